@@ -1,0 +1,30 @@
+PYTHON ?= python3
+KUBERNETES ?= 1.34
+BIN := .venv/bin
+
+export UNDRIFT_TEST_KUBERNETES := $(KUBERNETES)
+
+.PHONY: demo test lint
+
+demo: .venv/.runtime
+	@$(BIN)/undrift demo
+
+test: .venv/.dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[server]'
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[server,dev]'
+	@touch $@ .venv/.runtime

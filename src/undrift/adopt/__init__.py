@@ -1,0 +1,1 @@
+"""Writes live changes into the files in Git."""

@@ -1,0 +1,1 @@
+"""Live state: kubeconfig, HTTP, discovery and snapshots."""

@@ -1,0 +1,69 @@
+"""What a scan needs from a cluster, whether an API server or a saved snapshot."""
+
+from collections.abc import Collection, Mapping
+from typing import Protocol
+
+from msgspec import Struct
+
+from undrift.cluster.live import Live
+from undrift.cluster.resources import Discovery, Resource
+from undrift.compare.schema import Shape
+from undrift.model.objects import Object
+
+# Namespace and name. The namespace of a cluster-scoped object is empty.
+Name = tuple[str, str]
+
+
+class Reading(Struct, frozen=True):
+    """Named objects of one kind. A name in neither mapping is known not to exist."""
+
+    objects: Mapping[Name, Live]
+    # Why each of these could not be read.
+    failures: Mapping[Name, str]
+    # The text of the server's Warning headers.
+    warnings: tuple[str, ...] = ()
+
+
+class Listing(Struct, frozen=True):
+    """All objects of one kind, and the version from which a watch may follow them."""
+
+    items: tuple[Live, ...]
+    resource_version: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+class Cluster(Protocol):
+    """Read-only access. Every method is thread-safe, and raises ClusterError unless it says not."""
+
+    @property
+    def name(self) -> str:
+        """The label in reports: the kubeconfig context, or Argo CD's name for the cluster."""
+
+    @property
+    def namespace(self) -> str:
+        """The namespace of a manifest that names none."""
+
+    def version(self) -> str | None:
+        """The server's version, such as `v1.34.3`; None for a snapshot."""
+
+    def discovery(self, *, refresh: bool = False) -> Discovery: ...
+
+    def shape(self, resource: Resource) -> Shape | None:
+        """The kind's schema, or None if neither the cluster nor the package has one."""
+
+    def read(self, resource: Resource, names: Collection[Name]) -> Reading:
+        """By the cheapest way that is allowed. Never raises: failures are in the result."""
+
+    def list(
+        self,
+        resource: Resource,
+        namespace: str | None = None,
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
+    ) -> Listing:
+        """In one namespace or, with None, in all. `labels` and `fields` are selectors."""
+
+    def dry_run_replace(self, resource: Resource, manifest: Object) -> Object | None:
+        """What the server would store for `manifest`; None if it will not say. Never raises."""

@@ -1,0 +1,58 @@
+"""A live object, kept as the server's JSON so that only what is needed gets decoded."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from undrift.model.objects import Object
+
+_decode = msgspec.json.Decoder().decode
+_split = msgspec.json.Decoder(dict[str, Raw]).decode
+
+
+class Live:
+    """Immutable. Each method decodes afresh, so callers may keep or change what they get."""
+
+    __slots__ = ("_json", "api_version", "kind", "name", "namespace", "resource_version", "uid")
+
+    def __init__(self, api_version: str, kind: str, json: bytes | Raw) -> None:
+        """The items of a built-in list carry no apiVersion or kind, so the caller gives them."""
+        self.api_version, self.kind, self._json = api_version, kind, json
+        identity = _identify(json).metadata
+        self.namespace, self.name = identity.namespace, identity.name
+        self.uid, self.resource_version = identity.uid, identity.resource_version
+
+    @classmethod
+    def of(cls, obj: Object) -> "Live":
+        return cls(obj["apiVersion"], obj["kind"], msgspec.json.encode(obj))
+
+    def whole(self) -> Object:
+        return {**_decode(self._json), "apiVersion": self.api_version, "kind": self.kind}
+
+    def body(self) -> Object:
+        """Without `status` and `managedFields`, which are most of the bytes."""
+        parts = _split(self._json)
+        body = {k: _decode(v) for k, v in parts.items() if k not in ("status", "metadata")}
+        metadata = _split(parts["metadata"])
+        body["metadata"] = {k: _decode(v) for k, v in metadata.items() if k != "managedFields"}
+        body["apiVersion"], body["kind"] = self.api_version, self.kind
+        return body
+
+    def managed_fields(self) -> list[dict[str, Any]]:
+        raw = _split(_split(self._json)["metadata"]).get("managedFields")
+        return (raw is not None and _decode(raw)) or []
+
+
+class _Identity(msgspec.Struct, rename="camel"):
+    name: str
+    namespace: str = ""
+    uid: str = ""
+    resource_version: str = ""
+
+
+class _Head(msgspec.Struct):
+    metadata: _Identity
+
+
+_identify = msgspec.json.Decoder(_Head).decode

@@ -1,0 +1,1 @@
+"""The comparison. Pure: no I/O but for the data files beside it."""

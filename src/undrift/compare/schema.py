@@ -1,0 +1,5 @@
+"""The structure of a kind."""
+
+
+class Shape:
+    """One node of a schema."""

@@ -1,0 +1,1 @@
+"""Writes to a cluster: heal, undo and hold."""

@@ -1,0 +1,151 @@
+"""Paths into an object, as values, and their text form: `spec.containers[name=app].image`."""
+
+import enum
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Final
+
+from msgspec import Struct
+
+from undrift.model.errors import InputError
+
+
+class Absent(enum.Enum):
+    """No value at a path, which is not the same as null."""
+
+    ABSENT = enum.auto()
+
+
+ABSENT: Final = Absent.ABSENT
+
+
+class Key(Struct, frozen=True):
+    """Picks an item of a keyed list. Values are held as text, as a path spells them."""
+
+    pairs: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(cls, item: dict[str, Any], fields: tuple[str, ...]) -> "Key":
+        return cls(tuple([(name, key_text(item[name])) for name in fields if name in item]))
+
+    def matches(self, item: object) -> bool:
+        return isinstance(item, dict) and all(
+            name in item and key_text(item[name]) == value for name, value in self.pairs
+        )
+
+
+Step = str | int | Key
+Path = tuple[Step, ...]
+
+
+def key_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+
+
+def is_within(path: Path, ancestor: Path) -> bool:
+    """Whether `path` is `ancestor` or lies below it."""
+    return path[: len(ancestor)] == ancestor
+
+
+def index_in(node: Any, step: Step) -> str | int | None:
+    """The map key or list index that `step` picks in `node`. Of equal list keys, the last wins."""
+    if isinstance(step, str):
+        return step if isinstance(node, dict) and step in node else None
+    if not isinstance(node, list):
+        return None
+    if isinstance(step, int):
+        return step if step < len(node) else None
+    return next((i for i in reversed(range(len(node))) if step.matches(node[i])), None)
+
+
+def value_at(node: Any, path: Path) -> Any:
+    """The value at `path`, or ABSENT."""
+    for step in path:
+        index = index_in(node, step)
+        if index is None:
+            return ABSENT
+        node = node[index]
+    return node
+
+
+def with_value(node: Any, path: Path, value: Any) -> Any:
+    """A copy of `node` with `value` at `path`, or without `path` if `value` is ABSENT.
+
+    Missing parents are created, and a new list item goes last. Untouched parts are shared.
+    """
+    if not path:
+        return value
+    step, index = path[0], index_in(node, path[0])
+    if index is None and value is ABSENT:
+        return node
+    copy: Any
+    if isinstance(step, str):
+        copy = dict(node) if isinstance(node, dict) else {}
+    else:
+        copy = list(node) if isinstance(node, list) else []
+    child = with_value(ABSENT if index is None else node[index], path[1:], value)
+    if child is ABSENT:
+        del copy[index]
+    elif index is not None or isinstance(step, str):
+        copy[step if index is None else index] = child
+    else:
+        copy.append(child)
+    return copy
+
+
+_PLAIN_FIELD = re.compile(r"[A-Za-z0-9_-]+")
+_NEEDS_QUOTES = re.compile(r'[,="\]]')
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_PAIR = re.compile(rf'([^,="\]]+)=({_QUOTED}|[^,="\]]*)', re.DOTALL)
+_STEP = re.compile(
+    rf'(?:^|(?<=.)\.)(?P<field>[^.\[\]"]+)|\[(?P<quoted>{_QUOTED})\]|\[(?P<index>[0-9]{{1,9}})\]'
+    rf"|\[(?P<key>{_PAIR.pattern}(?:,{_PAIR.pattern})*)\]",
+    re.DOTALL,
+)
+
+
+def format_path(path: Path) -> str:
+    return "".join(_format_step(step) for step in path).removeprefix(".")
+
+
+def _format_step(step: Step) -> str:
+    if isinstance(step, int):
+        return f"[{step}]"
+    if isinstance(step, str):
+        return f".{step}" if _PLAIN_FIELD.fullmatch(step) else f"[{_quote(step)}]"
+    pairs = (f"{k}={_quote(v) if _NEEDS_QUOTES.search(v) else v}" for k, v in step.pairs)
+    return f"[{','.join(pairs)}]"
+
+
+def _quote(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def parse_path(text: str) -> Path:
+    """The inverse of `format_path`. Raises InputError on anything else."""
+    try:
+        return tuple(_parse_steps(text))
+    except ValueError:
+        raise InputError(
+            f"{_quote(text)} is not a path: write it like "
+            'spec.containers[name=app].image or metadata.labels["example.com/team"]'
+        ) from None
+
+
+def _parse_steps(text: str) -> Iterator[Step]:
+    at = 0
+    while at < len(text) or not at:
+        match = _STEP.match(text, at)
+        if match is None:
+            raise ValueError(text)
+        at = match.end()
+        if match["field"]:
+            yield match["field"]
+        elif match["quoted"]:
+            yield json.loads(match["quoted"])
+        elif match["index"]:
+            yield int(match["index"])
+        else:
+            pairs = _PAIR.findall(match["key"])
+            yield Key(tuple((k, json.loads(v) if v[:1] == '"' else v) for k, v in pairs))

@@ -1,0 +1,58 @@
+"""What a user may set in `.undrift.yaml`. Keys are these fields' names in camelCase."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Section(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+    """A part of the policy. An unknown key is an error."""
+
+
+class IgnoreRule(Section, frozen=True, kw_only=True):
+    """One `ignoreDifferences` entry, with Argo CD's syntax and meaning."""
+
+    group: str = ""
+    kind: str
+    name: str = ""
+    namespace: str = ""
+    json_pointers: tuple[str, ...] = ()
+    jq_path_expressions: tuple[str, ...] = ()
+    managed_fields_managers: tuple[str, ...] = ()
+
+
+class ControllerEntry(Section, frozen=True, kw_only=True):
+    """What one controller may write. A manager's name is self-declared, so all parts must match."""
+
+    name: str
+    # Globs.
+    managers: tuple[str, ...]
+    # Globs over `Kind` (any group) or `group/Kind`.
+    kinds: tuple[str, ...]
+    # Paths whose fields and key values may be globs. `[*]` is any list item.
+    paths: tuple[str, ...]
+    # `add`: only what Git does not declare. `any`: changes and removals too.
+    writes: Literal["add", "any"] = "add"
+    # If given, the only values that it may write.
+    values: tuple[str, ...] = ()
+    # Globs over object names. If given, one must match.
+    names: tuple[str, ...] = ()
+    # Globs over annotation keys. If given, the desired object must have one.
+    if_annotated: tuple[str, ...] = ()
+    # False where the manager's name or the paths were never seen in the controller's source.
+    verified: bool = True
+
+
+class Managers(Section, frozen=True):
+    """Globs over manager names, added to the built-in ones."""
+
+    people: tuple[str, ...] = ()
+    deployers: tuple[str, ...] = ()
+
+
+class Policy(Section, frozen=True):
+    """The whole of `.undrift.yaml`. `Policy()` is the default."""
+
+    ignore_differences: tuple[IgnoreRule, ...] = ()
+    managers: Managers = Managers()
+    controllers: tuple[ControllerEntry, ...] = ()

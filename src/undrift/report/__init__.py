@@ -1,0 +1,1 @@
+"""Shows a report, in each output format."""

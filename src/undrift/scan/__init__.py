@@ -1,0 +1,1 @@
+"""Joins sources, cluster and comparison."""

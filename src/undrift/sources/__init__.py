@@ -1,0 +1,1 @@
+"""Desired state: files, Git, Helm, Kustomize, Jsonnet and Argo CD."""

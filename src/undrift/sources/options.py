@@ -1,0 +1,25 @@
+"""How the user names desired state."""
+
+from msgspec import Struct
+
+
+class Sources(Struct, frozen=True, kw_only=True):
+    """Any mix of files, kustomizations, Helm releases and Argo CD Applications."""
+
+    # Files, folders, or `-` for standard input.
+    files: tuple[str, ...] = ()
+    kustomize: tuple[str, ...] = ()
+    helm_releases: tuple[str, ...] = ()
+    all_helm_releases: bool = False
+    # `NAME` or `NAMESPACE/NAME`.
+    apps: tuple[str, ...] = ()
+    all_apps: bool = False
+    projects: tuple[str, ...] = ()
+    # A label selector over Applications.
+    selector: str = ""
+    argocd_namespace: str = "argocd"
+    argocd_server: str | None = None
+    revision: str | None = None
+    checkout: str | None = None
+    # `(index, count)`: only the apps whose name hashes to `index`, which counts from 0.
+    shard: tuple[int, int] | None = None

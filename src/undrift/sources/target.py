@@ -1,0 +1,65 @@
+"""What every source turns into: desired objects, and the cluster where they belong."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from undrift.cluster.base import Cluster
+from undrift.model.objects import Desired, Object, Ref
+from undrift.model.policy import IgnoreRule
+from undrift.model.report import AppReport, Failure
+
+
+class Marks(Struct, frozen=True):
+    """The labels and annotations by which a deployer knows an object for its own."""
+
+    labels: dict[str, str]
+    annotations: dict[str, str]
+
+
+class Tracking(Protocol):
+    """How one app's deployer marks its objects. It is what makes orphans findable."""
+
+    def marks(self, ref: Ref) -> Marks:
+        """What the deployer would add to this object."""
+
+    def claims(self, ref: Ref, live: Object) -> bool:
+        """Whether `live`, of which only the metadata is read, is this app's and so must be in Git.
+
+        False for a hook, and for a copy that a controller made of a tracked object.
+        """
+
+    def covers(self, group: str, kind: str) -> bool:
+        """False for a kind that the deployer is set to leave out."""
+
+
+class Deployer(Struct, frozen=True):
+    """The manager that deploys a target, for objects that have no record to show it."""
+
+    manager: str
+    server_side: bool = False
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    """One unit of desired state: the files given, a Helm release or an Application."""
+
+    cluster: Cluster
+    # For a namespaced manifest that names none.
+    namespace: str
+    # Hooks and excluded kinds are already left out.
+    objects: tuple[Desired, ...]
+    ignore: tuple[IgnoreRule, ...] = ()
+    # The rest is None for plain files and kustomizations.
+    app: AppReport | None = None
+    tracking: Tracking | None = None
+    deployer: Deployer | None = None
+
+
+class Loaded(Struct, frozen=True, kw_only=True):
+    """All that the sources gave. An app that failed is in `errors`, and has no target."""
+
+    targets: tuple[Target, ...] = ()
+    errors: tuple[Failure, ...] = ()
+    # Every app that was asked for, those that failed too.
+    apps: tuple[AppReport, ...] = ()
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""The daemon: watches, the self-heal loop, history and metrics."""
