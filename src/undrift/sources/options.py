@@ -23,3 +23,12 @@ class Sources(Struct, frozen=True, kw_only=True):
     checkout: str | None = None
     # `(index, count)`: only the apps whose name hashes to `index`, which counts from 0.
     shard: tuple[int, int] | None = None
+
+    @property
+    def names_applications(self) -> bool:
+        """A project or selector alone narrows all Applications."""
+        return bool(self.apps or self.all_apps or self.projects or self.selector)
+
+    @property
+    def names_releases(self) -> bool:
+        return bool(self.helm_releases or self.all_helm_releases)

@@ -1,0 +1,58 @@
+"""Turns the sources that the user named into targets."""
+
+from undrift.cluster.connect import Clusters
+from undrift.model.errors import InputError
+from undrift.model.objects import Desired
+from undrift.model.policy import Policy
+from undrift.sources.files import read_files
+from undrift.sources.options import Sources
+from undrift.sources.target import Loaded, Target
+
+
+def load(sources: Sources, clusters: Clusters, policy: Policy) -> Loaded:
+    """Raises UndriftError if local input is bad, or if nothing matches.
+
+    An app or release that fails is in the result's `errors`, and stops no other.
+    """
+    _check(sources)
+    parts = []
+    if sources.files or sources.kustomize:
+        parts.append(_local(sources, clusters))
+    return Loaded(
+        targets=tuple(target for part in parts for target in part.targets),
+        errors=tuple(error for part in parts for error in part.errors),
+        apps=tuple(app for part in parts for app in part.apps),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+    )
+
+
+def _check(sources: Sources) -> None:
+    if sources.names_applications:
+        return
+    if not (sources.files or sources.kustomize or sources.names_releases):
+        raise InputError(
+            "no desired state was named: pass -f PATH, -k DIR, --helm-release NAME, "
+            "--app NAME or --all-apps"
+        )
+    for flag, value in (
+        ("--revision", sources.revision),
+        ("--argocd-server", sources.argocd_server),
+    ):
+        if value:
+            raise InputError(f"{flag} applies to Applications: pass --app NAME or --all-apps")
+
+
+def _local(sources: Sources, clusters: Clusters) -> Loaded:
+    objects: list[Desired] = []
+    notes: list[str] = []
+    if sources.files:
+        found, remarks = read_files(sources.files)
+        objects += found
+        notes += remarks
+    for folder in sources.kustomize:
+        from undrift.sources.kustomize import build
+
+        objects += build(folder)
+    cluster = clusters.current()
+    target = Target(cluster=cluster, namespace=cluster.namespace, objects=tuple(objects))
+    return Loaded(targets=(target,), notes=tuple(notes))

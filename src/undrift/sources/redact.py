@@ -1,0 +1,43 @@
+"""Keeps credentials, and the input that a tool quotes, out of error messages."""
+
+import re
+from collections.abc import Iterable
+
+from undrift.model.errors import RenderError
+from undrift.model.report import MASK
+from undrift.sources.process import ToolFailed
+
+_USERINFO = re.compile(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
+# The ways in which helm, kustomize and their parsers print the data that they choked on.
+_QUOTED_INPUT = [
+    (re.compile(pattern, re.DOTALL), replacement)
+    for pattern, replacement in (
+        (r"(?:map\[|\[\]interface ?\{\}\{|\{\"|&\{).*[\]}]", MASK),
+        (r"(literal sources?:?) .*?(?=, expected|$)", rf"\1 {MASK}"),
+        (r"(!!\w+|cannot decode \S+) `[^`]*`", rf"\1 {MASK}"),
+        (r"(?m)((?:^|: |\[|\")apiVersion: \S+\s+\S+:).*", MASK),
+        (r"(key|at|line|value|string) \"[^\"]*=[^\"]*\"", rf"\1 {MASK}"),
+        (r"(invalid utf8 bytes|is not a valid key name).*", r"\1"),
+    )
+]
+_SHORTEST_SECRET = 4
+
+
+def without_userinfo(text: str) -> str:
+    """`text` with the user and password taken out of every URL in it."""
+    return _USERINFO.sub(r"\1", text)
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(set(secrets), key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, MASK)
+    return without_userinfo(text)
+
+
+def redacted(failure: ToolFailed, secrets: Iterable[str] = ()) -> RenderError:
+    """The failure without `secrets`, and without whatever data the tool quoted."""
+    said = without_secrets(failure.said, secrets)
+    for pattern, replacement in _QUOTED_INPUT:
+        said = pattern.sub(replacement, said)
+    return RenderError(str(ToolFailed(failure.what, said)))
