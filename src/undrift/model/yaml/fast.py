@@ -1,0 +1,96 @@
+"""ryaml, for the documents that it provably reads as the builder does: most, at a fifth of the cost.
+
+ryaml follows PyYAML's rules, keeps quiet about duplicate keys and has no limits. So its result is
+taken only when nothing in the text could bring any of that out. A false doubt only costs time.
+"""
+
+import functools
+import re
+from typing import Any
+
+import msgspec
+import ryaml
+
+from undrift.model.limits import MAX_NESTING
+from undrift.model.yaml.document import Document, is_too_deep
+from undrift.model.yaml.scalars import as_value, resolve
+
+# Each pattern starts with a set of characters, which `re` scans for quickly, and then looks back to
+# see that a token could start there.
+_AT_TOKEN_START = r"(?<![^ \n\[{,:].)"
+_NUMBER_LIKE = re.compile(
+    rf"[-+.0-9yYnN]{_AT_TOKEN_START}(?:(?<=[yYnN])|(?<![yYnN])[-+.:\w]*+(?<=[^-]))(?![^ \n,\]}}:])"
+)
+# Anchors (an alias without one is an error), tags, explicit keys, merges, directives, odd blanks.
+_SYNTAX = re.compile(
+    rf"[&!?<%\t\r\x85\u2028\u2029\ufeff](?:(?<![&!?<%])|{_AT_TOKEN_START}"
+    r"(?:(?<=&)[^&\s]|(?<=[!?])|(?<=<)<|(?<![^\n].)(?<=%)))"
+)
+_NESTED_DASH = re.compile(r"- +- ")
+_ESCAPED_COLON = re.compile(r"\\(?:x|u00|U000000)3[aA]")
+_FLOW_MAP = re.compile(r'\{(?:(?<![^ \n\[,]\{)|(?<=["\']:\{))[^}]')
+_COMMENT_LINES = re.compile(r"^ *#.*", re.MULTILINE)
+_PREAMBLE = re.compile(r"(?: *+(?:#.*)?\n)*+")
+_DEEP_INDENT = " " * MAX_NESTING
+_LONGEST_NUMBER = 64
+
+
+def try_fast(text: str, first_line: int) -> Document | None:
+    """The document, exactly as the builder would give it, or None to leave it to the builder."""
+    if not _looks_plain(text):
+        return None
+    try:
+        loaded = ryaml.loads(text)
+        encoded = msgspec.json.encode(loaded)
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        return None
+    # The trip through JSON shares equal keys in memory, and alters dates and keys that are no text.
+    value = msgspec.json.decode(encoded)
+    if value != loaded or not isinstance(value, (dict, list)) or _may_repeat_a_key(text, encoded):
+        return None
+    if len(encoded) > 2 * MAX_NESTING and is_too_deep(value):
+        return None
+    preamble = _PREAMBLE.match(text)
+    return Document(value, first_line + text.count("\n", 0, preamble.end() if preamble else 0))
+
+
+def _looks_plain(text: str) -> bool:
+    return not (
+        _SYNTAX.search(text)
+        or _may_nest_deeply(text)
+        or "\n..." in text
+        or text.startswith("...")
+        or not all(map(_reads_alike, _NUMBER_LIKE.findall(text)))
+    )
+
+
+def _may_nest_deeply(text: str) -> bool:
+    """ryaml recurses, and very deep input would overflow the process's stack."""
+    opened = text.count("[") + text.count("{") - text.count("{}")
+    return opened > 2 * MAX_NESTING or _DEEP_INDENT in text or bool(_NESTED_DASH.search(text))
+
+
+def _reads_alike(word: str) -> bool:
+    return len(word) <= _LONGEST_NUMBER and _short_word_reads_alike(word.removesuffix(":"))
+
+
+@functools.lru_cache(maxsize=4096)
+def _short_word_reads_alike(word: str) -> bool:
+    try:
+        theirs: Any = ryaml.loads(f"a: {word}")["a"]
+        ours = as_value(resolve(word))
+    except (ValueError, OverflowError):
+        return False
+    return type(theirs) is type(ours) and theirs == ours
+
+
+def _may_repeat_a_key(text: str, encoded: bytes) -> bool:
+    """Each colon of the text, comments aside, is in the JSON too, unless a key was overwritten."""
+    # The JSON could gain a colon that hides the loss: from `{key}`, or from an escape.
+    if (b":null" in encoded and _FLOW_MAP.search(text)) or _ESCAPED_COLON.search(text):
+        return True
+    lost = text.count(":") - encoded.count(b":")
+    if lost and b"#" not in encoded:
+        comments = "".join(_COMMENT_LINES.findall(text))
+        return lost != comments.count(":")
+    return lost != 0

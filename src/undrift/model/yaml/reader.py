@@ -1,0 +1,111 @@
+"""Reads YAML and JSON as kubectl does. An error never quotes the input, which may be a Secret."""
+
+import codecs
+import gc
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from undrift.model.errors import InputError
+from undrift.model.limits import MAX_FILE_BYTES, format_size
+from undrift.model.yaml.document import Document, ParseError
+from undrift.model.yaml.json_stream import json_documents
+from undrift.model.yaml.stream import yaml_documents
+
+__all__ = ["Document", "check_size", "decode_text", "gc_paused", "read_documents", "read_one"]
+
+_JSON_START = re.compile(r"\s*\{")
+_JSON_OBJECT = re.compile(r'\s*\{\s*"')
+_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_TEMPLATE = re.compile(r"""^[ \t]*(?:- +)?(?:[\w./-]+: +(?:[^\s"'#|>][^\n#]*?)?)?\{\{""", re.M)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_RESAVE = "save the file as UTF-8"
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Parsed values hold no cycles, and scanning them again and again doubles a bulk load's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{name}: larger than {format_size(MAX_FILE_BYTES)}, which is the limit: split it"
+        )
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """UTF-8, or UTF-16 with a byte order mark. The mark is dropped; line endings are kept."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        raise InputError(f"{name}:1: kubectl cannot read UTF-32: {_RESAVE}")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not wide and b"\0" in data[:4]:
+        raise InputError(f"{name}:1: not text, or UTF-16 without a byte order mark: {_RESAVE}")
+    encoding = "UTF-16" if wide else "UTF-8"
+    try:
+        return data.decode(encoding).lstrip("\ufeff")
+    except UnicodeDecodeError as error:
+        line = 1 + data[: error.start].decode(encoding, "replace").count("\n")
+        raise InputError(f"{name}:{line}: not valid {encoding} text: {_RESAVE}") from None
+
+
+def read_documents(data: bytes | str, name: str) -> list[Document]:
+    """All documents but the empty ones. Raises InputError as `name:LINE: cause`."""
+    check_size(len(data), name)
+    if isinstance(data, bytes):
+        text = decode_text(data, name)
+    else:
+        text = data if data.isascii() else _SURROGATE.sub("\ufffd", data).lstrip("\ufeff")
+    try:
+        with gc_paused():
+            documents = _json_first(text) if _JSON_START.match(text) else yaml_documents(text)
+            return [document for document in documents if document.value is not None]
+    except ParseError as error:
+        line, cause = _diagnose(text, error)
+        raise InputError(f"{name}:{line}: {cause}") from None
+
+
+def read_one(data: bytes | str, name: str) -> Any:
+    """The value of a file that holds one document, or None if it is empty."""
+    documents = read_documents(data, name)
+    if len(documents) > 1:
+        raise InputError(f"{name}:{documents[1].line}: a second document starts here: keep one")
+    return documents[0].value if documents else None
+
+
+def _json_first(text: str) -> list[Document]:
+    """Like kubectl, goes on as YAML if the first or second value turns out not to be JSON."""
+    documents, end = [], 0
+    try:
+        for document, end in json_documents(text):  # noqa: B007
+            documents.append(document)
+    except ParseError as json_error:
+        if len(documents) > 1:
+            raise
+        rest = "\n" * text.count("\n", 0, end) + text[end:]
+        try:
+            documents += yaml_documents(rest)
+        except ParseError as yaml_error:
+            raise (json_error if _JSON_OBJECT.match(rest) else yaml_error) from None
+    return documents
+
+
+def _diagnose(text: str, error: ParseError) -> tuple[int, str]:
+    """The likely reason behind a syntax error, where the text shows one."""
+    if conflict := _CONFLICT.search(text):
+        line = 1 + text.count("\n", 0, conflict.start())
+        return line, "a merge conflict is not resolved: remove its markers"
+    nearby = text.split("\n", error.line)[max(0, error.line - 3) : error.line]
+    if any(_TEMPLATE.match(line) for line in nearby):
+        return error.line, (
+            "{{ }} marks a template that is not rendered: pipe `helm template` into -f -"
+        )
+    return error.line, error.cause
