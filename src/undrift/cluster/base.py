@@ -43,6 +43,10 @@ class Cluster(Protocol):
     def namespace(self) -> str:
         """The namespace of a manifest that names none."""
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the report should know about this source of live state."""
+
     def version(self) -> str | None:
         """The server's version, such as `v1.34.3`; None for a snapshot."""
 

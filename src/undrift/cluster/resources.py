@@ -55,3 +55,9 @@ class Discovery:
                 if named and suffix in ("", r.group, f"{r.version}.{r.group}"):
                     return r
         return None
+
+
+CRDS = Resource(
+    "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False
+)
+NAMESPACES = Resource("", "v1", "Namespace", "namespaces", False)

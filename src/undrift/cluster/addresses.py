@@ -1,0 +1,100 @@
+"""URLs: a server's address, the proxy that leads to it, and the paths of its objects."""
+
+import ipaddress
+import os
+from urllib.parse import SplitResult, quote, urlsplit
+
+from undrift.cluster.endpoint import Endpoint
+from undrift.cluster.resources import Resource
+from undrift.model.errors import ClusterError
+
+_PORTS = {"https": 443, "http": 80, "socks5": 1080, "socks5h": 1080}
+
+
+def parse_url(text: str, default_scheme: str) -> SplitResult | None:
+    """None if `text` cannot be connected to."""
+    text = text.strip()
+    try:
+        url = urlsplit(text if "://" in text else f"{default_scheme}://{text}")
+        usable = url.scheme in _PORTS and url.port != 0 and (url.hostname or "").encode("idna")
+    except ValueError:
+        return None
+    return url if usable and text.isprintable() and " " not in text else None
+
+
+def port_of(url: SplitResult) -> int:
+    return url.port or _PORTS[url.scheme]
+
+
+def server_url(endpoint: Endpoint) -> SplitResult:
+    """Without any user name, password or final slash, so it may be shown."""
+    url = parse_url(endpoint.server, "https")
+    if url is None or url.scheme not in ("https", "http"):
+        raise ClusterError(
+            f'the server of "{endpoint.name}" is not an address: write it like https://host:6443'
+        )
+    return SplitResult(url.scheme, url.netloc.rpartition("@")[2], url.path.rstrip("/"), "", "")
+
+
+def same_server(one: str, other: str) -> bool:
+    urls = [parse_url(one, "https"), parse_url(other, "https")]
+    keys = [(u.scheme, u.hostname, port_of(u), u.path.rstrip("/")) for u in urls if u]
+    return len(keys) == 2 and keys[0] == keys[1]
+
+
+def is_loopback(url: SplitResult) -> bool:
+    try:
+        return ipaddress.ip_address(url.hostname or "").is_loopback
+    except ValueError:
+        return url.hostname == "localhost"
+
+
+def proxy_for(endpoint: Endpoint) -> SplitResult | None:
+    """`proxy-url`, else what the environment says by Go's rules."""
+    server, text, source = server_url(endpoint), endpoint.proxy_url, "proxy-url"
+    if not text and not is_loopback(server):
+        exempt = (entry.strip().lower() for entry in _variable("NO_PROXY").split(","))
+        if not any(entry and _exempts(entry, server) for entry in exempt):
+            source = f"{server.scheme.upper()}_PROXY"
+            text = _variable(source)
+    proxy = parse_url(text, "http")
+    if text and proxy is None:
+        raise ClusterError(f'{source} for "{endpoint.name}" is not an http, https or socks5 URL')
+    return proxy
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name) or os.environ.get(name.lower(), "")
+
+
+def _exempts(entry: str, server: SplitResult) -> bool:
+    host = server.hostname or ""
+    entry = entry.removesuffix(f":{port_of(server)}").strip("[]")
+    try:
+        return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
+    except ValueError:
+        return entry in ("*", host) or host.endswith("." + entry.lstrip("*."))
+
+
+def group_path(api_version: str) -> str:
+    steps = "/".join(_segment(step, "API version") for step in api_version.split("/"))
+    return f"/apis/{steps}" if "/" in api_version else f"/api/{steps}"
+
+
+def collection_path(resource: Resource, namespace: str | None) -> str:
+    """With None, across all namespaces. A cluster-scoped kind ignores `namespace`."""
+    scope = ""
+    if resource.namespaced and namespace is not None:
+        scope = f"/namespaces/{_segment(namespace, 'namespace')}"
+    return f"{group_path(resource.api_version)}{scope}/{_segment(resource.plural, 'resource')}"
+
+
+def object_path(resource: Resource, namespace: str, name: str) -> str:
+    return f"{collection_path(resource, namespace or '')}/{_segment(name, 'name')}"
+
+
+def _segment(text: str, what: str) -> str:
+    # The server decodes %2F before it routes, so a slash would reach a subresource.
+    if text in ("", ".", "..") or "/" in text:
+        raise ClusterError(f'"{text}" is not a valid {what}')
+    return quote(text, safe="", errors="replace")

@@ -1,0 +1,93 @@
+"""Turns credentials into what a request carries, and renews them when they run out."""
+
+import base64
+import math
+import threading
+import time
+from pathlib import Path
+
+from msgspec import Struct
+
+from undrift.cluster.endpoint import Endpoint
+from undrift.model.errors import ClusterError
+
+_REREAD_SECONDS = 60
+# Requests that wait together share one failure, so a broken plugin runs once.
+_FAILURE_SECONDS = 2
+
+
+class Proof(Struct, frozen=True):
+    """An Authorization header and a client certificate. Either may be empty."""
+
+    authorization: str = ""
+    certificate: bytes = b""
+    key: bytes = b""
+
+    def __repr__(self) -> str:
+        return "Proof(***)"
+
+
+class Login:
+    """Thread-safe. Raises ClusterError if the credentials cannot be had."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._lock = threading.Lock()
+        self._proof, self._failure, self._expiry = Proof(), "", 0.0
+
+    def proof(self, rejected: Proof | None = None) -> Proof:
+        """Of many threads that report the same `rejected` proof, only the first renews it."""
+        with self._lock:
+            if time.time() >= self._expiry or (rejected is self._proof and not self._failure):
+                try:
+                    self._proof, self._expiry = self._obtain()
+                    self._failure = ""
+                except ClusterError as error:
+                    self._failure, self._expiry = str(error), time.time() + _FAILURE_SECONDS
+            if self._failure:
+                raise ClusterError(f'cannot log in to "{self._endpoint.name}": {self._failure}')
+            return self._proof
+
+    def _obtain(self) -> tuple[Proof, float]:
+        given = self._endpoint.credentials
+        certificate = given.certificate or _read(given.certificate_file, "client certificate")
+        key = given.key or _read(given.key_file, "client key")
+        authorization = _bearer(self._token())
+        if not authorization and (given.username or given.password):
+            pair = f"{given.username}:{given.password}".encode()
+            authorization = f"Basic {base64.b64encode(pair).decode()}"
+        if given.plugin and not (authorization or certificate):
+            from undrift.cluster.plugin import run_plugin
+
+            issued = run_plugin(given.plugin, self._endpoint)
+            return Proof(_bearer(issued.token), issued.certificate, issued.key), issued.expiry
+        rotates = given.token_file or given.certificate_file
+        expiry = time.time() + _REREAD_SECONDS if rotates else math.inf
+        return Proof(authorization, certificate, key), expiry
+
+    def _token(self) -> str:
+        given = self._endpoint.credentials
+        try:
+            token = _read(given.token_file, "token file").decode("utf-8-sig", "replace").strip()
+        except ClusterError:
+            if not given.token:
+                raise
+            return given.token
+        if given.token_file and not (token or given.token):
+            raise ClusterError(f"the token file {given.token_file} is empty")
+        return token or given.token
+
+
+def _bearer(token: str) -> str:
+    token = token.strip()
+    if not (token.isascii() and token.isprintable()):
+        raise ClusterError("the token holds a line break or a character that no token has")
+    return token and f"Bearer {token}"
+
+
+def _read(path: str, what: str) -> bytes:
+    try:
+        return Path(path).read_bytes() if path else b""
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", "not a file name")
+        raise ClusterError(f"cannot read the {what} {path}: {cause}") from None

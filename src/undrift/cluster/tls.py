@@ -1,0 +1,69 @@
+"""TLS settings that accept what kubectl accepts."""
+
+import contextlib
+import os
+import re
+import ssl
+from collections.abc import Iterator
+from pathlib import Path
+
+from undrift.cluster.credentials import Proof
+from undrift.cluster.endpoint import Endpoint
+from undrift.model.errors import ClusterError
+
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
+
+
+def tls_context(endpoint: Endpoint, proof: Proof) -> ssl.SSLContext:
+    # Not create_default_context: from Python 3.13 its strict mode refuses many a cluster's CA.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # Go trusts any certificate that it is given, whether or not it is a root.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.hostname_checks_common_name = False
+    if endpoint.insecure:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    elif endpoint.ca:
+        _trust(context, endpoint)
+    else:
+        context.load_default_certs()
+    if proof.certificate:
+        _present(context, endpoint, proof)
+    return context
+
+
+def _trust(context: ssl.SSLContext, endpoint: Endpoint) -> None:
+    try:
+        context.load_verify_locations(cadata=b"\n".join(_CERTIFICATE.findall(endpoint.ca)).decode())
+    except (ssl.SSLError, ValueError):
+        raise ClusterError(
+            f'the certificate authority of "{endpoint.name}" is not a PEM certificate: '
+            "fetch the cluster's credentials again"
+        ) from None
+
+
+def _present(context: ssl.SSLContext, endpoint: Endpoint, proof: Proof) -> None:
+    try:
+        with _as_file(proof.certificate + b"\n" + proof.key) as path:
+            # Without a password to try, OpenSSL would prompt for one.
+            context.load_cert_chain(path, password=b"")
+    except OSError:
+        raise ClusterError(
+            f'the client certificate for "{endpoint.name}" cannot be used: '
+            "it needs its own key, in PEM and not encrypted"
+        ) from None
+
+
+@contextlib.contextmanager
+def _as_file(data: bytes) -> Iterator[str]:
+    """The ssl module takes a key only by its path. On Linux that file lives in memory."""
+    if hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir():
+        with os.fdopen(os.memfd_create("client-key"), "wb", buffering=0) as file:
+            file.write(data)
+            yield f"/proc/self/fd/{file.fileno()}"
+    else:
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "client.pem")
+            path.write_bytes(data)
+            yield str(path)

@@ -1,0 +1,297 @@
+"""The one place that speaks HTTP: credentials, time-outs, retries and the size of replies."""
+
+import http.client
+import itertools
+import random
+import re
+import ssl
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import Generic, NoReturn, TypeVar
+from urllib.parse import quote, urlencode
+
+import msgspec
+import urllib3
+from msgspec import Struct
+from urllib3.exceptions import HTTPError, NewConnectionError
+
+from undrift.cluster.addresses import is_loopback, proxy_for, server_url
+from undrift.cluster.connections import Connections, NotConnected
+from undrift.cluster.credentials import Login, Proof
+from undrift.cluster.endpoint import Endpoint, Impersonation
+from undrift.cluster.errors import ApiError, NoReply, ReplyTooLarge, refusal
+from undrift.cluster.tls import tls_context
+from undrift.model.errors import ClusterError
+from undrift.model.limits import MAX_REPLY_BYTES
+from undrift.model.version import VERSION
+
+T = TypeVar("T")
+
+BROKEN = (HTTPError, OSError, http.client.HTTPException)
+# What a decoder raises. The text may quote the reply, so it is never shown.
+UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
+
+_ATTEMPTS = 5
+_ATTEMPTS_WHEN_TOLD_TO_WAIT = 11
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 30
+_LONGEST_WAIT = 60
+_CONNECT_SECONDS = 5
+# For this long, a server that could not be reached is not tried again.
+_OUTAGE_SECONDS = 2
+_WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
+
+
+class Request(Struct, frozen=True):
+    """Empty values in `query` are left out."""
+
+    method: str
+    path: str
+    query: Mapping[str, str] = {}
+    headers: Mapping[str, str] = {}
+    body: bytes | None = None
+
+    @property
+    def is_write(self) -> bool:
+        return self.method != "GET" and self.query.get("dryRun") != "All"
+
+    def __repr__(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+class Reply(Struct, Generic[T], frozen=True):
+    """A successful reply."""
+
+    value: T
+    warnings: tuple[str, ...]
+    etag: str
+
+
+class _Passing(Exception):
+    """A failure that another attempt may not meet. `pause` is the server's Retry-After."""
+
+    def __init__(self, error: ClusterError, pause: float | None = None, down: bool = False) -> None:
+        self.error, self.pause, self.down = error, pause, down
+
+
+class Transport:
+    """Thread-safe. Every failure is a ClusterError, and a write is sent again only if refused."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint, self._url = endpoint, server_url(endpoint)
+        self.server = self._url.geturl()
+        self.label = f'"{endpoint.name}" at {self.server}'
+        self._proxy = proxy_for(endpoint)
+        self._impersonation = _impersonation_headers(endpoint.impersonation)
+        self._local = is_loopback(self._url)
+        # Credentials never cross a network in the clear.
+        confidential = self._url.scheme == "https" or (self._local and not self._proxy)
+        self._login = Login(endpoint) if confidential else None
+        self._connections: dict[tuple[bytes, bytes], Connections] = {}
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._reached = False
+        self._outage = (0.0, "")
+
+    def fetch(self, request: Request, parse: Callable[[bytes], T]) -> Reply[T]:
+        """A body that `parse` rejects counts as cut short. Any status but 2xx is an ApiError."""
+
+        def read(response: urllib3.BaseHTTPResponse) -> Reply[T]:
+            value = parse(self._body(request, response))
+            return Reply(value, _warnings(response), response.headers.get("ETag", ""))
+
+        return self._persist(request, read)
+
+    def stream(self, request: Request) -> urllib3.BaseHTTPResponse:
+        """A successful reply with its body unread. The caller closes it."""
+        return self._persist(request, lambda response: response)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            for connections in self._connections.values():
+                connections.close()
+
+    def _persist(self, request: Request, read: Callable[[urllib3.BaseHTTPResponse], T]) -> T:
+        waited = 0.0
+        for attempt in itertools.count(1):
+            until, why = self._outage
+            if time.monotonic() < until:
+                raise ClusterError(why)
+            try:
+                return self._authenticated(request, read)
+            except _Passing as passing:
+                failure = passing
+            backoff = _FIRST_PAUSE * 2 ** min(attempt - 1, 3) * random.uniform(0.8, 1.2)
+            pause = max(backoff, min(failure.pause or 0, _LONGEST_PAUSE))
+            waited += pause
+            attempts = _ATTEMPTS if failure.pause is None else _ATTEMPTS_WHEN_TOLD_TO_WAIT
+            patience = min(_LONGEST_WAIT, 2 * self.endpoint.timeout or _LONGEST_WAIT)
+            if attempt >= attempts or waited > patience or self._closed.wait(pause):
+                break
+        if failure.down:
+            self._declare_down(failure.error)
+        raise failure.error
+
+    def _declare_down(self, error: ClusterError) -> NoReturn:
+        self._outage = (time.monotonic() + _OUTAGE_SECONDS, str(error))
+        raise error from None
+
+    def _authenticated(self, request: Request, read: Callable[[urllib3.BaseHTTPResponse], T]) -> T:
+        proof = self._login.proof() if self._login else Proof()
+        try:
+            return self._attempt(request, proof, read)
+        except ApiError as error:
+            if error.status != 401 or not self._login:
+                raise
+            renewed = self._login.proof(rejected=proof)
+            if renewed == proof:
+                raise
+        return self._attempt(request, renewed, read)
+
+    def _attempt(
+        self, request: Request, proof: Proof, read: Callable[[urllib3.BaseHTTPResponse], T]
+    ) -> T:
+        query = urlencode({name: value for name, value in request.query.items() if value})
+        target = f"{request.path}?{query}" if query else request.path
+        seconds = self.endpoint.timeout or None
+        connect = min(seconds or _CONNECT_SECONDS, _CONNECT_SECONDS)
+        # urllib3 sends the body within the time for connecting, which a large one may need more of.
+        timeout = urllib3.Timeout(connect=seconds if request.body else connect, read=seconds)
+        headers = self._headers(request, proof)
+        try:
+            response = self._pool(proof).send(request.method, target, headers, request.body, timeout)
+            self._reached = True
+            if not 200 <= response.status < 300:
+                self._refused(request, response)
+            return read(response)
+        except NotConnected as error:
+            self._unreachable(_root_cause(error))
+        except BROKEN as error:
+            self._broken(request, _root_cause(error))
+        except UNREADABLE:
+            self._broken(request, ValueError("it is cut short, or not from a Kubernetes API server"))
+
+    def _headers(self, request: Request, proof: Proof) -> urllib3.HTTPHeaderDict:
+        usual = {"Accept": "application/json", "User-Agent": f"undrift/{VERSION}"}
+        if not self._local:
+            usual["Accept-Encoding"] = "gzip"
+        if proof.authorization:
+            usual["Authorization"] = proof.authorization
+        headers = urllib3.HTTPHeaderDict({**usual, **request.headers})
+        headers.extend(self._impersonation)
+        return headers
+
+    def _pool(self, proof: Proof) -> Connections:
+        key = (proof.certificate, proof.key)
+        with self._lock:
+            if self._closed.is_set():
+                raise ClusterError(f"the connection to {self.label} was closed")
+            if key not in self._connections:
+                # The previous certificate's requests may still be under way; older ones are not.
+                for old in list(self._connections)[:-1]:
+                    self._connections.pop(old).close()
+                tls = tls_context(self.endpoint, proof) if self._url.scheme == "https" else None
+                name = self.endpoint.tls_server_name
+                self._connections[key] = Connections(self._url, self._proxy, tls, name)
+            return self._connections[key]
+
+    def _body(self, request: Request, response: urllib3.BaseHTTPResponse) -> bytes:
+        chunks, size = [], 0
+        try:
+            while chunk := response.read(1 << 20):
+                chunks.append(chunk)
+                size += len(chunk)
+                if size > MAX_REPLY_BYTES:
+                    failure = NoReply if request.is_write else ReplyTooLarge
+                    limit = f"{MAX_REPLY_BYTES / 2**20:g} MiB"
+                    raise failure(f"the reply of {self.label} to {request} is larger than {limit}")
+        except BaseException:
+            response.close()
+            raise
+        finally:
+            response.release_conn()
+        return b"".join(chunks)
+
+    def _refused(self, request: Request, response: urllib3.BaseHTTPResponse) -> NoReturn:
+        status = response.status
+        error = refusal(request.path, status, self._body(request, response), _warnings(response))
+        if status == 401:
+            problem = "rejected the credentials, which may have expired (HTTP 401): log in again"
+            raise ApiError(f"{self.label} {problem}", status, error.reason)
+        # A webhook that cannot be called stops the write before storage, and will not heal at once.
+        faulty = status >= 500 and "failed calling webhook" not in str(error)
+        if faulty and request.is_write:
+            raise NoReply(f"{request} may or may not have been applied by {self.label}: {error}")
+        if faulty or status == 429:
+            after = response.headers.get("Retry-After", "").strip()
+            raise _Passing(error, float(after) if after.isascii() and after.isdigit() else None)
+        raise error
+
+    def _unreachable(self, cause: BaseException) -> NoReturn:
+        hint = "check the address, and your network or VPN"
+        if untrusted := isinstance(cause, ssl.SSLCertVerificationError):
+            hint = "check the cluster's certificate-authority and tls-server-name"
+        via = f" through the proxy {self._proxy.hostname}" if self._proxy else ""
+        error = ClusterError(f"cannot reach {self.label}{via}: {_describe(cause)}: {hint}")
+        absent = isinstance(cause, ConnectionRefusedError) and not self._reached
+        if untrusted or absent or _is_timeout(cause):
+            self._declare_down(error)
+        raise _Passing(error, down=True) from None
+
+    def _broken(self, request: Request, cause: BaseException) -> NoReturn:
+        late = _is_timeout(cause)
+        why = f"none came within {self.endpoint.timeout:g}s" if late else _describe(cause)
+        message = f"no usable reply from {self.label} to {request}: {why}"
+        if request.is_write:
+            raise NoReply(f"{message}; it may or may not have been applied") from None
+        if late:
+            raise ClusterError(f"{message}: try again, or raise --request-timeout") from None
+        raise _Passing(ClusterError(message)) from None
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """The error that urllib3 wrapped. It stops at the first that is not urllib3's own."""
+    while isinstance(error, (HTTPError, NotConnected)):
+        inner = error.__cause__ or next((a for a in error.args if isinstance(a, Exception)), None)
+        if inner is None:
+            break
+        error = inner
+    return error
+
+
+def _is_timeout(cause: BaseException) -> bool:
+    late = isinstance(cause, (TimeoutError, urllib3.exceptions.TimeoutError))
+    return late and not isinstance(cause, NewConnectionError)
+
+
+def _describe(cause: BaseException) -> str:
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({cause.verify_message})"
+    if isinstance(cause, ssl.SSLError):
+        return f"TLS failed ({(cause.reason or 'closed').lower().replace('_', ' ')})"
+    if _is_timeout(cause):
+        return "timed out"
+    if isinstance(cause, (HTTPError, http.client.HTTPException)):
+        return "the connection broke"  # Their text may quote the reply.
+    return getattr(cause, "strerror", None) or str(cause)
+
+
+def _warnings(response: urllib3.BaseHTTPResponse) -> tuple[str, ...]:
+    header = response.headers.get("Warning", "").encode("latin-1").decode(errors="replace")
+    return tuple(re.sub(r"\\(.)", r"\1", text) for text in _WARNING.findall(header))
+
+
+def _impersonation_headers(acting: Impersonation) -> list[tuple[str, str]]:
+    headers = [
+        ("Impersonate-User", acting.user),
+        ("Impersonate-Uid", acting.uid),
+        *(("Impersonate-Group", group) for group in acting.groups),
+        *((f"Impersonate-Extra-{quote(key, safe='')}", value) for key, value in acting.extra),
+    ]
+    headers = [(name, value) for name, value in headers if value]
+    if headers and not acting.user:
+        raise ClusterError("a group cannot be impersonated without a user: pass --as too")
+    if not all(value.isprintable() for _, value in headers):
+        raise ClusterError("the user or group to impersonate holds a control character")
+    return [(name, value.encode().decode("latin-1")) for name, value in headers]
