@@ -1,8 +1,8 @@
 """What a user may set in `.undrift.yaml`. Keys are these fields' names in camelCase."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 
 class Section(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
@@ -39,6 +39,8 @@ class ControllerEntry(Section, frozen=True, kw_only=True):
     names: tuple[str, ...] = ()
     # Globs over annotation keys. If given, the desired object must have one.
     if_annotated: tuple[str, ...] = ()
+    # Whether the paths match with no manager too, on an object whose managedFields were wiped.
+    when_wiped: bool = True
     # False where the manager's name or the paths were never seen in the controller's source.
     verified: bool = True
 
@@ -50,9 +52,21 @@ class Managers(Section, frozen=True):
     deployers: tuple[str, ...] = ()
 
 
+class ArgoCD(Section, frozen=True, kw_only=True):
+    """What rendering Applications may do and use."""
+
+    # Commands that a cluster Secret may run for credentials, spelt exactly as it spells them.
+    exec_commands: tuple[str, ...] = ()
+    # Of repositories, charts and renders together.
+    cache_megabytes: Annotated[int, Meta(ge=0)] = 2048
+    # For one download, or one run of git, helm, kustomize or Jsonnet.
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 180
+
+
 class Policy(Section, frozen=True):
     """The whole of `.undrift.yaml`. `Policy()` is the default."""
 
     ignore_differences: tuple[IgnoreRule, ...] = ()
     managers: Managers = Managers()
     controllers: tuple[ControllerEntry, ...] = ()
+    argocd: ArgoCD = ArgoCD()
