@@ -1,0 +1,58 @@
+"""What the server does to the fields of built-in types, whatever their other fields hold.
+
+`scripts/derive_tables` observes these facts on a real API server. Those that depend on other fields
+are in `conditional`.
+"""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from undrift.compare.schema import Shape
+
+FACTS_FILE = Path(__file__).with_name("data") / "defaults.json"
+
+# The Go zero value of each type that has one in JSON.
+ZEROS: dict[str, Any] = {
+    "string": "",
+    "bytes": "",
+    "integer": 0,
+    "int32": 0,
+    "number": 0,
+    "int-or-string": 0,
+    "boolean": False,
+    "array": [],
+    "object": {},
+}
+
+
+class Facts(Struct, frozen=True, omit_defaults=True):
+    """About the fields of one type."""
+
+    # The value that an absent field is given.
+    defaults: dict[str, Any] = {}
+    # Fields whose zero value ("", 0, false, [] or {}) is the same to the server as no value.
+    omitted: tuple[str, ...] = ()
+    # Maps of quantities that are rounded up to 1m.
+    milli: tuple[str, ...] = ()
+
+
+@functools.cache
+def _table() -> dict[str, Facts]:
+    return msgspec.json.decode(FACTS_FILE.read_bytes(), type=dict[str, Facts])
+
+
+@functools.lru_cache(maxsize=2048)
+def facts_of(shape: Shape) -> Facts:
+    """The table's facts, with what the schema tells of a custom kind or a newer server's fields."""
+    fields = {name: shape.field(name) for name in shape.fields}
+    declared = {name: field.default for name, field in fields.items() if field.default is not None}
+    if shape.custom:
+        return Facts(declared)
+    known = _table().get(shape.name, Facts())
+    # Objects are stored as protobuf, which has no empty list or map.
+    collections = [name for name, field in fields.items() if field.is_map or field.type == "array"]
+    return Facts(declared | known.defaults, (*known.omitted, *collections), known.milli)

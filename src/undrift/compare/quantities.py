@@ -1,0 +1,60 @@
+"""Resource quantities: `500m`, `1Gi`, `1e3`."""
+
+import functools
+import re
+
+_QUANTITY = re.compile(
+    r"([+-]?)([0-9]{0,400})(?:\.([0-9]{0,400}))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?[0-9]{1,3}))?"
+)
+_DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")
+_BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
+_NANOS = 10**9
+_LARGEST_BINARY = (2**63 - 1) * _NANOS
+
+
+def canonical_quantity(value: object, *, milli: bool = False) -> str | None:
+    """One spelling for each amount, or None if the server would not read `value` as a quantity.
+
+    The server rounds away from zero: to 1n, or with `milli`, as in a list of resources, to 1m.
+    """
+    if isinstance(value, bool) or not isinstance(value, (str, int, float)):
+        return None
+    return _canonical(str(value), milli)
+
+
+@functools.lru_cache(maxsize=4096)
+def _canonical(text: str, milli: bool) -> str | None:
+    text = text.strip(" ")
+    match = _QUANTITY.fullmatch(text)
+    if not text or match is None:
+        return None
+    sign, whole, fraction, suffix, exponent = match.groups("")
+    nanos = _nanos(whole, fraction, suffix, int(exponent or 0))
+    if milli:
+        nanos += -nanos % 10**6
+    return ("-" if sign == "-" else "") + _spell(nanos) if nanos else "0"
+
+
+def _nanos(whole: str, fraction: str, suffix: str, exponent: int) -> int:
+    digits, binary = int(whole + fraction or 0), suffix.endswith("i")
+    if binary:
+        digits <<= 10 * _BINARY.index(suffix)
+    power = exponent - len(fraction) + (9 if binary else 3 * _DECIMAL.index(suffix))
+    nanos: int = digits * 10**power if power >= 0 else -(-digits // 10**-power)
+    return min(nanos, _LARGEST_BINARY) if binary else nanos
+
+
+def _spell(nanos: int) -> str:
+    """With a decimal or a binary suffix, whichever leaves the smaller number."""
+    spellings = [_reduce(nanos, 1000, _DECIMAL)]
+    if nanos % _NANOS == 0 and nanos <= _LARGEST_BINARY:
+        spellings.append(_reduce(nanos // _NANOS, 1024, _BINARY))
+    number, suffix = min(spellings)
+    return f"{number}{suffix}"
+
+
+def _reduce(number: int, base: int, suffixes: tuple[str, ...]) -> tuple[int, str]:
+    step = 0
+    while number % base == 0 and step + 1 < len(suffixes):
+        number, step = number // base, step + 1
+    return number, suffixes[step]

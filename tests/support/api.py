@@ -1,0 +1,40 @@
+"""Plain requests to a test plane, for when kubectl is too slow or alters what it sends."""
+
+import json
+
+import urllib3
+
+
+class Api:
+    """Talks as the administrator. Use it as a context manager."""
+
+    def __init__(self, plane):
+        headers = {
+            "Authorization": f"Bearer {plane.tokens['admin']}",
+            "Content-Type": "application/json",
+        }
+        self._pool = urllib3.HTTPSConnectionPool(
+            "127.0.0.1", plane.port, ca_certs=str(plane.ca), headers=headers, retries=False
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._pool.close()
+
+    def get(self, path):
+        response = self._pool.request("GET", path)
+        assert response.status == 200, response.data
+        return response.json()
+
+    def dry_run(self, kind, obj, namespace="default"):
+        """The response to a dry-run create. `kind` is a BuiltinKind, or has the same fields."""
+        scope = f"/namespaces/{namespace}" if kind.namespaced else ""
+        path = f"{prefix(kind.api_version)}{scope}/{kind.plural}?dryRun=All"
+        body = {"apiVersion": kind.api_version, "kind": kind.kind, **obj}
+        return self._pool.request("POST", path, body=json.dumps(body))
+
+
+def prefix(api_version):
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
