@@ -22,7 +22,11 @@ _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 _SOCKET_OPTIONS = [
     (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
     (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
-    *((socket.IPPROTO_TCP, getattr(socket, k), v) for k, v in _KEEPALIVE.items() if k in vars(socket)),
+    *(
+        (socket.IPPROTO_TCP, getattr(socket, k), v)
+        for k, v in _KEEPALIVE.items()
+        if k in vars(socket)
+    ),
 ]
 
 

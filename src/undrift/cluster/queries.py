@@ -99,7 +99,9 @@ def pages(
             token, size, restarts = "", size * 2, restarts + 1
             continue
         meta, items = reply.value
-        yield Page(items, not token, meta.resource_version, meta.remaining_item_count, reply.warnings)
+        yield Page(
+            items, not token, meta.resource_version, meta.remaining_item_count, reply.warnings
+        )
         if not meta.token:
             return
         if meta.token == token:

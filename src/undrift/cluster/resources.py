@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+READ_VERBS = frozenset({"get", "list"})
+
 
 class Resource(Struct, frozen=True):
     """One kind at one API version."""
@@ -26,13 +28,19 @@ class Discovery:
     """Looks up resources, which are given with each group's preferred version first."""
 
     def __init__(
-        self, resources: Iterable[Resource], failures: Mapping[str, str] | None = None
+        self,
+        resources: Iterable[Resource],
+        failures: Mapping[str, str] | None = None,
+        *,
+        complete: bool = True,
     ) -> None:
         self._versions: dict[tuple[str, str], list[Resource]] = {}
         for resource in resources:
             self._versions.setdefault((resource.group, resource.kind), []).append(resource)
         # Why each of these apiVersions could not be discovered, as with a broken APIService.
         self.failures: Mapping[str, str] = failures or {}
+        # False for a snapshot: a kind that is not found here may still have been served.
+        self.complete = complete
 
     def versions(self, group: str, kind: str) -> list[Resource]:
         """Every served version of a kind, the preferred one first."""

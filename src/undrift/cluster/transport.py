@@ -23,7 +23,7 @@ from undrift.cluster.endpoint import Endpoint, Impersonation
 from undrift.cluster.errors import ApiError, NoReply, ReplyTooLarge, refusal
 from undrift.cluster.tls import tls_context
 from undrift.model.errors import ClusterError
-from undrift.model.limits import MAX_REPLY_BYTES
+from undrift.model.limits import MAX_REPLY_BYTES, format_size
 from undrift.model.version import VERSION
 
 T = TypeVar("T")
@@ -160,7 +160,9 @@ class Transport:
         timeout = urllib3.Timeout(connect=seconds if request.body else connect, read=seconds)
         headers = self._headers(request, proof)
         try:
-            response = self._pool(proof).send(request.method, target, headers, request.body, timeout)
+            response = self._pool(proof).send(
+                request.method, target, headers, request.body, timeout
+            )
             self._reached = True
             if not 200 <= response.status < 300:
                 self._refused(request, response)
@@ -170,7 +172,9 @@ class Transport:
         except BROKEN as error:
             self._broken(request, _root_cause(error))
         except UNREADABLE:
-            self._broken(request, ValueError("it is cut short, or not from a Kubernetes API server"))
+            self._broken(
+                request, ValueError("it is cut short, or not from a Kubernetes API server")
+            )
 
     def _headers(self, request: Request, proof: Proof) -> urllib3.HTTPHeaderDict:
         usual = {"Accept": "application/json", "User-Agent": f"undrift/{VERSION}"}
@@ -204,7 +208,7 @@ class Transport:
                 size += len(chunk)
                 if size > MAX_REPLY_BYTES:
                     failure = NoReply if request.is_write else ReplyTooLarge
-                    limit = f"{MAX_REPLY_BYTES / 2**20:g} MiB"
+                    limit = format_size(MAX_REPLY_BYTES)
                     raise failure(f"the reply of {self.label} to {request} is larger than {limit}")
         except BaseException:
             response.close()
