@@ -1,8 +1,20 @@
 """What a user may set in `.undrift.yaml`. Keys are these fields' names in camelCase."""
 
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+
+# Written like 5s, 1h30m or 7d. The schema's own "duration" format would demand ISO 8601.
+Duration = Annotated[
+    timedelta,
+    Meta(
+        extra_json_schema={
+            "format": "go-duration",
+            "pattern": r"^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h|d|w))+)$",
+        }
+    ),
+]
 
 
 class Section(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):

@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path as FilePath
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
 
@@ -15,7 +15,8 @@ from undrift.model.errors import InputError
 from undrift.model.manifests import manifests_from
 from undrift.model.objects import Desired, Origin, group_of
 from undrift.model.paths import Path
-from undrift.model.yaml.reader import check_size, decode_text, gc_paused, read_documents
+from undrift.model.reading import read_file, read_stream, unreadable
+from undrift.model.yaml.reader import decode_text, gc_paused, read_documents
 
 STDIN = "<stdin>"
 _EXTENSIONS = (".yaml", ".yml", ".json")
@@ -24,13 +25,10 @@ _TOOL_GROUPS = frozenset(
     {"kustomize.config.k8s.io", "skaffold", "kind.x-k8s.io", "k3d.io", "kpt.dev", "backstage.io"}
 )
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
-# In text that does not parse: a key that only a manifest has at the top, and one that many have.
-_TYPE_KEY = re.compile(
-    r"""^(?:- )?["']?(?:apiVersion|kind)["']?\s*:|["']apiVersion["']|\{\s*apiVersion""",
-    re.MULTILINE,
-)
-_INDENTED_TYPE_KEY = re.compile(r"^[^\S\n]*(?:apiVersion|kind)\s*:", re.MULTILINE)
-_BLOCK = 1 << 20
+# What gives a manifest away in text that does not parse.
+_TYPE_KEY = re.compile(r"""apiVersion|^[^\S\n]*["']?kind["']?[^\S\n]*:""", re.MULTILINE)
+_BODY_KEYS = frozenset({"spec", "data", "stringdata", "rules", "subjects", "items"})
+_API_VERSION = re.compile(r"(?:[\w.-]+/)?v[0-9]\w*")
 
 _Identity = tuple[int, int]
 
@@ -56,19 +54,11 @@ def read_files(paths: Sequence[str]) -> tuple[list[Desired], list[str]]:
 
 def read_bytes(path: str) -> bytes:
     """All of a file or pipe, or of standard input for `-`, within the size limit."""
-    name = STDIN if path == "-" else path
-    try:
-        if path != "-":
-            with FilePath(path).open("rb") as file:
-                check_size(size := os.fstat(file.fileno()).st_size, name)
-                return file.read() if size else _drain(file, name)
-        if sys.stdin is None:
-            raise InputError("cannot read standard input: it is closed")
-        return _drain(sys.stdin.buffer, name)
-    except OSError as error:
-        raise _unreadable(name, error) from None
-    except MemoryError:
-        raise InputError(f"cannot read {name}: it does not fit in memory") from None
+    if path != "-":
+        return read_file(path)
+    if sys.stdin is None:
+        raise InputError("cannot read standard input: it is closed")
+    return read_stream(sys.stdin.buffer, STDIN)
 
 
 def locate(origin: Origin, path: Path) -> Origin:
@@ -93,25 +83,13 @@ def _text(file: str, version: tuple[int, ...]) -> str:
     return decode_text(read_bytes(file), file)
 
 
-def _drain(stream: BinaryIO, name: str) -> bytes:
-    data = bytearray()
-    while block := stream.read(_BLOCK):
-        data += block
-        check_size(len(data), name)
-    return bytes(data)
-
-
-def _unreadable(name: str, error: OSError) -> InputError:
-    return InputError(f"cannot read {name}: {(error.strerror or 'input/output error').lower()}")
-
-
 def _status(name: str) -> os.stat_result:
     try:
         return os.stat(name)  # noqa: PTH116 (pathlib takes "" for the current folder)
     except OSError as error:
         if name.startswith(("http://", "https://")):
             raise InputError("-f does not fetch URLs: pipe `curl -fsSL URL` into -f -") from None
-        raise _unreadable(name or '""', error) from None
+        raise unreadable(name, error) from None
 
 
 def _files(paths: Sequence[str], notes: list[str]) -> list[tuple[str, bool]]:
@@ -158,7 +136,7 @@ def _entries(folder: str, notes: list[str]) -> Iterator[str]:
             elif entry.is_symlink() and not entry.exists():
                 notes.append(f"skipped {entry}: the link leads nowhere")
     except OSError as error:
-        raise _unreadable(folder, error) from None
+        raise unreadable(folder, error) from None
 
 
 def _named_file(data: bytes, name: str) -> list[Desired]:
@@ -194,7 +172,7 @@ def _may_be_manifest(data: bytes, name: str) -> bool:
     text = data.translate(None, b"\0\xff\xfe").decode("utf-8-sig", "replace").replace("\r", "\n")
     if FilePath(name).name.startswith(("values", "Chart.")):
         return bool(re.search("^kind:", text, re.MULTILINE))
-    return bool(_TYPE_KEY.search(text) or _INDENTED_TYPE_KEY.search(text))
+    return bool(_TYPE_KEY.search(text))
 
 
 def _is_kustomization(value: Any, name: str) -> bool:
@@ -226,11 +204,12 @@ def _resembles_object(value: Any) -> bool:
         return isinstance(value, str) and "apiVersion" in value
     keys = {key.strip().lower() for key in value}
     metadata = value.get("metadata")
-    has_type = len(keys & {"apiversion", "kind"})
-    has_name = isinstance(metadata, dict) and "name" in metadata
-    has_body = not keys.isdisjoint({"metadata", "spec", "data", "stringdata", "items"})
-    typed_alone = "apiversion" in keys and (len(keys) == 1 or "/" in str(value.get("apiVersion")))
-    return has_type + has_body >= 2 or typed_alone or (has_name and len(keys & _BODIES) > 0)
-
-
-_BODIES = frozenset({"spec", "data", "stringdata", "rules", "subjects"})
+    api_version = value.get("apiVersion")
+    marks = (
+        "apiversion" in keys,
+        isinstance(api_version, str) and bool(_API_VERSION.fullmatch(api_version)),
+        "kind" in keys,
+        isinstance(metadata, dict) and "name" in metadata,
+        not keys.isdisjoint(_BODY_KEYS),
+    )
+    return sum(marks) >= 2

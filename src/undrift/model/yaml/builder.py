@@ -1,5 +1,6 @@
 """Builds one document from libyaml's events, with kubectl's rules. It defines what is right."""
 
+import re
 from collections.abc import Callable
 from sys import intern
 from typing import Any
@@ -29,6 +30,9 @@ _ALIAS_BOMB = (
     f"aliases expand to more than {MAX_ALIAS_NODES:,} values or "
     f"{format_size(MAX_ALIAS_BYTES)}, which is the limit"
 )
+_QUOTED_REST = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
+# Each costs a pass over the document. Past this many strings, libyaml's refusal stands.
+_MOST_REPAIRS = 100
 _OPEN = object()
 
 
@@ -47,10 +51,34 @@ def scalar_of(event: Any) -> Any:
     return event.value if event.style else resolve(event.value)
 
 
+def without_quote_escapes(text: str) -> str:
+    r"""Within double quotes kubectl takes \' for ', and libyaml refuses it. Lines stay in place."""
+    for _ in range(_MOST_REPAIRS if "\\'" in text else 0):
+        next_event = event_source(text)
+        try:
+            # The limit keeps deep nesting, which costs libyaml quadratic time, for the builder.
+            depth = 0
+            while depth <= MAX_NESTING and (event := next_event()):
+                depth += isinstance(event, events.CollectionStartEvent)
+                depth -= isinstance(event, events.CollectionEndEvent)
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            if mark and text.startswith("\\'", mark.index) and "escape" in str(error):
+                rest = _QUOTED_REST.sub(_unescape_quotes, text[mark.index :], count=1)
+                text = text[: mark.index] + rest
+                continue
+        break
+    return text
+
+
+def _unescape_quotes(match: re.Match[str]) -> str:
+    return re.sub(r"\\(')|(\\.)", r"\1\2", match[0])
+
+
 def build(text: str, first_line: int, budget: AliasBudget) -> Document:
     """The one document in `text`, which starts at `first_line` of its file. Raises ParseError."""
     try:
-        return _Builder(text, first_line, budget).document()
+        return _Builder(without_quote_escapes(text), first_line, budget).document()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, first_line) from None
     except yaml.reader.ReaderError as error:

@@ -11,7 +11,7 @@ from yaml import YAMLError, events
 
 from undrift.model.limits import MAX_NESTING
 from undrift.model.paths import Key, Path, Step, key_text
-from undrift.model.yaml.builder import event_source, is_merge_key, scalar_of
+from undrift.model.yaml.builder import event_source, is_merge_key, scalar_of, without_quote_escapes
 from undrift.model.yaml.document import ParseError
 from undrift.model.yaml.json_stream import json_documents
 from undrift.model.yaml.scalars import as_key, as_value
@@ -92,7 +92,7 @@ def _json_chunks(text: str) -> list[tuple[str, int]]:
 def _objects(text: str, first_line: int) -> dict[int, _Node]:
     """A document and the items of its Lists, by line. An item wins over its List."""
     try:
-        next_event = event_source(text)
+        next_event = event_source(without_quote_escapes(text))
         _, start, event = next_event(), next_event(), next_event()
         if not isinstance(start, events.DocumentStartEvent):
             return {}

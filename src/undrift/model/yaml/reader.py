@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from undrift.model.errors import InputError
-from undrift.model.limits import MAX_FILE_BYTES, format_size
+from undrift.model.reading import check_size
 from undrift.model.yaml.document import Document, ParseError
 from undrift.model.yaml.json_stream import json_documents
 from undrift.model.yaml.stream import yaml_documents
 
-__all__ = ["Document", "check_size", "decode_text", "gc_paused", "read_documents", "read_one"]
+__all__ = ["Document", "decode_text", "gc_paused", "read_documents", "read_one", "read_single"]
 
 _JSON_START = re.compile(r"\s*\{")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
@@ -33,13 +33,6 @@ def gc_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def check_size(size: int, name: str) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"{name}: larger than {format_size(MAX_FILE_BYTES)}, which is the limit: split it"
-        )
 
 
 def decode_text(data: bytes, name: str) -> str:
@@ -71,14 +64,21 @@ def read_documents(data: bytes | str, name: str) -> list[Document]:
     except ParseError as error:
         line, cause = _diagnose(text, error)
         raise InputError(f"{name}:{line}: {cause}") from None
+    except MemoryError:
+        raise InputError(f"cannot read {name}: it does not fit in memory") from None
 
 
 def read_one(data: bytes | str, name: str) -> Any:
     """The value of a file that holds one document, or None if it is empty."""
+    document = read_single(data, name)
+    return document.value if document else None
+
+
+def read_single(data: bytes | str, name: str) -> Document | None:
     documents = read_documents(data, name)
     if len(documents) > 1:
         raise InputError(f"{name}:{documents[1].line}: a second document starts here: keep one")
-    return documents[0].value if documents else None
+    return documents[0] if documents else None
 
 
 def _json_first(text: str) -> list[Document]:
