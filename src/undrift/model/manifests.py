@@ -41,6 +41,9 @@ def _flatten(document: Document, name: str) -> Iterator[Desired]:
         return
     if problem := _problem(value):
         raise InputError(f"{origin}: {problem}")
+    # kubectl would deploy only the last, and a warning would let the other pass as "in sync".
+    if {("kind",), ("metadata",)} <= set(document.duplicates):
+        raise InputError(f"{origin}: two objects run together: put --- between them")
     warnings = tuple(
         Notice(
             "duplicate-key", f"{origin}: {format_path(path)} is written twice; the last one wins"

@@ -27,6 +27,8 @@ _TOOL_GROUPS = frozenset(
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 # What gives a manifest away in text that does not parse.
 _TYPE_KEY = re.compile(r"""apiVersion|^[^\S\n]*["']?kind["']?[^\S\n]*:""", re.MULTILINE)
+_LFS_POINTER = b"version https://git-lfs."
+_EMPTY = "it holds no object"
 _BODY_KEYS = frozenset({"spec", "data", "stringdata", "rules", "subjects", "items"})
 _API_VERSION = re.compile(r"(?:[\w.-]+/)?v[0-9]\w*")
 
@@ -41,10 +43,9 @@ def read_files(paths: Sequence[str]) -> tuple[list[Desired], list[str]]:
         for name, named in _files(paths, notes):
             data = read_bytes(name)
             label = STDIN if name == "-" else name
-            if named:
-                objects += _named_file(data, label)
-            else:
-                objects += _found_file(data, label, notes)
+            if data.startswith(_LFS_POINTER):
+                raise InputError(f"{label}:1: this is a Git LFS pointer: run `git lfs pull`")
+            objects += (_named_file if named else _found_file)(data, label, notes)
     if not objects:
         places = ", ".join("standard input" if path == "-" else path for path in paths)
         skipped = f" ({notes[0]}{', and more' if notes[1:] else ''})" if notes else ""
@@ -139,10 +140,12 @@ def _entries(folder: str, notes: list[str]) -> Iterator[str]:
         raise unreadable(folder, error) from None
 
 
-def _named_file(data: bytes, name: str) -> list[Desired]:
+def _named_file(data: bytes, name: str, notes: list[str]) -> list[Desired]:
     documents = read_documents(data, name)
     if any(_is_kustomization(document.value, name) for document in documents):
         raise InputError(f"{name}: this is a kustomization: pass its folder with -k")
+    if not documents:
+        notes.append(f"skipped {name}: {_EMPTY}")
     return manifests_from(documents, name)
 
 
@@ -163,7 +166,7 @@ def _found_file(data: bytes, name: str, notes: list[str]) -> list[Desired]:
     if any(_is_kustomization(document.value, name) for document in documents):
         notes.append(f"skipped {name}: a kustomization; pass its folder with -k to render it")
     else:
-        notes.append(f"skipped {name}: {'not a Kubernetes manifest' if documents else 'empty'}")
+        notes.append(f"skipped {name}: {'not a Kubernetes manifest' if documents else _EMPTY}")
     return []
 
 

@@ -38,7 +38,7 @@ _OPEN = object()
 
 def event_source(text: str) -> Callable[[], Any]:
     """Gives the next event at each call. Only the parser is used, so no tag is ever run."""
-    return getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text).get_event  # type: ignore[no-any-return]
+    return getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text).get_event
 
 
 def is_merge_key(event: Any) -> bool:
@@ -96,6 +96,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, first_line: int) -> Pa
     lines = text.split("\n")
     row = min(mark.line if mark else 0, len(lines) - 2)
     indent = lines[row][: len(lines[row]) - len(lines[row].lstrip())]
+    if "nesting depth" in problem:
+        return ParseError(first_line + row, TOO_DEEP)
     if "\t" in indent:
         problem = "a tab is used to indent: use spaces"
     elif "\xa0" in indent or ":\xa0" in lines[row]:

@@ -1,4 +1,4 @@
-"""ryaml, for the documents that it provably reads as the builder does: most, at a fifth of the cost.
+"""ryaml, for the documents that it provably reads as the builder does: most, and far faster.
 
 ryaml follows PyYAML's rules, keeps quiet about duplicate keys and has no limits. So its result is
 taken only when nothing in the text could bring any of that out. A false doubt only costs time.

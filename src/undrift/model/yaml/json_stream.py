@@ -71,7 +71,7 @@ def _document(value: Any, source: str, line: int) -> Document:
 
 
 def _is_faithful(value: Any, source: str) -> bool:
-    """False if a key was overwritten, which loses a colon, or a string has half a surrogate pair."""
+    """False if a key was overwritten, which loses a colon, or text has a lone surrogate."""
     try:
         colons = msgspec.json.encode(value).count(b":")
     except UnicodeEncodeError:

@@ -116,7 +116,7 @@ class _Composer:
     def __init__(self, next_event: Callable[[], Any], first_line: int) -> None:
         self._next = next_event
         self._first_line = first_line
-        self._anchors: dict[str, Any] = {}
+        self._anchors: dict[str | None, Any] = {}
 
     def node(self, event: Any, depth: int) -> _Node:
         if depth > MAX_NESTING:

@@ -25,7 +25,7 @@ _RESAVE = "save the file as UTF-8"
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """Parsed values hold no cycles, and scanning them again and again doubles a bulk load's time."""
+    """Parsed values hold no cycles, and scanning them for any doubles a bulk load's time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -58,6 +58,8 @@ def _by_item(text: str, line: int, budget: AliasBudget) -> Document | None:
     end = header and _ITEMS_END.search(text, header.end())
     if not header or not end or "&" in text[: header.end()] or "*" in text[end.end() :]:
         return None
+    if any(line_break in text for line_break in "\r\x85\u2028\u2029"):
+        return None
     cuts = [cut.start() + 1 for cut in _ITEM_START.finditer(text, header.end() - 1, end.end())]
     items, lines = [], []
     duplicates: list[Path] = []

@@ -70,6 +70,6 @@ def _inline(value: Any) -> str:
     if not isinstance(value, str):
         return json.dumps(value)
     if resolve(value) is value and not _NOT_PLAIN.search(value):
-        return value
+        return str(value)
     quoted = json.dumps(value, ensure_ascii=False)
     return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
