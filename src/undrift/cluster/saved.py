@@ -32,7 +32,9 @@ class _Item(Struct, rename="camel"):
     kind: str = ""
 
 
-class _Paging(Struct):
+class _ListMetadata(Struct):
+    # Only an object has one: a custom kind may be called AllowList, and have `items`.
+    name: str = ""
     token: str | None = msgspec.field(name="continue", default=None)
 
 
@@ -41,7 +43,7 @@ class _List(Struct, rename="camel"):
     kind: str
     items: list[Raw] | None
     api_version: str = ""
-    metadata: _Paging | None = None
+    metadata: _ListMetadata | None = None
 
 
 _decode_item = msgspec.json.Decoder(_Item).decode
@@ -97,7 +99,8 @@ def _as_json_list(data: bytes) -> _List | None:
             data.decode()
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None
-    return listed if listed.kind.endswith("List") else None
+    named = listed.metadata is not None and listed.metadata.name
+    return listed if listed.kind.endswith("List") and not named else None
 
 
 def _document(value: Any, where: str) -> Iterator[Live]:
