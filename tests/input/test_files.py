@@ -39,7 +39,7 @@ def test_folders_are_read_in_order_and_each_file_once():
 def test_standard_input_and_pipes(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(manifest("a").encode())))
     reading, writing = os.pipe()
-    with open(reading), open(writing, "w") as sink:
+    with os.fdopen(reading), os.fdopen(writing, "w") as sink:
         sink.write(manifest("b"))
         sink.close()
         pipe = f"/dev/fd/{reading}"

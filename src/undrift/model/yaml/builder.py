@@ -23,8 +23,8 @@ from undrift.model.yaml.scalars import as_key, as_value, resolve, resolve_tagged
 
 _MERGE_TAGS = ("!", "tag:yaml.org,2002:merge")
 _UNREAD_REST = (
-    "kubectl would ignore everything from here to the next ---: check the indentation "
-    "and the line endings, and put --- between documents"
+    "kubectl would ignore everything from here to the next ---: check the indentation, "
+    "and put --- between documents"
 )
 _ALIAS_BOMB = (
     f"aliases expand to more than {MAX_ALIAS_NODES:,} values or "
@@ -100,8 +100,6 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, first_line: int) -> Pa
         return ParseError(first_line + row, TOO_DEEP)
     if "\t" in indent:
         problem = "a tab is used to indent: use spaces"
-    elif "\xa0" in indent or ":\xa0" in lines[row]:
-        problem = "a no-break space (U+00A0) stands for a space: replace it"
     elif error.context_mark and error.context_mark.line < row:
         problem += f" ({error.context} from line {first_line + error.context_mark.line})"
     return ParseError(first_line + row, f"invalid YAML: {problem}")

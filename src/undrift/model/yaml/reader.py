@@ -9,16 +9,35 @@ from typing import Any
 
 from undrift.model.errors import InputError
 from undrift.model.reading import check_size
-from undrift.model.yaml.document import Document, ParseError
+from undrift.model.yaml.document import TOO_DEEP, Document, ParseError
 from undrift.model.yaml.json_stream import json_documents
 from undrift.model.yaml.stream import yaml_documents
 
-__all__ = ["Document", "decode_text", "gc_paused", "read_documents", "read_one", "read_single"]
+__all__ = [
+    "Document",
+    "check_size",
+    "decode_text",
+    "gc_paused",
+    "read_documents",
+    "read_one",
+    "read_single",
+]
 
 _JSON_START = re.compile(r"\s*\{")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
-_TEMPLATE = re.compile(r"""^[ \t]*(?:- +)?(?:[\w./-]+: +(?:[^\s"'#|>][^\n#]*?)?)?\{\{""", re.M)
+# What a line at, or just above, a syntax error gives away.
+_SIGNS = (
+    (
+        r"""^[ \t]*(?:- +)?(?:[\w./-]+: +(?:[^\s"'#|>][^#]*?)?)?\{\{""",
+        "{{ }} marks a template that is not rendered: pipe `helm template` into -f -",
+    ),
+    (r"^[ -]*(?:[\w./-]+:)?\xa0", "a no-break space (U+00A0) stands for a space: replace it"),
+    (r"^```", "a Markdown code fence was copied along: remove it"),
+    (r"^\s*/[/*]", "// and /* */ comments are not allowed in JSON or YAML: remove them"),
+    (r"\r---", "lines end in a lone CR, so kubectl reads only one document: save with LF or CRLF"),
+)
+_LINE_START = 4096
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _RESAVE = "save the file as UTF-8"
 
@@ -103,9 +122,10 @@ def _diagnose(text: str, error: ParseError) -> tuple[int, str]:
     if conflict := _CONFLICT.search(text):
         line = 1 + text.count("\n", 0, conflict.start())
         return line, "a merge conflict is not resolved: remove its markers"
-    nearby = text.split("\n", error.line)[max(0, error.line - 3) : error.line]
-    if any(_TEMPLATE.match(line) for line in nearby):
-        return error.line, (
-            "{{ }} marks a template that is not rendered: pipe `helm template` into -f -"
-        )
+    nearby = text.split("\n", error.line)[: error.line]
+    if error.cause != TOO_DEEP:
+        for line in range(max(1, len(nearby) - 2), len(nearby) + 1):
+            for sign, cause in _SIGNS:
+                if re.search(sign, nearby[line - 1][:_LINE_START]):
+                    return line, cause
     return error.line, error.cause
