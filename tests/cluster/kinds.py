@@ -5,13 +5,14 @@ import json
 from tests.support.plane import eventually
 from tests.support.samples import config_map
 from undrift.cluster.resources import Resource
+from undrift.cluster.transport import Request
 
 MAPS = Resource("", "v1", "ConfigMap", "configmaps", True)
 SECRETS = Resource("", "v1", "Secret", "secrets", True)
+SERVICES = Resource("", "v1", "Service", "services", True)
 DEPLOYMENTS = Resource("apps", "v1", "Deployment", "deployments", True)
 GADGETS = Resource("example.org", "v1", "Gadget", "gadgets", True)
 OLD_GADGETS = Resource("example.org", "v1alpha1", "Gadget", "gadgets", True)
-_REVIEWS = Resource("authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews", False)
 
 
 def placed(obj, namespace, **metadata):
@@ -27,8 +28,9 @@ def add_maps(cluster, namespace, count):
 
 
 def whoami(cluster):
-    review = {"apiVersion": _REVIEWS.api_version, "kind": _REVIEWS.kind, "metadata": {"name": "x"}}
-    return cluster.create(_REVIEWS, review, manager="test").whole()["status"]["userInfo"]
+    path = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+    request = Request("POST", path, {}, {"Content-Type": "application/json"}, b"{}")
+    return cluster._transport.fetch(request, json.loads).value["status"]["userInfo"]
 
 
 def grant(space, *verbs):

@@ -36,7 +36,7 @@ def running(code, *args, **more):
 
 @pytest.fixture
 def issuing(tmp_path):
-    """A user whose plugin hands out these statuses in turn. `issuing.runs()` is what it was told."""
+    """A user whose plugin prints these statuses in turn. `issuing.runs()` is what it was told."""
     log = tmp_path / "runs"
 
     def user(*statuses, **more):

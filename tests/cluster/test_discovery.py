@@ -131,6 +131,12 @@ def test_without_openapi_the_shipped_schema_or_the_crd_serves(proxy, proxied, mo
     assert proxied.shape(Resource("nobody.example.org", "v1", "Thing", "things", True)) is None
 
 
+def test_a_server_that_hides_its_version_is_asked_for_its_schema(proxy, proxied):
+    proxy.fail(faults.status(500), "^/version", times=None)
+    assert "replicas" in proxied.shape(DEPLOYMENTS).field("spec").fields
+    assert proxy.seen(path="/openapi/v3/apis/apps/v1")
+
+
 def test_a_schema_that_changed_since_the_index_is_fetched_anew(proxy, proxied):
     proxy.fail(faults.rewrite(lambda body: body.replace(b"hash=", b"hash=0")), "^/openapi/v3$")
     assert proxied.shape(GADGETS) is not None

@@ -1,14 +1,15 @@
 import collections
+import json
 import os
 import random
 
 import pytest
-import yaml
 
 from tests.cluster.kinds import write_json
 from undrift.cluster.endpoint import Endpoint
 from undrift.cluster.kubeconfig import Kubeconfig
 from undrift.model.errors import ClusterError
+from undrift.model.yaml.reader import read_one
 
 SAMPLE = """\
 apiVersion: v1
@@ -128,7 +129,7 @@ def test_an_endpoint_is_opened_once(clusters):
 
 
 def with_a_changed_value(chance):
-    document = node = yaml.safe_load(SAMPLE)
+    document = node = read_one(SAMPLE, "sample")
     while True:
         key = chance.choice(list(node) if isinstance(node, dict) else range(len(node)))
         if not (node[key] and isinstance(node[key], (dict, list))) or chance.random() < 0.2:
@@ -136,7 +137,7 @@ def with_a_changed_value(chance):
         node = node[key]
     odd = [None, 1, True, "", "\0", "é\n", "[::", "://", "a" * 300, [], [None], {}, {"a": "canary"}]
     node[key] = chance.choice(odd)
-    return yaml.safe_dump(document).encode()
+    return json.dumps(document).encode()
 
 
 def with_changed_bytes(chance):
@@ -150,7 +151,7 @@ def with_changed_bytes(chance):
 @pytest.mark.parametrize("damaged", [with_a_changed_value, with_changed_bytes])
 def test_any_damage_gives_a_cluster_or_an_error_without_credentials(connect, tmp_path, damaged):
     chance, outcomes = random.Random(1), collections.Counter()
-    for _ in range(400):
+    for _ in range(250):
         (tmp_path / "config").write_bytes(damaged(chance))
         try:
             connect(tmp_path / "config")

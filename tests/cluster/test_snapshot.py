@@ -48,6 +48,15 @@ def test_what_was_never_saved_is_not_missing():
     assert "kubectl get gadgets.v1alpha1.example.org" in other_version.failures["shop", "g"]
 
 
+def test_only_a_crd_or_the_package_shows_that_a_version_is_not_served():
+    without_crd = Snapshot.of([placed(gadget(), "shop")], "saved").discovery()
+    assert without_crd.find("example.org/v9", "Gadget").plural == "gadgets"
+    assert without_crd.find("other.org/v1", "Widget")
+    assert without_crd.find("networking.k8s.io/v1beta1", "Ingress") is None
+    assert without_crd.find("extensions/v1beta1", "Ingress") is None
+    assert Snapshot.of(shared_crds(), "saved").discovery().find("example.org/v9", "Gadget") is None
+
+
 def test_the_namespace_is_the_flag_else_the_only_one():
     assert Snapshot.of([FLAGS], "saved", "given").namespace == "given"
     assert Snapshot.of([FLAGS, placed(FLAGS, "other")], "saved").namespace == "default"

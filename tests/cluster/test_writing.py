@@ -2,9 +2,9 @@ import base64
 
 import pytest
 
-from tests.cluster.kinds import DEPLOYMENTS, MAPS, SECRETS, grant, placed
+from tests.cluster.kinds import DEPLOYMENTS, GADGETS, MAPS, SECRETS, SERVICES, grant, placed
 from tests.support import proxy as faults
-from tests.support.samples import config_map, deployment, secret
+from tests.support.samples import config_map, deployment, gadget, secret, service
 from undrift.cluster.errors import ApiError, Cause, NoReply
 
 
@@ -44,6 +44,19 @@ def test_create_never_overwrites(space, admin, server_side, operation):
     assert create("1").managed_fields()[0]["operation"] == operation
     assert refusal_of(lambda: create("2")).reason == "AlreadyExists"
     assert space.get("configmap/flags")["data"] == {"a": "1"}
+
+
+@pytest.mark.parametrize(
+    ("resource", "sample"),
+    [(GADGETS, gadget), (SERVICES, service), (DEPLOYMENTS, lambda: deployment(replicas=0))],
+)
+def test_an_apply_that_only_creates_works_for_any_kind(space, admin, resource, sample):
+    def create():
+        manifest = placed(sample(), space.namespace)
+        return admin.create(resource, manifest, manager="m", server_side=True)
+
+    assert create().resource_version != "1"
+    assert refusal_of(create).reason == "AlreadyExists"
 
 
 def test_dry_runs_change_nothing(space, admin):

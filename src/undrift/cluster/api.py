@@ -26,6 +26,7 @@ from undrift.cluster.watch import Watch
 from undrift.compare.schema import Shape
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
+from undrift.model.paths import with_value
 
 _WORKERS = 8
 # Spread, so that a daemon's watches do not all end at once.
@@ -52,7 +53,7 @@ class ApiCluster:
         self.server = self._transport.server
         self._cache = Cache(self.server)
         self._workers = ThreadPoolExecutor(_WORKERS, "undrift-cluster")
-        self._shapes = Shapes(self._transport, self._cache)
+        self._shapes = Shapes(self._transport, self._cache, self.version)
         self._discovery_lock, self._version_lock = threading.Lock(), threading.Lock()
         self._discovery: Discovery | None = None
         self._version: str | None = None
@@ -91,7 +92,7 @@ class ApiCluster:
         """`refresh` also forgets schemas, the version and refused dry runs."""
         with self._discovery_lock:
             if refresh:
-                self._shapes = Shapes(self._transport, self._cache)
+                self._shapes = Shapes(self._transport, self._cache, self.version)
                 self._no_dry_run.clear()
                 with self._version_lock:
                     self._version = None
@@ -105,7 +106,7 @@ class ApiCluster:
             return self._discovery
 
     def shape(self, resource: Resource) -> Shape | None:
-        return self._shapes.shape(resource, self.version())
+        return self._shapes.shape(resource)
 
     def read(self, resource: Resource, names: Collection[Name]) -> Reading:
         return Reader(self._transport, self._workers, resource).read(names)
@@ -194,10 +195,15 @@ class ApiCluster:
         """Fails with 409 if the object exists. `server_side` records `manager` as an Apply."""
         namespace, name = _address(manifest)
         if server_side:
-            # An apply cannot be told to create only, so look first, and force nothing.
-            if self.get(resource, namespace, name):
-                raise ApiError(f'{resource.plural} "{name}" already exists', 409, "AlreadyExists")
-            return self.apply(resource, manifest, manager=manager, force=False, dry_run=dry_run)
+            # An apply ignores the version when it creates, and no object that exists has this one.
+            guarded = with_value(manifest, ("metadata", "resourceVersion"), "1")
+            try:
+                return self.apply(resource, guarded, manager=manager, dry_run=dry_run)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+                message = f'{resource.plural} "{name}" already exists'
+                raise ApiError(message, 409, "AlreadyExists") from None
         path = collection_path(resource, namespace)
         return self._write(resource, "POST", path, _JSON, manifest, _options(manager, dry_run))
 

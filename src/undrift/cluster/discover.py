@@ -14,6 +14,7 @@ from undrift.model.errors import ClusterError
 
 _AGGREGATED = "application/json;g=apidiscovery.k8s.io;v={};as=APIGroupDiscoveryList"
 _ACCEPT = f"{_AGGREGATED.format('v2')},{_AGGREGATED.format('v2beta1')},application/json"
+_UNAVAILABLE = "its APIService is not available: see `kubectl get apiservices`"
 
 
 class _Wire(Struct, rename="camel"):
@@ -97,7 +98,7 @@ def discover(transport: Transport, cache: Cache, workers: Executor) -> Discovery
             for version in group.versions or ():
                 if version.freshness == "Stale":
                     api_version = f"{group.metadata.name}/{version.version}".lstrip("/")
-                    failures[api_version] = _unavailable(api_version, "its API server is down")
+                    failures[api_version] = _UNAVAILABLE
                 else:
                     resources += _aggregated(group.metadata.name, version)
         asked = {name: workers.submit(_legacy, transport, name) for name in _legacy_versions(root)}
@@ -105,7 +106,7 @@ def discover(transport: Transport, cache: Cache, workers: Executor) -> Discovery
             try:
                 resources += answer.result()
             except ClusterError as error:
-                failures[api_version] = _unavailable(api_version, str(error))
+                failures[api_version] = str(error)
     return Discovery(resources, failures)
 
 
@@ -171,7 +172,3 @@ def _legacy(transport: Transport, api_version: str) -> list[Resource]:
 
 def _aliases(singular: str, short_names: list[str] | None) -> tuple[str, ...]:
     return tuple(filter(None, [singular, *(short_names or ())]))
-
-
-def _unavailable(api_version: str, cause: str) -> str:
-    return f"{api_version} cannot be discovered: {cause} (see `kubectl get apiservices`)"

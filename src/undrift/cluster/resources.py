@@ -31,16 +31,12 @@ class Discovery:
         self,
         resources: Iterable[Resource],
         failures: Mapping[str, str] | None = None,
-        *,
-        complete: bool = True,
     ) -> None:
         self._versions: dict[tuple[str, str], list[Resource]] = {}
         for resource in resources:
             self._versions.setdefault((resource.group, resource.kind), []).append(resource)
         # Why each of these apiVersions could not be discovered, as with a broken APIService.
         self.failures: Mapping[str, str] = failures or {}
-        # False for a snapshot: a kind that is not found here may still have been served.
-        self.complete = complete
 
     def versions(self, group: str, kind: str) -> list[Resource]:
         """Every served version of a kind, the preferred one first."""

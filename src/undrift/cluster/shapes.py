@@ -2,6 +2,8 @@
 
 import re
 import threading
+import time
+from collections.abc import Callable
 from urllib.parse import parse_qs, urlsplit
 
 import msgspec
@@ -27,6 +29,8 @@ from undrift.model.objects import Object
 _decode_object = msgspec.json.Decoder(Object).decode
 # The server has no such document for this user, and asking again would not change that.
 _NOT_OFFERED = (403, 404, 406)
+# The kinds of one scan share a failure, rather than each waiting for its own time-out.
+_FAULT_SECONDS = 10
 
 
 class _Link(Struct):
@@ -40,24 +44,26 @@ class _Index(Struct):
 class Shapes:
     """Remembers each answer, so make a new one to see changes. Thread-safe."""
 
-    def __init__(self, transport: Transport, cache: Cache) -> None:
-        self._transport, self._cache = transport, cache
+    def __init__(self, transport: Transport, cache: Cache, version: Callable[[], str]) -> None:
+        self._transport, self._cache, self._version = transport, cache, version
+        self._same_version: bool | None = None
+        self._index_fault: tuple[float, ClusterError] | None = None
         self._index: _Index | None = None
         self._schemas: dict[str, Schema | None] = {}
         self._shapes: dict[Resource, Shape | None] = {}
-        self._index_lock = threading.Lock()
+        self._index_lock, self._version_lock = threading.Lock(), threading.Lock()
         self._locks: dict[str, threading.Lock] = {}
 
-    def shape(self, resource: Resource, server_version: str) -> Shape | None:
+    def shape(self, resource: Resource) -> Shape | None:
         """Raises ClusterError if a fault hid the schema: without it, defaults look like drift."""
         with self._locks.setdefault(resource.api_version, threading.Lock()):
             if resource not in self._shapes:
-                self._shapes[resource] = self._find(resource, server_version)
+                self._shapes[resource] = self._find(resource)
             return self._shapes[resource]
 
-    def _find(self, resource: Resource, server_version: str) -> Shape | None:
+    def _find(self, resource: Resource) -> Shape | None:
         shipped = builtin_shape(resource.api_version, resource.kind)
-        if shipped is not None and _minor(server_version) == _minor(BUILTIN_VERSION):
+        if shipped is not None and self._runs_shipped_version():
             return shipped
         fault = None
         for ask in (self._published, self._declared if shipped is None else lambda _: shipped):
@@ -70,6 +76,15 @@ class Shapes:
         if fault:
             raise ClusterError(f"cannot read the schema of {resource.kind}: {fault}")
         return None
+
+    def _runs_shipped_version(self) -> bool:
+        with self._version_lock:
+            if self._same_version is None:
+                try:
+                    self._same_version = _minor(self._version()) == _minor(BUILTIN_VERSION)
+                except ClusterError:  # The server's own schema is right for any version.
+                    self._same_version = False
+            return self._same_version
 
     def _published(self, resource: Resource) -> Shape | None:
         if resource.api_version not in self._schemas:
@@ -106,9 +121,15 @@ class Shapes:
 
     def _links(self) -> dict[str, _Link]:
         with self._index_lock:
+            if self._index_fault and time.monotonic() < self._index_fault[0]:
+                raise self._index_fault[1]
             if self._index is None:
                 decode = msgspec.json.Decoder(_Index).decode
-                self._index = self._transport.fetch(Request("GET", "/openapi/v3"), decode).value
+                try:
+                    self._index = self._transport.fetch(Request("GET", "/openapi/v3"), decode).value
+                except ClusterError as error:
+                    self._index_fault = (time.monotonic() + _FAULT_SECONDS, error)
+                    raise
             return self._index.paths
 
 

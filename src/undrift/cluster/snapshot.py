@@ -26,7 +26,7 @@ class Snapshot:
         self._crds = dict(_definitions(objects))
         self._shapes: dict[Resource, Shape | None] = {}
         defined = [r for definition, _ in self._crds.values() for r in definition.resources()]
-        self._discovery = Discovery(_resources(defined, objects), complete=False)
+        self._discovery = _SavedDiscovery(_resources(defined, objects), self._crds)
         self._kinds: dict[_GroupKind, dict[str, dict[Name, Live]]] = {}
         for live in objects:
             self._hold(live)
@@ -116,6 +116,22 @@ class Snapshot:
             )
 
 
+class _SavedDiscovery(Discovery):
+    """Without its CRD, nothing shows that a custom kind or version was not served."""
+
+    def __init__(self, resources: Iterable[Resource], defined: Collection[_GroupKind]) -> None:
+        super().__init__(resources)
+        self._defined = defined
+        self._builtin_groups = {group_of(known.api_version) for known in builtin_kinds()}
+
+    def find(self, api_version: str, kind: str) -> Resource | None:
+        found, group = super().find(api_version, kind), group_of(api_version)
+        custom = "." in group and group not in self._builtin_groups
+        if found or not custom or (group, kind) in self._defined:
+            return found
+        return _guess(api_version, kind, all(r.namespaced for r in self.versions(group, kind)))
+
+
 def _same(one: Live, other: Live) -> bool:
     """`kubectl get all,deployments` saves an object twice, and its status may move in between."""
     bodies = one.body(), other.body()
@@ -157,14 +173,14 @@ def _resources(defined: list[Resource], objects: Iterable[Live]) -> list[Resourc
         found.setdefault((resource.api_version, resource.kind), resource)
     for live in objects:
         if (live.api_version, live.kind) not in found:
-            group, _, version = live.api_version.rpartition("/")
-            found[live.api_version, live.kind] = Resource(
-                group, version, live.kind, _plural(live.kind), bool(live.namespace), READ_VERBS
-            )
+            guessed = _guess(live.api_version, live.kind, bool(live.namespace))
+            found[live.api_version, live.kind] = guessed
     return list(found.values())
 
 
-def _plural(kind: str) -> str:
-    """A guess, for a kind whose CRD was not saved."""
+def _guess(api_version: str, kind: str, namespaced: bool) -> Resource:
+    """For a kind whose CRD was not saved."""
+    group, _, version = api_version.rpartition("/")
     word = re.sub(r"(?<=[^aeiou])y$", "ie", kind.lower())
-    return f"{word}es" if word.endswith(("s", "x", "ch", "sh")) else f"{word}s"
+    plural = f"{word}es" if word.endswith(("s", "x", "ch", "sh")) else f"{word}s"
+    return Resource(group, version, kind, plural, namespaced, READ_VERBS)
