@@ -1,1 +1,52 @@
-"""undrift: every real difference between Git and a Kubernetes cluster, and who made it."""
+"""undrift: every real difference between Git and a Kubernetes cluster, and who made it.
+
+The names in `__all__` are the public API; docs/python.md describes them. Each is imported when
+it is first used, so that the command line does not pay for them all at every start.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from undrift.model.version import VERSION
+
+if TYPE_CHECKING:
+    from undrift.api import diff
+    from undrift.cluster.options import ClusterOptions
+    from undrift.model.errors import ClusterError, InputError, RenderError, UndriftError
+    from undrift.model.policy import Policy
+    from undrift.model.policy_file import load_policy
+    from undrift.model.report import Finding, Report, ResourceReport
+    from undrift.sources.options import Sources
+
+__version__ = VERSION
+__all__ = [
+    "ClusterError",
+    "ClusterOptions",
+    "Finding",
+    "InputError",
+    "Policy",
+    "RenderError",
+    "Report",
+    "ResourceReport",
+    "Sources",
+    "UndriftError",
+    "diff",
+    "load_policy",
+]
+
+_HOMES = {
+    "api": ("diff",),
+    "cluster.options": ("ClusterOptions",),
+    "model.errors": ("ClusterError", "InputError", "RenderError", "UndriftError"),
+    "model.policy": ("Policy",),
+    "model.policy_file": ("load_policy",),
+    "model.report": ("Finding", "Report", "ResourceReport"),
+    "sources.options": ("Sources",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"undrift.{module}"), name)
+    raise AttributeError(f"module 'undrift' has no attribute '{name}'")

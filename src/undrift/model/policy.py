@@ -75,6 +75,12 @@ class ArgoCD(Section, frozen=True, kw_only=True):
     timeout_seconds: Annotated[float, Meta(gt=0)] = 180
 
 
+class Holds(Section, frozen=True):
+    """A hold that would last longer than `max_duration` is refused, and does not count."""
+
+    max_duration: Duration = timedelta(days=7)
+
+
 class Policy(Section, frozen=True):
     """The whole of `.undrift.yaml`. `Policy()` is the default."""
 
@@ -82,3 +88,4 @@ class Policy(Section, frozen=True):
     managers: Managers = Managers()
     controllers: tuple[ControllerEntry, ...] = ()
     argocd: ArgoCD = ArgoCD()
+    holds: Holds = Holds()

@@ -1,0 +1,5 @@
+"""`python -m undrift`."""
+
+from undrift.cli.main import main
+
+main()

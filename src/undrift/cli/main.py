@@ -1,0 +1,112 @@
+"""The `undrift` command: finds the subcommand, and turns every ending into an exit code."""
+
+import gc
+import importlib
+import io
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from undrift.model.errors import UndriftError
+from undrift.model.version import VERSION
+
+# Each is the function of that name in the module of that name, imported only when it is used.
+_COMMANDS = ("diff", "demo")
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"undrift.cli.{cmd_name}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        """click would end both of these with exit code 1, which here means drift."""
+        try:
+            return super().invoke(ctx)
+        except (KeyboardInterrupt, click.Abort):
+            return _INTERRUPTED
+        except BrokenPipeError:
+            return _PIPE_CLOSED
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="undrift")
+def undrift() -> None:
+    """Show every real difference between Git and a Kubernetes cluster, and who made it.
+
+    Exit codes: 0 no drift, 1 drift, 2 error.
+
+    \b
+    Examples:
+      undrift demo
+      undrift diff -f manifests/
+      undrift diff --all-apps
+    """
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A scan makes millions of containers and almost no cycles.
+    gc.set_threshold(200_000, 50, 100)
+    code = _run()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except BrokenPipeError:
+            code = _PIPE_CLOSED
+        except OSError:
+            code = 2
+    if code in (_INTERRUPTED, _PIPE_CLOSED):
+        # A normal exit would wait for the requests in flight, or flush into the closed pipe again.
+        os._exit(code)
+    gc.freeze()
+    sys.exit(code)
+
+
+def _run() -> int:
+    """A subcommand returns its exit code."""
+    name = "kubectl undrift" if Path(sys.argv[0]).stem == "kubectl-undrift" else "undrift"
+    try:
+        code = undrift.main(prog_name=name, complete_var="_UNDRIFT_COMPLETE", standalone_mode=False)
+        return code if isinstance(code, int) else 0
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        return _INTERRUPTED
+    except UndriftError as error:
+        _complain(str(error))
+    except OSError as error:
+        _complain(
+            ": ".join(map(str, filter(None, [error.filename, error.strerror or "I/O error"])))
+        )
+    except Exception as error:
+        _complain(_bug(error))
+    return 2
+
+
+def _complain(message: str) -> None:
+    from undrift.report.terminal import printable
+
+    click.echo("\n".join(map(printable, f"error: {message}".split("\n"))), err=True)
+
+
+def _bug(error: Exception) -> str:
+    """Says where, but not the exception's text, which could quote a Secret."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
+    return f"undrift {VERSION} failed with {type(error).__name__} at {places}: please report this"

@@ -1,0 +1,194 @@
+"""The flags that commands share, and the values that they stand for."""
+
+import functools
+import re
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from undrift.cluster.options import ClusterOptions
+from undrift.model.errors import InputError
+from undrift.model.policy import Policy
+from undrift.model.policy_file import load_policy
+from undrift.model.times import parse_duration
+from undrift.scan.run import Request
+from undrift.scan.selection import Selection
+from undrift.sources.options import Sources
+
+Command = Callable[..., Any]
+
+
+class DurationType(click.ParamType[timedelta]):
+    """`90s`, `1h30m` or `7d`. A bare number is seconds, as for kubectl."""
+
+    name = "duration"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> timedelta:
+        try:
+            text = f"{value}s" if isinstance(value, str) and value.isdecimal() else value
+            return value if isinstance(value, timedelta) else parse_duration(text)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _shard(
+    _ctx: click.Context, _param: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise click.BadParameter("write it like 0/3, 1/3 or 2/3: the index counts from 0")
+    return int(match[1]), int(match[2])
+
+
+def _many(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    return click.option(*names, multiple=True, **settings)
+
+
+# Each parameter is named after its field in Sources, ClusterOptions or Selection.
+_SOURCES = (
+    _many(
+        "-f",
+        "--filename",
+        "files",
+        type=click.Path(readable=False),
+        help="A file, a folder or - for stdin.",
+    ),
+    _many(
+        "-k", "--kustomize", type=click.Path(readable=False), metavar="DIR", help="A kustomization."
+    ),
+    _many(
+        "--helm-release", "helm_releases", metavar="NAME", help="A Helm release, as last deployed."
+    ),
+    click.option("--all-helm-releases", is_flag=True, help="Every Helm release, or those in -n."),
+    _many("--app", "apps", metavar="[NS/]NAME", help="An Argo CD Application."),
+    click.option("--all-apps", is_flag=True, help="Every Application."),
+    _many("--project", "projects", metavar="NAME", help="Only Applications of this project."),
+    click.option(
+        "-l",
+        "--selector",
+        default="",
+        metavar="LABELS",
+        help="Only Applications with these labels.",
+    ),
+    click.option(
+        "--shard", metavar="I/N", callback=_shard, help="Only one of N parts of the apps, from 0."
+    ),
+    click.option("--argocd-namespace", default="argocd", metavar="NS", help="Where Argo CD runs."),
+    click.option("--argocd-server", metavar="URL", help="Take desired state from Argo CD's API."),
+    click.option("--revision", metavar="REV", help="Compare this commit, not the synced one."),
+    click.option(
+        "--checkout", type=click.Path(), metavar="DIR", help="A local clone of the repository."
+    ),
+)
+_SELECTION = (
+    _many("--only", metavar="KIND/NAME[:PATH]|ID", help="Only this object, field or finding."),
+    _many("--exclude", metavar="KIND[/NAME]", help="Leave this kind or object out."),
+)
+_CLUSTER = (
+    click.option(
+        "--kubeconfig", type=click.Path(readable=False), metavar="FILE", help="As for kubectl."
+    ),
+    click.option("--context", metavar="NAME", help="The kubeconfig context."),
+    click.option("-n", "--namespace", metavar="NS", help="For objects that name no namespace."),
+    click.option("--as", "as_user", metavar="USER", help="Impersonate this user."),
+    _many("--as-group", "as_groups", metavar="GROUP", help="Impersonate this group."),
+    click.option(
+        "--request-timeout",
+        type=DurationType(),
+        default="30s",
+        help="For one request: 30s by default, 0 for none.",
+    ),
+    click.option(
+        "--live",
+        type=click.Path(readable=False),
+        metavar="FILE",
+        help="A saved snapshot, in place of a cluster.",
+    ),
+)
+_POLICY = (
+    click.option(
+        "--config",
+        type=click.Path(readable=False),
+        metavar="FILE",
+        help="The policy: .undrift.yaml by default.",
+    ),
+)
+
+
+def _with(options: tuple[Callable[[Command], Command], ...], command: Command) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _take(given: dict[str, Any], fields: tuple[str, ...]) -> dict[str, Any]:
+    return {name: given.pop(name) for name in fields}
+
+
+def _cluster(given: dict[str, Any]) -> ClusterOptions:
+    fields = _take(given, ClusterOptions.__struct_fields__)
+    return ClusterOptions(
+        **{**fields, "request_timeout": fields["request_timeout"].total_seconds()}
+    )
+
+
+def _policy(given: dict[str, Any]) -> Policy:
+    return load_policy(given.pop("config"))
+
+
+def cluster_options(command: Command) -> Command:
+    """Adds the cluster's and the policy's flags, and passes them as `cluster` and `policy`."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> Any:
+        return command(cluster=_cluster(given), policy=_policy(given), **given)
+
+    return _with((*_CLUSTER, *_POLICY), run)
+
+
+def request_options(command: Command) -> Command:
+    """Adds the flags for sources, narrowing, cluster and policy, and passes them as `request`."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> Any:
+        request = Request(
+            sources=Sources(**_take(given, Sources.__struct_fields__)),
+            selection=Selection(**_take(given, Selection.__struct_fields__)),
+            cluster=_cluster(given),
+            policy=_policy(given),
+        )
+        return command(request=request, **given)
+
+    return _with((*_SOURCES, *_SELECTION, *_CLUSTER, *_POLICY), run)
+
+
+def typed_arguments(*fields: str) -> list[str]:
+    """The flags that the user typed for these parameters, to repeat in a suggested command."""
+    context, words = click.get_current_context(), []
+    for parameter in context.command.params:
+        name = parameter.name or ""
+        if name not in fields or context.get_parameter_source(name) != ParameterSource.COMMANDLINE:
+            continue
+        value = context.params[name]
+        for item in value if parameter.multiple else [value]:
+            words += [parameter.opts[0], *([] if item is True else [_spelt(item)])]
+    return words
+
+
+def request_arguments() -> list[str]:
+    """All that `request_options` got, as flags."""
+    structs = (Sources, Selection, ClusterOptions)
+    return typed_arguments(*(name for s in structs for name in s.__struct_fields__), "config")
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():g}s"
+    return "/".join(map(str, value)) if isinstance(value, tuple) else str(value)

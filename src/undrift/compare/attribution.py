@@ -1,0 +1,154 @@
+"""Step 3: what each of an object's managers is: a person's tool, a deployer or a controller."""
+
+from functools import cache, cached_property, lru_cache
+from typing import Any
+
+from msgspec import Struct
+
+from undrift.compare.catalogue import catalogue
+from undrift.compare.difference import Difference
+from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry, FieldSet, Ownership, step_of
+from undrift.compare.patterns import any_glob
+from undrift.compare.schema import ANY
+from undrift.compare.tables import load_table
+from undrift.model.objects import Object
+from undrift.model.paths import ABSENT, Key, index_in
+from undrift.model.policy import Policy
+from undrift.model.report import Actor
+
+# The manager under which undrift itself writes.
+UNDRIFT = "undrift"
+
+
+class _Names(Struct, frozen=True, rename="camel"):
+    deployers: tuple[str, ...]
+    people: tuple[str, ...]
+    may_deploy: tuple[str, ...]
+    controllers: tuple[str, ...]
+
+
+@cache
+def _names() -> _Names:
+    return load_table("managers.yaml", _Names)
+
+
+@lru_cache(maxsize=4096)
+def _edits_by_hand(manager: str) -> bool:
+    return any_glob(_names().people, manager) and manager not in _names().may_deploy
+
+
+def actor_named(manager: str, policy: Policy) -> Actor:
+    """What the name alone says. The user's word counts most, but no hand edit is a deploy."""
+    if any_glob(policy.managers.people, manager) or _edits_by_hand(manager):
+        return "person"
+    if any_glob(policy.managers.deployers, manager):
+        return "deployer"
+    known = any(any_glob(entry.managers, manager) for entry in policy.controllers)
+    actor = _built_in_actor(manager)
+    return "controller" if known and actor == "unknown" else actor
+
+
+@lru_cache(maxsize=4096)
+def _built_in_actor(manager: str) -> Actor:
+    names = _names()
+    if manager == UNDRIFT or any_glob(names.deployers, manager):
+        return "deployer"
+    if any_glob(names.people, manager):
+        return "person"
+    controllers = (*names.controllers, *(glob for e in catalogue() for glob in e.managers))
+    return "controller" if any_glob(controllers, manager) else "unknown"
+
+
+class Attribution:
+    """The managers of one live object.
+
+    `declared` is what Git declares, or with no Git the live object. `deployed_by` is the manager
+    that is known to deploy it, as for an Application; none is then inferred.
+    """
+
+    def __init__(
+        self, ownership: Ownership, declared: Object, policy: Policy, deployed_by: str | None = None
+    ) -> None:
+        self.ownership = ownership
+        self._declared, self._policy, self._deployed_by = declared, policy, deployed_by
+
+    def actor(self, entry: Entry) -> Actor:
+        named = actor_named(entry.manager, self._policy)
+        if named == "deployer":
+            # `kubectl scale` writes under the name that `kubectl apply --server-side` uses.
+            return "person" if (entry.manager, entry.subresource) == ("kubectl", "scale") else named
+        if self._may_deploy(entry) and entry is self.deployer:
+            return "deployer"
+        return named
+
+    def owners(self, difference: Difference) -> list[Entry]:
+        """Those that are no deployer come first. A deletion or a reordering leaves no record."""
+        inside_atomic = difference.unit is not None and difference.form != "member"
+        if not inside_atomic and (difference.live is ABSENT or difference.form == "order"):
+            return []
+        path = difference.unit or difference.path
+        owners = self.ownership.owners(path, maybe_atomic=difference.shape is ANY)
+        if not owners and path[0] == "data":
+            # Server-side apply records a Secret's keys where the manifest had them.
+            owners = self.ownership.owners(("stringData", *path[1:]))
+        if len(owners) > 1:
+            owners.sort(key=lambda entry: self.actor(entry) == "deployer")
+        return owners
+
+    @cached_property
+    def deployer(self) -> Entry | None:
+        """The entry of the tool that deploys the object, if it has one."""
+        entries = [e for e in self.ownership.entries if not e.subresource and e.manager != UNDRIFT]
+        known = [e for e in entries if actor_named(e.manager, self._policy) == "deployer"]
+        # Argo CD writes an Application's status, which does not make it that object's deployer.
+        if deploying := [e for e in known if self._applies(e) or self._share(e)]:
+            return max(deploying, key=lambda e: (self._applies(e), e.time or ""))
+        if self._deployed_by:
+            return None
+        rivals = [e for e in entries if not _edits_by_hand(e.manager)]
+        best = max(rivals, key=lambda e: (self._share(e), self._applies(e)), default=None)
+        return best if best and self._may_deploy(best) and self._share(best) else None
+
+    @cached_property
+    def wiped(self) -> bool:
+        return not self.ownership.entries
+
+    @cached_property
+    def intact(self) -> bool:
+        """Whether a field with no owner can be trusted never to have had one."""
+        entries = [e for e in self.ownership.entries if not e.subresource]
+        version = self._declared["apiVersion"]
+        if any(e.manager == BEFORE_FIRST_APPLY or e.api_version != version for e in entries):
+            return False
+        declares_little = self._declared.keys() <= {"apiVersion", "kind", "metadata"}
+        return bool(entries) and (declares_little or any(map(self._share, entries)))
+
+    def _applies(self, entry: Entry) -> bool:
+        return entry.operation == "Apply" or self.ownership.owns_last_applied(entry)
+
+    def _may_deploy(self, entry: Entry) -> bool:
+        by_hand = any_glob(self._policy.managers.people, entry.manager)
+        return not by_hand and not _edits_by_hand(entry.manager) and self._applies(entry)
+
+    def _share(self, entry: Entry) -> int:
+        return _count_declared(entry.fields, self._declared)
+
+
+def _count_declared(owned: FieldSet, declared: Any) -> int:
+    """How many of the fields in `owned` are in `declared`."""
+    count = 0
+    by_key: dict[tuple[str, ...], dict[Key, Any]] = {}
+    for name, below in owned.items():
+        step, value = step_of(name), ABSENT
+        if isinstance(step, str) and step != "status":
+            # Client-side apply records a Secret's keys under `data`, server-side as written.
+            field = "data" if step == "stringData" else step
+            value = ABSENT if index_in(declared, field) is None else declared[field]
+        elif isinstance(step, Key) and isinstance(declared, list):
+            fields = tuple(field for field, _ in step.pairs)
+            if fields not in by_key:
+                by_key[fields] = {Key.of(x, fields): x for x in declared if isinstance(x, dict)}
+            value = by_key[fields].get(step, ABSENT)
+        if value is not ABSENT and isinstance(below, dict):
+            count += _count_declared(below, value) if below else 1
+    return count

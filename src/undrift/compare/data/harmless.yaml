@@ -1,0 +1,119 @@
+# Differences that are no drift, whichever manager's name is on them.
+#
+# kinds, paths   As in controllers.yaml.
+# writes         add: only what Git does not declare. set: changes too. any: removals too.
+# values         If given, the only live values that fit. exceptValues never fit.
+# owners         deployers: nobody but a deployer owns it. others: no person or deployer does.
+
+- rule: tracking
+  reason: a deployer's tracking metadata
+  paths:
+    - metadata.annotations["argocd.argoproj.io/tracking-id"]
+    - metadata.annotations["argocd.argoproj.io/installation-id"]
+    - metadata.labels["app.kubernetes.io/instance"]
+    - metadata.labels["argocd.argoproj.io/instance"]
+    - metadata.annotations["meta.helm.sh/release-name"]
+    - metadata.annotations["meta.helm.sh/release-namespace"]
+    - metadata.labels["kustomize.toolkit.fluxcd.io/name"]
+    - metadata.labels["kustomize.toolkit.fluxcd.io/namespace"]
+    - metadata.labels["helm.toolkit.fluxcd.io/name"]
+    - metadata.labels["helm.toolkit.fluxcd.io/namespace"]
+    - metadata.labels["applyset.kubernetes.io/part-of"]
+
+- rule: server
+  reason: the Deployment controller counts rollouts here
+  kinds: [apps/Deployment]
+  writes: any
+  paths: ['metadata.annotations["deployment.kubernetes.io/revision"]']
+
+- rule: allocated
+  reason: the server allocated it
+  kinds: [/Service]
+  paths: [spec.clusterIP, spec.clusterIPs, spec.ipFamilies]
+  exceptValues: [None]
+
+- rule: allocated
+  reason: the server allocated it
+  kinds: [/Service]
+  paths: [spec.ipFamilyPolicy]
+  values: [SingleStack]
+
+- rule: allocated
+  reason: the server allocated it
+  kinds: [/Service]
+  paths: ["spec.ports[*].nodePort", spec.healthCheckNodePort]
+  owners: deployers
+
+- rule: allocated
+  reason: the server generated the Job's selector
+  kinds: [batch/Job]
+  paths:
+    - spec.selector
+    - "**.metadata.labels.controller-uid"
+    - "**.metadata.labels.job-name"
+    - '**.metadata.labels["batch.kubernetes.io/controller-uid"]'
+    - '**.metadata.labels["batch.kubernetes.io/job-name"]'
+
+- rule: tracking
+  reason: a deployer's tracking metadata, written over Git's value
+  writes: set
+  owners: deployers
+  paths:
+    - metadata.labels["app.kubernetes.io/instance"]
+    - metadata.annotations["argocd.argoproj.io/tracking-id"]
+
+- rule: tracking
+  reason: Helm's tracking metadata
+  writes: set
+  paths: ['metadata.labels["app.kubernetes.io/managed-by"]']
+  values: [Helm]
+
+- rule: restart
+  reason: a rollout restart
+  writes: set
+  paths: ['spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]']
+
+- rule: restart
+  reason: a rollout restart
+  kinds: [argoproj.io/Rollout]
+  paths: [spec.restartAt]
+
+- rule: undrift
+  reason: undrift's own record of a hold or a pause
+  paths: ['metadata.annotations["undrift/hold"]', 'metadata.annotations["undrift/pause"]']
+
+- rule: argocd
+  reason: Argo CD's working state, which it removes when done
+  kinds: [argoproj.io/Application, argoproj.io/ApplicationSet]
+  paths:
+    - operation
+    - metadata.annotations["argocd.argoproj.io/refresh*"]
+    - metadata.annotations["argocd.argoproj.io/hydrate*"]
+    - metadata.annotations["argocd.argoproj.io/application-set-refresh"]
+
+- rule: server
+  reason: the server adds this to every Pod
+  kinds: [/Pod]
+  paths:
+    - spec.volumes[name=kube-api-access-*]
+    - spec.*ontainers[*].volumeMounts[name=kube-api-access-*]
+    - spec.tolerations[key=node.kubernetes.io/not-ready,tolerationSeconds=*]
+    - spec.tolerations[key=node.kubernetes.io/unreachable,tolerationSeconds=*]
+
+- rule: server
+  reason: the server adds this to every Pod
+  kinds: [/Pod]
+  paths: [spec.serviceAccountName]
+  values: [default]
+
+- rule: controller
+  reason: a controller's finalizer or owner reference
+  paths: [metadata.finalizers, metadata.ownerReferences]
+  owners: others
+
+- rule: controller
+  reason: an injected CA bundle
+  kinds: ["?*/*"]  # Not the core group, where it would be a key of a ConfigMap or Secret.
+  writes: set
+  paths: ["**.caBundle"]
+  owners: others

@@ -1,0 +1,112 @@
+"""Steps 1 to 4 as one pure function, and the pure half of step 5."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from undrift.compare.canonical import canonical
+from undrift.compare.difference import Difference, differences
+from undrift.compare.findings import Drift, Findings
+from undrift.compare.ignore import refusal
+from undrift.compare.judge import DEFAULT, Explained, Judge, Standing
+from undrift.compare.schema import Shape
+from undrift.compare.sides import Context, Sides
+from undrift.compare.validation import Problem, problems
+from undrift.model.objects import Desired, Notice, Object
+from undrift.model.paths import ABSENT, format_path, with_value
+from undrift.model.report import Explanation
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    """The outcome for one object. With a `wrong-type` problem there is no verdict."""
+
+    drifts: tuple[Drift, ...] = ()
+    explained: tuple[Explanation, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+def compare(
+    source: Desired,
+    live: Object,
+    managed_fields: Callable[[], list[Any]],
+    shape: Shape,
+    context: Context,
+) -> Comparison:
+    """`managed_fields` is called only if a difference needs its owner."""
+    sides = Sides(source, live, managed_fields, shape, context)
+    found = differences(sides.desired, sides.live, shape)
+    # Whatever the server also holds is valid, so only a manifest that says more needs checking.
+    flaws = tuple(problems_of(source, shape)) if any(d.desired is not ABSENT for d in found) else ()
+    if any(flaw.type == "wrong-type" for flaw in flaws):
+        return Comparison(problems=flaws)
+    if flaws:
+        pruned = replace(source, manifest=without_unknown(source.manifest, flaws))
+        sides = Sides(pruned, live, managed_fields, shape, context)
+        found = differences(sides.desired, sides.live, shape)
+    if not found:
+        return Comparison(problems=flaws)
+
+    judge, findings = Judge(sides), Findings(sides)
+    verdicts = [verdict for difference in found for verdict in judge.verdicts(difference)]
+    explained = [verdict for verdict in verdicts if isinstance(verdict, Explained)]
+    standing = [verdict for verdict in verdicts if isinstance(verdict, Standing)]
+    defaults = [verdict.difference for verdict in explained if verdict.why is DEFAULT]
+    return Comparison(
+        drifts=tuple(findings.drift(verdict, defaults) for verdict in standing),
+        explained=tuple(map(findings.explanation, explained)) if context.explain else (),
+        warnings=tuple(_warnings(found, judge)) if standing else (),
+        problems=flaws,
+    )
+
+
+def problems_of(source: Desired, shape: Shape) -> list[Problem]:
+    """What the server would reject or prune. A masked value is no base64, but is not at fault."""
+    found = problems(source.manifest, shape)
+    return [p for p in found if not (source.masked and p.path[:1] == ("data",))]
+
+
+def without_unknown(manifest: Object, flaws: tuple[Problem, ...]) -> Object:
+    """The manifest as the server would prune it."""
+    for flaw in flaws:
+        if flaw.type == "unknown-field":
+            manifest = with_value(manifest, flaw.path, ABSENT)
+    return manifest
+
+
+def confirm(
+    comparison: Comparison, replaced: Object, live: Object, shape: Shape, context: Context
+) -> Comparison:
+    """Explains each doubtful finding that `replaced`, the server's dry run of Git, has as well."""
+    remaining = differences(canonical(replaced, shape), canonical(live, shape), shape)
+    standing, explained = [], list(comparison.explained)
+    for drift in comparison.drifts:
+        if not drift.doubtful or any(drift.difference.overlaps(other) for other in remaining):
+            standing.append(drift)
+        elif context.explain:
+            finding = drift.finding
+            explained.append(
+                Explanation(
+                    path=finding.path,
+                    rule="dry-run",
+                    reason="the server makes this of Git's manifest",
+                    desired=finding.desired,
+                    live=finding.live,
+                    manager=finding.manager,
+                )
+            )
+    return replace(comparison, drifts=tuple(standing), explained=tuple(explained))
+
+
+def _warnings(found: list[Difference], judge: Judge) -> Iterator[Notice]:
+    for difference in found:
+        if difference.form == "repeats":
+            yield Notice(
+                "duplicate-key", f"{format_path(difference.path)} is listed more than once"
+            )
+    for rule in judge.rules.ignore_rules:
+        for expression in rule.jq_path_expressions:
+            if why := refusal(expression):
+                yield Notice("ignore-rule", f"the jq expression {expression} is not applied: {why}")

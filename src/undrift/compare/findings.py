@@ -1,0 +1,119 @@
+"""Turns verdicts into what leaves the engine: attributed, masked findings and explanations."""
+
+import hashlib
+from typing import Any
+
+from msgspec import Struct
+
+from undrift.compare.difference import Difference, present
+from undrift.compare.judge import Explained, Standing
+from undrift.compare.masking import Mask
+from undrift.compare.ownership import BEFORE_FIRST_APPLY
+from undrift.compare.severity import severity_of
+from undrift.compare.sides import Sides
+from undrift.model.objects import Ref, identical
+from undrift.model.paths import ABSENT, format_path, is_within, key_text
+from undrift.model.report import Explanation, Finding, FindingType
+
+
+class Drift(Struct, frozen=True, kw_only=True):
+    """A finding, with what it takes to act on it. Only `finding` is masked: show nothing else."""
+
+    finding: Finding
+    difference: Difference
+    # The value that a heal should leave: the desired one, sparing what is explained inside it.
+    wanted: Any
+    # False if Git says nothing here, so that `wanted` is ABSENT or only a default.
+    declared: bool
+    # Defaults that differ only because of this finding, and must change with it.
+    follows: tuple[Difference, ...] = ()
+    # Owned by a deployer or by nobody, so the server itself may have made it of Git's manifest.
+    doubtful: bool = False
+
+
+def finding_id(cluster: str, ref: Ref, path: str) -> str:
+    parts = (cluster, ref.group, ref.kind, ref.namespace, ref.name, path)
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:10]
+
+
+class Findings:
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides
+        self._mask = Mask(sides.ref, sides.desired, sides.live)
+
+    def drift(self, standing: Standing, defaults: list[Difference]) -> Drift:
+        sides, difference = self._sides, standing.difference
+        owners = sides.attribution.owners(difference)
+        actors = [sides.attribution.actor(owner) for owner in owners]
+        declared = sides.declares(difference)
+        path = format_path(difference.path)
+        # A member's index moves when others come and go; its value does not.
+        place = format_path(difference.unit or ()) if difference.form == "member" else path
+        desired, live = self._shown(difference, standing.wanted)
+        finding = Finding(
+            id=finding_id(sides.context.cluster, sides.ref, place),
+            type=_type(difference, declared, by_deployer=set(actors) == {"deployer"}),
+            severity=severity_of(sides.ref, difference),
+            path=path,
+            desired=desired,
+            live=live,
+            manager=owners[0].manager if owners else None,
+            managers=tuple(dict.fromkeys(owner.manager for owner in owners)),
+            actor=actors[0] if actors else "unknown",
+            time=owners[0].time if owners else None,
+        )
+        return Drift(
+            finding=finding,
+            difference=difference,
+            wanted=standing.wanted,
+            declared=declared,
+            follows=tuple(d for d in defaults if _depends(d, difference)),
+            doubtful=all(
+                actor == "deployer" or owner.manager == BEFORE_FIRST_APPLY
+                for owner, actor in zip(owners, actors, strict=True)
+            ),
+        )
+
+    def explanation(self, explained: Explained) -> Explanation:
+        difference = explained.difference
+        owners = self._sides.attribution.owners(difference)
+        desired, live = self._shown(difference, difference.desired)
+        return Explanation(
+            path=format_path(difference.path),
+            rule=explained.why.rule,
+            reason=explained.why.reason,
+            desired=desired,
+            live=live,
+            manager=owners[0].manager if owners else None,
+        )
+
+    def _shown(self, difference: Difference, wanted: Any) -> tuple[Any, Any]:
+        """A value that only one side has is shown without its defaults."""
+        sides, path, live = self._sides, difference.path, difference.live
+        if difference.form == "order":
+            return _key_names(wanted), _key_names(live)
+        if difference.form == "value" and wanted is ABSENT:
+            live = present(sides.at(sides.bare_live, path), live)
+        elif (
+            difference.form == "value" and live is ABSENT and identical(wanted, difference.desired)
+        ):
+            wanted = present(sides.at(sides.written, path), wanted)
+        shown = self._mask.value(path, wanted), self._mask.value(path, live)
+        return present(shown[0], None), present(shown[1], None)
+
+
+def _key_names(keys: Any) -> list[str]:
+    return [",".join(key_text(value) for _, value in key.pairs) for key in keys]
+
+
+def _depends(default: Difference, cause: Difference) -> bool:
+    """A default follows from its siblings, or from something below them."""
+    return is_within(cause.path, default.path[:-1])
+
+
+def _type(difference: Difference, declared: bool, *, by_deployer: bool) -> FindingType:
+    if difference.live is ABSENT:
+        return "removed"
+    if by_deployer and not declared:
+        return "stale"
+    return "added" if difference.desired is ABSENT else "changed"

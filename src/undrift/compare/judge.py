@@ -1,0 +1,83 @@
+"""Step 4: sorts differences into those that stand and those that are explained."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from undrift.compare.difference import Difference, narrow
+from undrift.compare.inside import sparing
+from undrift.compare.rules import Rules, Why
+from undrift.compare.sides import Sides
+from undrift.model.objects import identical
+from undrift.model.paths import ABSENT
+
+DEFAULT = Why("default", "a default that follows from another field")
+
+
+class Explained(Struct, frozen=True):
+    difference: Difference
+    why: Why
+
+
+class Standing(Struct, frozen=True):
+    """`wanted` is the desired value, with whatever is explained inside it left as it is live."""
+
+    difference: Difference
+    wanted: Any
+
+
+Verdict = Explained | Standing
+
+
+class Judge:
+    def __init__(self, sides: Sides) -> None:
+        self._sides, self.rules = sides, Rules(sides)
+
+    def verdicts(self, difference: Difference) -> list[Verdict]:
+        """One verdict, unless the parts of the difference have to be told apart."""
+        if why := self._explain(difference):
+            return [Explained(difference, why)]
+        if difference.holds(dict) and isinstance(difference.path[-1], str):
+            return self._by_field(difference)
+        return [self._atomic(difference)]
+
+    def _explain(self, difference: Difference) -> Why | None:
+        return self.rules.explain(difference) or (DEFAULT if self._follows(difference) else None)
+
+    def _follows(self, difference: Difference) -> bool:
+        """Neither side sets it, as when a Service's new type brings a new traffic policy."""
+        sides = self._sides
+        return (
+            difference.form == "value"
+            and not sides.declares(difference)
+            and (difference.live is ABSENT or sides.at(sides.bare_live, difference.path) is ABSENT)
+        )
+
+    def _by_field(self, whole: Difference) -> list[Verdict]:
+        """A map that only one side has is one finding, if one manager wrote all that is in it."""
+        fields = [whole.field(name) for name in whole.field_names]
+        parts = [part for field in fields if not self._follows(field) for part in narrow(field)]
+        verdicts = [verdict for part in parts for verdict in self.verdicts(part)]
+        if all(
+            isinstance(v, Standing) and identical(v.wanted, v.difference.desired) for v in verdicts
+        ):
+            owners = (self._sides.attribution.owners(v.difference) for v in verdicts)
+            if len({found[0].manager if found else None for found in owners}) <= 1:
+                return [Standing(whole, whole.desired)]
+        return verdicts
+
+    def _atomic(self, difference: Difference) -> Verdict:
+        reasons: list[Why] = []
+
+        def spared(part: Difference) -> bool:
+            why = self.rules.explain(part)
+            # An item is admitted only with its list, which was judged whole just before.
+            if why and why.rule != "admission":
+                reasons.append(why)
+                return True
+            return False
+
+        wanted = sparing(difference, spared)
+        if reasons and identical(wanted, difference.live):
+            return Explained(difference, reasons[0])
+        return Standing(difference, wanted if reasons else difference.desired)

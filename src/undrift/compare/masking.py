@@ -1,0 +1,63 @@
+"""Keeps Secret values out of all that leaves the engine."""
+
+import base64
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from undrift.model.objects import Object, Ref
+from undrift.model.paths import ABSENT, Path
+from undrift.model.report import MASK
+
+_PUBLIC = frozenset({"apiVersion", "kind", "type", "immutable", "metadata"})
+# Tools copy a whole Secret, past values included, into an annotation: as JSON, or encoded.
+_LONGEST_NOTE = 100
+# Shorter values, such as "1", occur in other text by chance.
+_SHORTEST_VALUE = 4
+
+
+class Mask:
+    """Masks values of one object. `versions` are its desired and live forms."""
+
+    def __init__(self, ref: Ref, *versions: Object) -> None:
+        self._secret, self._versions = ref.is_secret, versions
+
+    def value(self, path: Path, value: Any) -> Any:
+        """`value`, which stands at `path`, as it may be shown. Keys stay visible."""
+        if not self._secret or value is ABSENT:
+            return value
+        if isinstance(value, dict) and (len(path) < 2 or path[0] == "metadata"):
+            return {name: self.value((*path, name), child) for name, child in value.items()}
+        if path[0] not in _PUBLIC:
+            return MASK
+        if path[1:2] in (("annotations",), ("labels",)) and self._may_hold_value(value):
+            return MASK
+        return value
+
+    def _may_hold_value(self, text: Any) -> bool:
+        if not isinstance(text, str) or len(text) > _LONGEST_NOTE or "{" in text:
+            return True
+        return any(value in text for value in self._values)
+
+    @cached_property
+    def _values(self) -> set[str]:
+        spellings = (s for version in self._versions for s in _spellings(version))
+        return {s for text in spellings if len(s := text.strip()) >= _SHORTEST_VALUE}
+
+
+def masked(obj: Object, *other_versions: Object) -> Object:
+    """A whole object as it may be shown. Anything but a Secret is returned as it is."""
+    shown: Object = Mask(Ref.of(obj), obj, *other_versions).value((), obj)
+    return shown
+
+
+def _spellings(secret: Object) -> Iterator[str]:
+    for field in ("data", "stringData"):
+        values = secret.get(field)
+        for value in map(str, values.values()) if isinstance(values, dict) else ():
+            yield value.rstrip("=")
+            yield base64.b64encode(value.encode(errors="replace")).decode().rstrip("=")
+            try:
+                yield base64.b64decode(value).decode()
+            except ValueError:
+                continue

@@ -1,0 +1,106 @@
+"""Reads `managedFields`: which managers own a path."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct
+
+from undrift.model.objects import LAST_APPLIED
+from undrift.model.paths import Key, Path, Step, key_text
+
+# The server gives this manager all that had no owner at an object's first server-side apply.
+BEFORE_FIRST_APPLY = "before-first-apply"
+
+FieldSet = dict[str, Any]
+
+
+class Entry(Struct, frozen=True, eq=False):
+    """One item of `managedFields`. `time` is that of the manager's last write to the object."""
+
+    manager: str
+    operation: str
+    subresource: str
+    api_version: str
+    time: str | None
+    fields: FieldSet
+
+    @property
+    def writes_status(self) -> bool:
+        return self.subresource == "status" or "f:status" in self.fields
+
+
+def member_step(value: Any) -> Key:
+    """The step by which an item of a set is looked up."""
+    return Key((("", key_text(value)),))
+
+
+def step_of(name: str) -> Step | None:
+    """Reads a FieldsV1 key, such as `f:image` or `k:{"name":"app"}`. None for `.` and nonsense."""
+    prefix, _, rest = name.partition(":")
+    if prefix == "f":
+        return rest
+    try:
+        value = json.loads(rest)
+    except (ValueError, RecursionError):
+        return None
+    if prefix == "k" and isinstance(value, dict):
+        return Key.of(value, tuple(sorted(value)))
+    return member_step(value) if prefix == "v" else None
+
+
+class Ownership:
+    """One object's record. Clients can write it, so any part may be missing or malformed."""
+
+    def __init__(self, managed_fields: Iterable[Any]) -> None:
+        self.entries = tuple(_entry(raw) for raw in managed_fields if isinstance(raw, dict) and raw)
+        self._items: dict[int, dict[Step | None, Any]] = {}
+
+    def owners(self, path: Path, *, maybe_atomic: bool = False) -> list[Entry]:
+        """The entries that own `path` or something below it; first those that own it themselves.
+
+        With `maybe_atomic`, for a value with no schema, a leaf above `path` owns it too.
+        """
+        found = [(self.find(entry, path, maybe_atomic), entry) for entry in self.entries]
+        owning = [(bool(node) and "." not in node, e) for node, e in found if node is not None]
+        return [entry for _, entry in sorted(owning, key=lambda pair: pair[0])]
+
+    def owns_last_applied(self, entry: Entry) -> bool:
+        return self.find(entry, ("metadata", "annotations", LAST_APPLIED)) is not None
+
+    def find(self, entry: Entry, path: Path, maybe_atomic: bool = False) -> FieldSet | None:
+        """What `entry` owns at and below `path`: empty for a leaf, None for nothing."""
+        node = entry.fields
+        for depth, step in enumerate(path):
+            if depth and not node and maybe_atomic:
+                break
+            child = self.child(node, step)
+            if child is None:
+                return None
+            node = child
+        return node
+
+    def child(self, node: FieldSet, step: Step) -> FieldSet | None:
+        if isinstance(step, Key):
+            if id(node) not in self._items:
+                self._items[id(node)] = {step_of(name): child for name, child in node.items()}
+            child = self._items[id(node)].get(Key(tuple(sorted(step.pairs))))
+        else:
+            child = node.get(f"f:{step}")
+        return child if isinstance(child, dict) else None
+
+
+def _entry(raw: dict[str, Any]) -> Entry:
+    def text(name: str) -> str:
+        value = raw.get(name)
+        return value if isinstance(value, str) else ""
+
+    fields = raw.get("fieldsV1")
+    return Entry(
+        text("manager") or "unknown",
+        text("operation"),
+        text("subresource"),
+        text("apiVersion"),
+        text("time") or None,
+        fields if isinstance(fields, dict) else {},
+    )

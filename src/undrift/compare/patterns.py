@@ -1,0 +1,62 @@
+"""Globs over names, kinds and paths, as the data files and the policy write them."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any
+
+from undrift.model.paths import Key, Path, key_text, parse_path
+
+# A path for matching: field names, and for each list step the item itself ({} for a scalar),
+# so that a pattern may pick items by any field, in atomic lists too.
+Trail = tuple[str | dict[str, Any], ...]
+
+_ANY_ITEM = Key((("*", "*"),))
+
+
+def any_glob(globs: Iterable[str], text: str) -> bool:
+    return any(fnmatchcase(text, glob) for glob in globs)
+
+
+def kind_matches(globs: Iterable[str], group: str, kind: str) -> bool:
+    """A glob is over `group/Kind` if it has a slash (`/Service` is core), else over the kind."""
+    return any(fnmatchcase(f"{group}/{kind}" if "/" in glob else kind, glob) for glob in globs)
+
+
+@cache
+def parse_pattern(text: str) -> Path:
+    """A path with globs, in which `[*]` is any list item and `**` is any number of steps."""
+    return parse_path(re.sub(r"\[\*?\]", "[*=*]", text))
+
+
+def covers(patterns: Iterable[str], trail: Trail) -> bool:
+    """Whether `trail` is at or below a pattern."""
+    return any(_match(parse_pattern(pattern), trail, exact=False) for pattern in patterns)
+
+
+def names(patterns: Iterable[str], trail: Trail) -> bool:
+    """Whether `trail` is exactly at a pattern."""
+    return any(_match(parse_pattern(pattern), trail, exact=True) for pattern in patterns)
+
+
+def _match(pattern: Path, trail: Trail, *, exact: bool) -> bool:
+    if len(pattern) > len(trail) + 1:
+        return False
+    for at, wanted in enumerate(pattern):
+        if wanted == "**":
+            rest = pattern[at + 1 :]
+            starts = range(at, len(trail) - len(rest) + 1)
+            return any(_match(rest, trail[start:], exact=exact) for start in starts)
+        if at == len(trail) or not (wanted == trail[at] or _step_matches(wanted, trail[at])):
+            return False
+    return not exact or len(pattern) == len(trail)
+
+
+def _step_matches(wanted: str | int | Key, step: str | dict[str, Any]) -> bool:
+    if isinstance(step, str):
+        return isinstance(wanted, str) and "*" in wanted and fnmatchcase(step, wanted)
+    return isinstance(wanted, Key) and (
+        wanted == _ANY_ITEM
+        or all(k in step and fnmatchcase(key_text(step[k]), glob) for k, glob in wanted.pairs)
+    )

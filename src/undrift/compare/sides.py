@@ -1,0 +1,101 @@
+"""What one comparison works on: the two canonical objects, and the context around them."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct, field
+
+from undrift.compare.attribution import Attribution
+from undrift.compare.canonical import canonical, without_defaults
+from undrift.compare.difference import Difference
+from undrift.compare.ownership import Ownership
+from undrift.compare.schema import Shape
+from undrift.model.objects import Desired, Object, Ref
+from undrift.model.paths import ABSENT, Key, Path
+from undrift.model.policy import IgnoreRule, Policy
+
+
+class ReplicaRange(Struct, frozen=True):
+    """The counts that an autoscaler may set. `also` are single counts outside its range."""
+
+    scaler: str
+    least: int
+    most: int
+    also: tuple[int, ...] = ()
+
+    def __contains__(self, replicas: object) -> bool:
+        return isinstance(replicas, int) and (
+            self.least <= replicas <= self.most or replicas in self.also
+        )
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    """All that a comparison knows besides the two objects and their schema."""
+
+    cluster: str
+    policy: Policy = Policy()
+    # The deployer's own rules, which add to the policy's.
+    ignore: tuple[IgnoreRule, ...] = ()
+    deployed_by: str | None = None
+    # The tracking metadata that the deployer adds.
+    marks: Mapping[Path, str] = field(default_factory=dict)
+    autoscaler: ReplicaRange | None = None
+    # Whether to list the differences that are no findings.
+    explain: bool = False
+
+
+class Sides:
+    """Most objects need only `desired` and `live`, so all else is worked out on demand."""
+
+    def __init__(
+        self,
+        source: Desired,
+        live: Object,
+        managed_fields: Callable[[], list[Any]],
+        shape: Shape,
+        context: Context,
+    ) -> None:
+        self.source, self.shape, self.context = source, shape, context
+        self.ref = Ref.of(source.manifest)
+        self.desired = canonical(source.manifest, shape)
+        self.live = canonical(live, shape)
+        self._managed_fields = managed_fields
+        self._indexes: dict[tuple[int, tuple[str, ...]], dict[Key, Any]] = {}
+
+    @cached_property
+    def written(self) -> Object:
+        """What Git declares, with no defaults filled in."""
+        return canonical(self.source.manifest, self.shape, defaults=False)
+
+    @cached_property
+    def bare_live(self) -> Object:
+        """The live object less every value that is a default."""
+        return without_defaults(self.live, self.shape)
+
+    @cached_property
+    def attribution(self) -> Attribution:
+        ownership = Ownership(self._managed_fields())
+        return Attribution(ownership, self.written, self.context.policy, self.context.deployed_by)
+
+    def declares(self, difference: Difference) -> bool:
+        """False where the desired value is absent, or only a default."""
+        if difference.desired is ABSENT:
+            return False
+        path = difference.desired_path or difference.path
+        return self.at(self.written, path) is not ABSENT
+
+    def at(self, node: Any, path: Path) -> Any:
+        """`value_at` for this comparison's objects, without a scan of each long keyed list."""
+        for step in path:
+            if isinstance(step, Key) and isinstance(node, list):
+                fields = tuple(name for name, _ in step.pairs)
+                if (index := self._indexes.get((id(node), fields))) is None:
+                    index = {Key.of(x, fields): x for x in node if isinstance(x, dict)}
+                    self._indexes[id(node), fields] = index
+                node = index.get(step, ABSENT)
+            elif isinstance(step, int) and isinstance(node, list):
+                node = node[step] if step < len(node) else ABSENT
+            else:
+                node = node.get(step, ABSENT) if isinstance(node, dict) else ABSENT
+        return node

@@ -1,0 +1,148 @@
+"""The report for a person at a terminal."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from undrift.model.report import SEVERITIES, Explanation, Finding, Report, ResourceReport
+from undrift.report.summary import AppSummary, app_summaries, headline
+from undrift.report.terminal import Paint, age, count, table
+from undrift.report.values import SIGNS, inline, line_diff, summary
+
+_COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", " ": "dim"}
+_STATUS_COLOURS = {"Synced": "", "Drifted": "yellow", "Unknown": "red"}
+_STATES = {
+    "Missing": ("-", "Missing: in Git, but not in the cluster"),
+    "Orphaned": ("+", "Orphaned: tracked in the cluster, but gone from Git"),
+}
+_MOST_DIFF_LINES = 40
+_LONGEST_DIFF_LINE = 400
+_OBJECTS_NAMED = 3
+
+
+def text_report(
+    report: Report, paint: Paint, now: datetime, arguments: Sequence[str] | None = None
+) -> Iterator[str]:
+    """Lines. `arguments` are the flags for a heal of the same sources, if there can be one."""
+    if report.apps:
+        yield from _app_table(app_summaries(report), paint)
+        yield ""
+    several_clusters = len({resource.cluster for resource in report.resources}) > 1
+    not_checked: dict[str, list[ResourceReport]] = {}
+    for resource in report.resources:
+        if resource.status == "Unknown":
+            not_checked.setdefault(resource.reason or "", []).append(resource)
+        elif lines := list(_body(resource, paint, now)):
+            yield heading(resource, paint, with_cluster=several_clusters)
+            yield from lines
+            yield ""
+    yield from _not_checked(not_checked, paint)
+    for error in report.errors:
+        named = error.app and error.app not in error.message
+        message = f"{error.app}: {error.message}" if named else error.message
+        yield f"{paint('error:', 'red', 'bold')} {paint(message)}"
+    for note in report.notes:
+        yield paint(f"note: {note}", "dim")
+    yield paint(headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
+    if arguments is not None and any(resource.severity for resource in report.resources):
+        yield from _next_steps(report, paint, arguments)
+
+
+def heading(resource: ResourceReport, paint: Paint, *, with_cluster: bool = False) -> str:
+    places = [
+        resource.namespace and f"in {resource.namespace}",
+        with_cluster and f"on {resource.cluster}",
+        resource.app and f"of {resource.app}",
+        resource.origin and f"from {resource.origin}",
+    ]
+    where = " ".join(place for place in places if place)
+    return f"{paint(str(resource.ref), 'bold')} {paint(where, 'dim')}".rstrip()
+
+
+def finding_lines(finding: Finding, paint: Paint, now: datetime) -> Iterator[str]:
+    """The change, who made it, and for long values a line diff."""
+    sign, short = SIGNS[finding.type], summary(finding)
+    change = f"{sign} {finding.path}" + (f": {short}" if short else "")
+    yield f"  {paint(change, _COLOURS[sign])}  {_credit(finding, paint, now)}"
+    if finding.held_until:
+        yield paint(f"      held until {finding.held_until}: {finding.held_reason}", "cyan")
+    if short:
+        return
+    lines = list(line_diff(finding.desired, finding.live))
+    for sign, line in lines[:_MOST_DIFF_LINES]:
+        cut = line if len(line) <= _LONGEST_DIFF_LINE else f"{line[:_LONGEST_DIFF_LINE]}..."
+        yield paint(f"      {sign} {cut}", _COLOURS[sign])
+    if len(lines) > _MOST_DIFF_LINES:
+        more = count(len(lines) - _MOST_DIFF_LINES, "more line")
+        yield paint(f"      ... {more}: -o json has the whole value", "dim")
+
+
+def _credit(finding: Finding, paint: Paint, now: datetime) -> str:
+    who = finding.manager or "no manager recorded"
+    if finding.type == "stale":
+        who = f"left by {who}"
+    credit = ", ".join(filter(None, [who, age(finding.time, now)]))
+    look = ("red", "bold") if finding.severity == "high" else ("dim",)
+    return f"{paint(credit, 'cyan')}  {paint(finding.severity, *look)} {paint(finding.id, 'dim')}"
+
+
+def _body(resource: ResourceReport, paint: Paint, now: datetime) -> Iterator[str]:
+    if resource.status in _STATES:
+        sign, text = _STATES[resource.status]
+        yield paint(f"  {sign} {text}", _COLOURS[sign])
+    for finding in resource.findings:
+        yield from finding_lines(finding, paint, now)
+    for warning in resource.warnings:
+        unsaid = warning.replacement and warning.replacement not in warning.message.split()
+        hint = f" (replacement: {warning.replacement})" if unsaid else ""
+        yield paint(f"  ! {warning.type}: {warning.message}{hint}", "yellow")
+    for explanation in resource.explained:
+        yield paint(_explained(explanation), "dim")
+
+
+def _explained(explanation: Explanation) -> str:
+    value = None if explanation.live is None else inline(explanation.live)
+    what = f"{explanation.path}: {value}" if value else explanation.path
+    who = f" ({explanation.manager})" if explanation.manager else ""
+    return f"  = {what}  {explanation.reason}{who}"
+
+
+def _not_checked(by_reason: dict[str, list[ResourceReport]], paint: Paint) -> Iterator[str]:
+    """One cause, such as a missing permission, is said once however many objects it hides."""
+    for reason, resources in by_reason.items():
+        names = [str(resource.ref) for resource in resources[:_OBJECTS_NAMED]]
+        more = len(resources) - len(names)
+        yield paint(", ".join(names) + (f" and {more} more" if more else ""), "bold")
+        yield paint(f"  ? Unknown: {reason}", "red")
+        yield ""
+
+
+def _app_table(apps: list[AppSummary], paint: Paint) -> list[str]:
+    rows = [("APP", "CLUSTER", "OBJECTS", "ARGO CD", "UNDRIFT", "FINDINGS", "")]
+    # What needs attention comes last, where it is still on the screen.
+    apps = sorted(apps, key=lambda item: (item.status != "Synced", item.app.name))
+    for item in apps:
+        found = [f"{item.severities[s]} {s}" for s in reversed(SEVERITIES) if item.severities[s]]
+        rows.append(
+            (
+                item.app.name,
+                item.app.cluster or "-",
+                str(len(item.resources)),
+                item.app.argocd_status or "-",
+                item.status,
+                ", ".join(found) or "-",
+                "<- Argo CD misses this" if item.missed_by_argocd else "",
+            )
+        )
+    return table(rows, paint, [_STATUS_COLOURS[item.status] for item in apps])
+
+
+def _next_steps(report: Report, paint: Paint, arguments: Sequence[str]) -> Iterator[str]:
+    prune = ["--prune"] * any(resource.status == "Orphaned" for resource in report.resources)
+    yield paint(f"To revert:      {shlex.join(['undrift', 'heal', *arguments, *prune])}")
+    if any(resource.findings for resource in report.resources):
+        in_git = any(app.type == "application" for app in report.apps)
+        checkout = ["--checkout", "."] * (in_git and "--checkout" not in arguments)
+        if in_git or not report.apps:
+            adopt = shlex.join(["undrift", "adopt", *arguments, *checkout])
+            yield paint(f"To keep in Git: {adopt}")

@@ -1,0 +1,52 @@
+"""Warnings about API versions that are deprecated, or no longer served."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from undrift.cluster.resources import Discovery, Resource
+from undrift.compare.tables import load_table
+from undrift.model.objects import Notice, group_of
+
+_NAMED_VERSION = re.compile(r"(?i)\buse ([a-z0-9.-]+/v[0-9][a-z0-9]*)")
+
+
+class Removal(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+    """A built-in API version, and the release without it. No `kinds` means all of its kinds."""
+
+    api_version: str
+    removed: str
+    kinds: tuple[str, ...] = ()
+    replacement: str | None = None
+
+
+@cache
+def _removals() -> tuple[Removal, ...]:
+    return load_table(Path(__file__).parent / "data" / "removals.yaml", tuple[Removal, ...])
+
+
+def removal_of(api_version: str, kind: str) -> Removal | None:
+    rows = (row for row in _removals() if row.api_version == api_version)
+    return next((row for row in rows if not row.kinds or kind in row.kinds), None)
+
+
+def deprecated(resource: Resource, warning: str, discovery: Discovery) -> Notice:
+    """The server's own words. The replacement is the one that they name, or else a newer one."""
+    named = (v for v in _NAMED_VERSION.findall(warning) if v != resource.api_version)
+    preferred = discovery.versions(resource.group, resource.kind)[0].api_version
+    replacement = next(named, None if preferred == resource.api_version else preferred)
+    return Notice("deprecated-api", warning, replacement)
+
+
+def removed(api_version: str, kind: str, discovery: Discovery) -> Notice | None:
+    """For a version that is not served. None if nothing is known of the kind at all."""
+    served = discovery.versions(group_of(api_version), kind)
+    removal = removal_of(api_version, kind)
+    if removal is None and not served:
+        return None
+    replacement = served[0].api_version if served else removal.replacement if removal else None
+    cause = f"was removed in Kubernetes {removal.removed}" if removal else "is not served"
+    way_out = f"use {replacement}" if replacement else "it has no replacement"
+    return Notice("removed-api", f"{api_version} {kind} {cause}: {way_out}", replacement)

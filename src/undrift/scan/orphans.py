@@ -1,0 +1,66 @@
+"""Finds the objects that an app's deployer tracks and Git no longer has."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from undrift.cluster.live import Live
+from undrift.cluster.resources import Discovery, Resource
+from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.scan.expected import Expected
+from undrift.sources.target import Target
+
+_ANY_OBJECT = Ref("", "ConfigMap", "any", "any")
+
+
+class Claims:
+    """Says which of one cluster's targets, if any, has lost a live object from Git."""
+
+    def __init__(self, targets: Iterable[Target], expected: Sequence[Expected]) -> None:
+        self.targets = [target for target in targets if target.tracking]
+        self._in_git = {item.ref for item in expected}
+        # An object at a version that is not served may live on in another group.
+        self._unplaced = {(item.ref.kind, item.ref.name) for item in expected if item.obstacle}
+        # Asking every app about every object would be quadratic, so apps are indexed by mark.
+        marked = [(target, _mark_words(target)) for target in self.targets]
+        uses = Counter(word for _, words in marked for word in words)
+        self._by_word: dict[str, list[Target]] = {}
+        for target, words in marked:
+            for word in {word for word in words if uses[word] == 1} or words:
+                self._by_word.setdefault(word, []).append(target)
+
+    def resources(self, discovery: Discovery) -> list[Resource]:
+        """The kinds in which orphans may be."""
+        return [
+            resource
+            for resource in discovery.preferred()
+            if {"list", "delete"} <= resource.verbs
+            and any(
+                t.tracking and t.tracking.covers(resource.group, resource.kind)
+                for t in self.targets
+            )
+        ]
+
+    def claimant(self, resource: Resource, live: Live) -> Target | None:
+        ref = Ref(resource.group, resource.kind, live.namespace, live.name)
+        if ref in self._in_git or (ref.kind, ref.name) in self._unplaced:
+            return None
+        body = live.body()
+        for word in _words(body):
+            for target in self._by_word.get(word, ()):
+                tracking = target.tracking
+                if tracking and tracking.covers(ref.group, ref.kind) and tracking.claims(ref, body):
+                    return target
+        return None
+
+
+def _words(obj: Object) -> set[str]:
+    """An app's name is the value of a mark, or its part before a colon."""
+    values = (*labels_of(obj).values(), *annotations_of(obj).values())
+    return {str(value).partition(":")[0] for value in values}
+
+
+def _mark_words(target: Target) -> set[str]:
+    if target.tracking is None:
+        return set()
+    marks = target.tracking.marks(_ANY_OBJECT)
+    return _words({"metadata": {"labels": marks.labels, "annotations": marks.annotations}})

@@ -1,0 +1,143 @@
+"""A whole scan: loads the sources, surveys each cluster, and gathers the report."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec import Struct
+
+from undrift.cluster.base import Cluster
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
+from undrift.model.errors import ClusterError, InputError
+from undrift.model.policy import Policy
+from undrift.model.report import Failure, Report
+from undrift.scan.checker import Checked, Checker
+from undrift.scan.selection import Selection
+from undrift.scan.survey import Survey
+from undrift.sources.load import load
+from undrift.sources.options import Sources
+from undrift.sources.target import Loaded, Target
+
+# Told what the scan is doing now, from any thread.
+Progress = Callable[[str], None]
+
+_REQUESTS_AT_ONCE = 8
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What to compare with what, as the flags of every command give it."""
+
+    sources: Sources
+    cluster: ClusterOptions = ClusterOptions()
+    policy: Policy = Policy()
+    selection: Selection = Selection()
+
+
+class Scan(Struct, frozen=True):
+    """`checked` lines up with `report.resources`, and holds what heal and adopt act on."""
+
+    report: Report
+    checked: tuple[Checked, ...]
+    loaded: Loaded
+    checker: Checker
+
+
+def quiet(_: str) -> None:
+    """The Progress that shows nothing."""
+
+
+@contextlib.contextmanager
+def scanning(
+    request: Request, *, explain: bool = False, progress: Progress = quiet
+) -> Iterator[Scan]:
+    """The scan's clusters stay connected until the block ends."""
+    with Clusters(request.cluster) as clusters:
+        progress("reading desired state")
+        loaded = load(request.sources, clusters, request.policy)
+        yield scan(loaded, Checker(request.policy, request.selection, explain), progress)
+
+
+def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
+    """Raises UndriftError if there is nothing to compare, or the files' cluster is out of reach.
+
+    An app's cluster that is out of reach is in the report's `errors`, and stops no other.
+    """
+    by_cluster: dict[Cluster, list[Target]] = {}
+    for target in loaded.targets:
+        by_cluster.setdefault(target.cluster, []).append(target)
+    counter = _Counter(sum(len(target.objects) for target in loaded.targets), progress)
+    errors, notes, checked = list(loaded.errors), list(loaded.notes), []
+
+    def survey(cluster: Cluster) -> tuple[Survey, list[Checked]]:
+        started = Survey(cluster, by_cluster[cluster], checker)
+        with _pool(_REQUESTS_AT_ONCE) as requests:
+            return started, started.run(requests, counter.add)
+
+    with _pool(_REQUESTS_AT_ONCE) as pool:
+        for cluster, future in [(c, pool.submit(survey, c)) for c in by_cluster]:
+            try:
+                finished, found = future.result()
+            except ClusterError as error:
+                if not loaded.apps:
+                    raise
+                apps = [target.app.name if target.app else None for target in by_cluster[cluster]]
+                errors += [Failure(message=str(error), app=a, cluster=cluster.name) for a in apps]
+                continue
+            checked += found
+            errors += finished.errors
+            notes += [*cluster.notes, *finished.notes]
+
+    if not errors:
+        _require_matches(checked, checker.selection, loaded)
+    if checker.selection.ids:
+        checked = [item for item in checked if _is_picked(item, checker.selection)]
+    resources = tuple([item.report for item in checked])
+    report = Report(errors=tuple(errors), resources=resources, apps=loaded.apps, notes=tuple(notes))
+    return Scan(report, tuple(checked), loaded, checker)
+
+
+def _is_picked(item: Checked, selection: Selection) -> bool:
+    """An object that could not be checked may be the one that an id is of."""
+    named = selection.paths(item.ref, item.resource)
+    return bool(item.drifts or named) or item.report.status == "Unknown"
+
+
+def _require_matches(checked: list[Checked], selection: Selection, loaded: Loaded) -> None:
+    """A typing mistake must not read as "in sync"."""
+    unmatched = dict.fromkeys(selection.only)
+    for item in checked if unmatched else ():
+        matched = [*selection.paths(item.ref, item.resource), *(d.finding.id for d in item.drifts)]
+        if item.report.status == "Unknown":
+            matched += selection.ids
+        for selector in matched:
+            unmatched.pop(selector, None)
+    for selector in unmatched:
+        what = "finding" if selector in selection.ids else "desired object"
+        raise InputError(f'--only "{selector}" matches no {what}: run without it to see them all')
+    if not checked and (selection.exclude or not loaded.apps) and loaded.targets:
+        cause = "--exclude leaves no object" if selection.exclude else "the sources hold no object"
+        raise InputError(f"nothing to compare: {cause}")
+
+
+@contextlib.contextmanager
+def _pool(size: int) -> Iterator[ThreadPoolExecutor]:
+    """Unlike the executor's own `with`, it does not work off its queue after Ctrl-C."""
+    pool = ThreadPoolExecutor(size)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _Counter:
+    def __init__(self, total: int, progress: Progress) -> None:
+        self._done, self._total, self._progress = 0, total, progress
+        self._lock = threading.Lock()
+        self.add(0)
+
+    def add(self, count: int) -> None:
+        with self._lock:
+            self._done += count
+            self._progress(f"compared {self._done} of {self._total} objects")

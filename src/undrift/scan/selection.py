@@ -1,0 +1,82 @@
+"""`--only` and `--exclude`: which objects and findings a command looks at."""
+
+import re
+
+from msgspec import Struct
+
+from undrift.cluster.resources import Resource
+from undrift.compare.findings import Drift
+from undrift.model.objects import Ref
+from undrift.model.paths import Path, is_within, parse_path
+
+_FINDING_ID = re.compile(r"[0-9a-f]{10}")
+
+
+class Selection(Struct, frozen=True):
+    """Each selector is `KIND[/NAME]`, or `KIND/NAMESPACE/NAME` where names repeat.
+
+    One in `only` may also end in `:PATH`, or be a finding's id. KIND is as kubectl takes it.
+    """
+
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    @property
+    def ids(self) -> list[str]:
+        return [selector for selector in self.only if _FINDING_ID.fullmatch(selector)]
+
+    def wants_kind(self, resource: Resource) -> bool:
+        """False only if no object of the kind can be selected."""
+        ref = Ref(resource.group, resource.kind, "", "")
+        if any("/" not in s and _is_kind(s, ref, resource) for s in self.exclude):
+            return False
+        named = any(_is_kind(s.partition("/")[0], ref, resource) for s in self.only)
+        return named or not self.only or bool(self.ids)
+
+    def wants(self, ref: Ref, resource: Resource | None) -> bool:
+        """Whether the object must be checked. An id does not say which object it is of."""
+        if any(_path_in(selector, ref, resource) == () for selector in self.exclude):
+            return False
+        return not self.only or bool(self.ids) or bool(self.paths(ref, resource))
+
+    def paths(self, ref: Ref, resource: Resource | None) -> dict[str, Path]:
+        """The selectors in `only` that name this object, with their paths: `()` for all of it."""
+        found = ((selector, _path_in(selector, ref, resource)) for selector in self.only)
+        return {selector: path for selector, path in found if path is not None}
+
+    def names(self, ref: Ref, resource: Resource | None) -> bool:
+        """Whether the user asked for just this whole object, by name."""
+        return any("/" in s and not path for s, path in self.paths(ref, resource).items())
+
+    def keeps(self, ref: Ref, resource: Resource | None, drift: Drift) -> bool:
+        if not self.only or drift.finding.id in self.only:
+            return True
+        found = drift.difference.path
+        paths = self.paths(ref, resource).values()
+        return any(is_within(found, path) or is_within(path, found) for path in paths)
+
+
+def _is_kind(word: str, ref: Ref, resource: Resource | None) -> bool:
+    name, _, group = word.lower().partition(".")
+    spellings = (resource.plural, *resource.aliases) if resource else ()
+    return name in (ref.kind.lower(), *spellings) and group in ("", ref.group)
+
+
+def _path_in(selector: str, ref: Ref, resource: Resource | None) -> Path | None:
+    kind, slash, rest = selector.partition("/")
+    if not _is_kind(kind, ref, resource):
+        return None
+    if not slash:
+        return ()
+    for name in (ref.name, f"{ref.namespace}/{ref.name}"):
+        if rest == name:
+            return ()
+        # RBAC names hold colons themselves: `ClusterRole/a:b` is not the path `b` of role `a`.
+        if rest.startswith(f"{name}:") and _starts_a_path(path := rest[len(name) + 1 :], ref):
+            return parse_path(path)
+    return None
+
+
+def _starts_a_path(text: str, ref: Ref) -> bool:
+    fields = r"(metadata|rules|subjects|roleRef|aggregationRule)($|[.\[])"
+    return ref.group != "rbac.authorization.k8s.io" or re.match(fields, text) is not None

@@ -1,0 +1,64 @@
+"""What the daemon shows to the web layer: all of it read-only, and safe from any thread."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from undrift.model.objects import Ref
+from undrift.model.report import Report, Severity
+from undrift.scan.checker import Checked
+
+Ending = Literal["healed", "adopted", "put back", "ignored", "gone"]
+
+
+class Episode(Struct, frozen=True, kw_only=True):
+    """One finding's life. `path` is empty for a whole object that was Missing or Orphaned."""
+
+    path: str
+    type: str
+    severity: Severity
+    manager: str | None
+    began: datetime
+    ended: datetime | None = None
+    ending: Ending | None = None
+
+
+class Freshness(Struct, frozen=True, kw_only=True):
+    """When a cluster was last known to be seen as it is, and what is wrong now, if anything."""
+
+    cluster: str
+    last_good: datetime | None
+    trouble: str | None = None
+
+
+class View(Protocol):
+    @property
+    def ready(self) -> bool:
+        """Whether the first check is over. Until then the report is incomplete."""
+
+    @property
+    def alive(self) -> bool:
+        """False once the daemon's own threads have stopped working."""
+
+    @property
+    def generation(self) -> int:
+        """Rises whenever the report changes."""
+
+    def report(self) -> Report:
+        """Cheap while `generation` stands still. Its `explained` lists are empty."""
+
+    def inspect(self, cluster: str, app: str | None, ref: Ref) -> Checked | None:
+        """One object, with `report.explained` filled. Only its `report` is masked."""
+
+    def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
+        """The newest first."""
+
+    def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
+        """How many findings were open at each instant; None before the history begins."""
+
+    def freshness(self) -> Sequence[Freshness]: ...
+
+    def metrics(self) -> bytes:
+        """In Prometheus' text format."""
