@@ -7,6 +7,9 @@ validation. So a probe needs to hold nothing but the field in question.
 import contextlib
 import json
 import time
+import uuid
+
+from urllib3.exceptions import ProtocolError
 
 from tests.support.api import Api
 
@@ -19,12 +22,16 @@ _POLICY = {
 
 
 class Decoder:
-    def __init__(self, api, log):
-        self.api, self._log = api, log
+    def __init__(self, plane, api, log):
+        self.plane, self.api, self._log = plane, api, log
 
     def decode(self, kind, objects):
         """Each object as the server decoded it, or None if it could not."""
-        ids = [self.api.dry_run(kind, obj).headers["Audit-Id"] for obj in objects]
+        ids = [str(uuid.uuid4()) for _ in objects]
+        for id, obj in zip(ids, objects, strict=True):
+            # The server's validation panics on a few invalid objects. It still logs them.
+            with contextlib.suppress(ProtocolError):
+                self.api.dry_run(kind, obj, {"Audit-ID": id})
         events, line, deadline = {}, b"", time.monotonic() + 60
         while not all(id in events for id in ids):
             line += self._log.readline()
@@ -50,4 +57,4 @@ def decoder(plane):
         f"--audit-policy-file={policy}", f"--audit-log-path={log}", "--audit-log-maxsize=10000"
     )
     with Api(plane) as api, log.open("rb") as lines:
-        yield Decoder(api, lines)
+        yield Decoder(plane, api, lines)

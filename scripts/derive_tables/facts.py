@@ -25,10 +25,9 @@ def derive_facts(server, distilled):
     for kind in msgspec.convert(distilled["resources"], list[BuiltinKind]):
         root = schema.shape(kind.api_version, kind.kind)
         found = list(places(root))
-        print(f"{kind.api_version} {kind.kind}: {len(found)} places", flush=True)
         echoes = server.decode(kind, [with_value({}, path, {}) for path, _ in found])
         for (path, shape), echo in zip(found, echoes, strict=True):
-            bare = value_at(echo, path)
+            bare = _struct_at(echo, path, shape)
             if bare is ABSENT:
                 continue
             ruled = _ruled_fields(echo, root, path)
@@ -54,6 +53,14 @@ def places(shape, path=(), within=()):
                 yield from places(shape.field(name), (*path, name), (*within, shape.name))
 
 
+def _struct_at(echo, path, shape):
+    """Without its times: the server defaults some to the clock."""
+    struct = value_at(echo, path)
+    if struct is ABSENT:
+        return ABSENT
+    return {name: value for name, value in struct.items() if shape.field(name).type != "time"}
+
+
 def _ruled_fields(echo, root, path):
     """The fields of the struct at `path` that its own rule, or an ancestor's, fills."""
     target, shape, ruled = value_at(echo, path), root, set()
@@ -76,7 +83,9 @@ def _probe(server, kind, path, shape, bare, ruled):
     def echoed(values):
         probes = [with_value({}, (*path, name), value) for name, value in values.items()]
         echoes = server.decode(kind, probes)
-        return {name: value_at(echo, path) for name, echo in zip(values, echoes, strict=True)}
+        return {
+            name: _struct_at(echo, path, shape) for name, echo in zip(values, echoes, strict=True)
+        }
 
     fields = {name: shape.field(name) for name in shape.fields}
     if "metadata" in fields and "apiVersion" in fields:
@@ -88,13 +97,11 @@ def _probe(server, kind, path, shape, bare, ruled):
     }
     same = {name for name, echo in echoed(zeros).items() if identical(echo, bare)}
     structs = {name for name in same if fields[name].type == "object"}
-    defaults = {
-        name: value
-        for name, value in bare.items()
-        if name in fields and name not in ruled | structs and value is not None
-    }
+    # A DaemonSet's metadata gains an annotation, which is server-set rather than a default.
+    settled = set() if shape.name == OBJECT_META else fields.keys() - ruled - structs
+    defaults = {k: v for k, v in bare.items() if k in settled and v is not None}
     # A zero that is also the default stays: it is what the manifest declares.
-    omitted = {name for name in same if not identical(defaults.get(name), zeros[name])}
+    omitted = structs | {name for name in same if not identical(bare.get(name), zeros[name])}
     omitted -= {name for name in structs & ruled if not _is_value(shape, name)}
     amounts = {n: {"cpu": "1n"} for n, field in fields.items() if field.value.type == "quantity"}
     milli = [n for n, echo in echoed(amounts).items() if value_at(echo, (n, "cpu")) == "1m"]
@@ -110,13 +117,9 @@ def _common(name, by_place):
     first, *others = by_place.values()
     if any(other.defaults != first.defaults for other in others):
         variants = {json.dumps(facts.defaults): place for place, facts in by_place.items()}
-        print(f"the defaults of {name} depend on its place, so they need a rule: {variants}")
+        raise ValueError(f"the defaults of {name} depend on its place and need a rule: {variants}")
     return Facts(
-        {
-            k: v
-            for k, v in sorted(first.defaults.items())
-            if all(o.defaults.get(k) == v for o in others)
-        },
+        dict(sorted(first.defaults.items())),
         tuple(sorted(set(first.omitted).intersection(*(other.omitted for other in others)))),
         tuple(sorted(set(first.milli).intersection(*(other.milli for other in others)))),
     )

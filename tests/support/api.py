@@ -28,12 +28,13 @@ class Api:
         assert response.status == 200, response.data
         return response.json()
 
-    def dry_run(self, kind, obj, namespace="default"):
+    def dry_run(self, kind, obj, headers=()):
         """The response to a dry-run create. `kind` is a BuiltinKind, or has the same fields."""
-        scope = f"/namespaces/{namespace}" if kind.namespaced else ""
+        scope = "/namespaces/default" if kind.namespaced else ""
         path = f"{prefix(kind.api_version)}{scope}/{kind.plural}?dryRun=All"
         body = {"apiVersion": kind.api_version, "kind": kind.kind, **obj}
-        return self._pool.request("POST", path, body=json.dumps(body))
+        headers = {**self._pool.headers, **dict(headers)}
+        return self._pool.request("POST", path, body=json.dumps(body), headers=headers)
 
 
 def prefix(api_version):

@@ -64,7 +64,7 @@ def _pod(pod: Object) -> Defaults:
 
 
 def _service_port(port: Object) -> Defaults:
-    yield port, "targetPort", port.get("port")
+    yield port, "targetPort", port.get("port") or None
 
 
 def _service(spec: Object) -> Defaults:
@@ -86,6 +86,14 @@ def _rolling_update(**values: object) -> Rule:
             yield from _each(strategy, "rollingUpdate", values)
 
     return rule
+
+
+def _daemon_set_strategy(strategy: Object) -> Defaults:
+    """A block that its type ignores is still stored, with zeros for what it lacks."""
+    rolling = strategy["type"] == "RollingUpdate"
+    if rolling or "rollingUpdate" in strategy:
+        values = {"maxUnavailable": 1 if rolling else 0, "maxSurge": 0}
+        yield from _each(strategy, "rollingUpdate", values)
 
 
 def _template_labels(obj: Object) -> Object | None:
@@ -161,15 +169,22 @@ def _first_autoscaler(autoscaler: Object) -> Defaults:
         yield autoscaler["spec"], "targetCPUUtilizationPercentage", 80
 
 
+def _device_request(request: Object) -> Defaults:
+    if request["allocationMode"] == "ExactCount":
+        yield request, "count", 1
+
+
 def _crd_names(names: Object) -> Defaults:
     yield names, "singular", names["kind"].lower() or None
     yield names, "listKind", names["kind"] + "List" if names["kind"] else None
 
 
 RULES: dict[str, Rule] = {
-    "io.k8s.api.apps.v1.DaemonSetUpdateStrategy": _rolling_update(maxUnavailable=1, maxSurge=0),
+    "io.k8s.api.apps.v1.DaemonSetUpdateStrategy": _daemon_set_strategy,
     "io.k8s.api.apps.v1.DeploymentStrategy": _rolling_update(maxUnavailable="25%", maxSurge="25%"),
-    "io.k8s.api.apps.v1.StatefulSetUpdateStrategy": _rolling_update(partition=0),
+    # The server leaves these out when the type is explicit or a feature gate is off. They then
+    # mean the same, and whether they are stored depends on the object's history.
+    "io.k8s.api.apps.v1.StatefulSetUpdateStrategy": _rolling_update(partition=0, maxUnavailable=1),
     "io.k8s.api.autoscaling.v1.HorizontalPodAutoscaler": _first_autoscaler,
     "io.k8s.api.autoscaling.v2.HorizontalPodAutoscalerBehavior": _scaling_behavior,
     "io.k8s.api.batch.v1.Job": _job,
@@ -187,6 +202,8 @@ RULES: dict[str, Rule] = {
     "io.k8s.api.core.v1.Volume": _volume,
     "io.k8s.api.networking.v1.NetworkPolicySpec": _network_policy,
     "io.k8s.api.rbac.v1.Subject": _subject,
+    "io.k8s.api.resource.v1.DeviceSubRequest": _device_request,
+    "io.k8s.api.resource.v1.ExactDeviceRequest": _device_request,
     "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.CustomResourceDefinitionNames": (
         _crd_names
     ),

@@ -92,17 +92,17 @@ def _spell_resources(resources: Any) -> None:
                     amounts[name] = canonical_quantity(amount) or amount
 
 
-def _for_null(shape: Shape, mode: Mode) -> Any:
+def _for_null(shape: Shape) -> Any:
     """What a null item of a list or value of a map is read as."""
     if not shape.custom:
         return "0" if shape.type == "quantity" else ZEROS.get(shape.type)
-    return shape.default if mode.defaults and not shape.nullable else None
+    return None if shape.nullable else shape.default
 
 
 def _list(shape: Shape, mode: Mode) -> Converter:
     item = shape.item
     convert = converter(item, Mode(mode.defaults, shape.keys))
-    plain, null = _PLAIN.get(item.type), _for_null(item, mode)
+    plain, null = _PLAIN.get(item.type), _for_null(item)
 
     def convert_list(items: Any) -> Any:
         if type(items) is not list:
@@ -115,9 +115,10 @@ def _list(shape: Shape, mode: Mode) -> Converter:
 def _map(shape: Shape, mode: Mode) -> Converter:
     value = shape.value
     convert = converter(value, Mode(mode.defaults, milli=mode.milli))
-    plain, null = _PLAIN.get(value.type), _for_null(value, mode)
-    prune = null is None and not value.nullable
+    plain, null = _PLAIN.get(value.type), _for_null(value)
     custom = shape.custom
+    # The server reads a null as "", but client-side apply leaves the key out: it declares nothing.
+    prune = (null is None and not value.nullable) or not (custom or mode.defaults)
 
     def convert_map(node: Any) -> Any:
         if type(node) is not dict:

@@ -27,8 +27,18 @@ def _pod_spec(spec: Object) -> None:
 
 
 def _service_port(port: Object) -> None:
-    if port.get("targetPort") == "":
+    if port.get("targetPort") in ("", 0) and port["targetPort"] is not False:
         del port["targetPort"]
+
+
+def _node_spec(spec: Object) -> None:
+    """`podCIDR` is the first of `podCIDRs`, and wins if they disagree."""
+    ranges = spec.get("podCIDRs")
+    first = ranges[0] if isinstance(ranges, list) else None
+    if spec.get("podCIDR", first) != first:
+        spec["podCIDRs"] = [spec["podCIDR"]]
+    elif first:
+        spec["podCIDR"] = first
 
 
 def _service_spec(spec: Object) -> None:
@@ -59,6 +69,7 @@ def _stateful_set_spec(spec: Object) -> None:
 REWRITES: dict[str, Callable[[Object], None]] = {
     "io.k8s.api.apps.v1.StatefulSetSpec": _stateful_set_spec,
     "io.k8s.api.core.v1.NamespaceSpec": _namespace_spec,
+    "io.k8s.api.core.v1.NodeSpec": _node_spec,
     "io.k8s.api.core.v1.PodSpec": _pod_spec,
     "io.k8s.api.core.v1.Secret": _secret,
     "io.k8s.api.core.v1.ServiceAccount": _service_account,

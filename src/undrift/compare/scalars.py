@@ -32,7 +32,7 @@ def _bytes(value: object) -> str | None:
 
 def _instant(value: object, precision: str) -> str | None:
     instant = parse_time(value) if isinstance(value, str) and _TIME.fullmatch(value) else None
-    return instant and instant.isoformat(timespec=precision).replace("+00:00", "Z")
+    return instant.isoformat(timespec=precision).replace("+00:00", "Z") if instant else None
 
 
 READERS: dict[str, Callable[[object], str | None]] = {

@@ -38,7 +38,7 @@ _EXPECTED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "boolean": ("true or false", lambda value: isinstance(value, bool)),
     "number": ("a number", lambda value: type(value) in (int, float)),
     "integer": ("a whole number", _is_integer),
-    "int32": ("a whole number that fits 32 bits", lambda value: _is_integer(value, 32)),
+    "int32": ("a whole number", lambda value: _is_integer(value, 32)),
     "int-or-string": (
         "a whole number or a string",
         lambda value: isinstance(value, str) or _is_integer(value),
@@ -83,9 +83,10 @@ def _check(value: Any, shape: Shape, path: Path) -> Iterator[Problem]:
 def _wrong_type(value: Any, shape: Shape, path: Path) -> str:
     message = f"{format_path(path)} must be {_EXPECTED[shape.type][0]}"
     found = _FOUND.get(type(value), "something else")
-    malformed = isinstance(value, str) and shape.type in READERS
-    if malformed or (found == "a number" and shape.type.startswith("int")):
+    if isinstance(value, str) and shape.type in READERS:
         return message
+    if found == "a number" and shape.type.startswith("int"):
+        return f"{message} that fits 32 bits" if shape.type == "int32" else message
     if shape.type == "string" and isinstance(value, (int, float)):
         return f"{message}, not {found}: put it in quotes"
     return f"{message}, not {found}"
