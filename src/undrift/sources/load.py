@@ -18,15 +18,22 @@ def load(sources: Sources, clusters: Clusters, policy: Policy) -> Loaded:
     parts = []
     if sources.files or sources.kustomize:
         parts.append(_local(sources, clusters))
-    return Loaded(
-        targets=tuple(target for part in parts for target in part.targets),
-        errors=tuple(error for part in parts for error in part.errors),
-        apps=tuple(app for part in parts for app in part.apps),
-        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
-    )
+    if sources.names_releases:
+        from undrift.sources.releases import load_releases
+
+        parts.append(load_releases(sources, clusters))
+    if sources.names_applications:
+        from undrift.sources.argocd.loading import load_applications
+
+        parts.append(load_applications(sources, clusters, policy))
+    return Loaded.of(parts)
 
 
 def _check(sources: Sources) -> None:
+    if sources.checkout and sources.argocd_server:
+        raise InputError(
+            "Argo CD's API cannot render a local clone: drop --checkout or --argocd-server"
+        )
     if sources.names_applications:
         return
     if not (sources.files or sources.kustomize or sources.names_releases):

@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from undrift.model.errors import RenderError
+from undrift.model.limits import MAX_RENDER_BYTES
 
 _ERROR_BYTES = 64 * 1024
 _ERROR_CHARACTERS = 1500
@@ -23,7 +24,7 @@ class Limits(Struct, frozen=True):
     """How long one run of a tool may take, and how much it may print."""
 
     seconds: float = 180
-    output_bytes: int = 256 * 1024 * 1024
+    output_bytes: int = MAX_RENDER_BYTES
 
 
 class ToolFailed(RenderError):
@@ -49,7 +50,7 @@ def run(
 ) -> bytes:
     """The standard output of `command`, which messages call `what`. Raises RenderError.
 
-    The tool has no terminal, so it cannot stop to ask for a password.
+    The tool has no terminal, so it cannot stop to ask for a password. Its files are private.
     """
     try:
         process = subprocess.Popen(
@@ -60,6 +61,7 @@ def run(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
+            umask=0o077,
         )
     except FileNotFoundError as error:
         if error.filename != str(command[0]):

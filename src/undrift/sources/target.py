@@ -1,6 +1,7 @@
 """What every source turns into: desired objects, and the cluster where they belong."""
 
-from typing import Protocol
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
@@ -8,6 +9,9 @@ from undrift.cluster.base import Cluster
 from undrift.model.objects import Desired, Object, Ref
 from undrift.model.policy import IgnoreRule
 from undrift.model.report import AppReport, Failure
+
+if TYPE_CHECKING:
+    from undrift.sources.argocd.application import Application
 
 
 class Marks(Struct, frozen=True):
@@ -53,6 +57,10 @@ class Target(Struct, frozen=True, kw_only=True):
     app: AppReport | None = None
     tracking: Tracking | None = None
     deployer: Deployer | None = None
+    # None for a Helm release too.
+    application: "Application | None" = None
+    # Why a Helm release may rightly differ from its last deployed record, as during an upgrade.
+    unsettled: str | None = None
 
 
 class Loaded(Struct, frozen=True, kw_only=True):
@@ -63,3 +71,12 @@ class Loaded(Struct, frozen=True, kw_only=True):
     # Every app that was asked for, those that failed too.
     apps: tuple[AppReport, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, parts: Sequence["Loaded"]) -> "Loaded":
+        return cls(
+            targets=tuple(target for part in parts for target in part.targets),
+            errors=tuple(error for part in parts for error in part.errors),
+            apps=tuple(app for part in parts for app in part.apps),
+            notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        )

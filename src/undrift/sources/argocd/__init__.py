@@ -1,0 +1,1 @@
+"""Argo CD Applications: their settings, their clusters and what they track."""

@@ -1,0 +1,101 @@
+"""Which sources an app is rendered from, once --revision and --checkout have had their say."""
+
+from msgspec import Struct
+
+from undrift.model.errors import RenderError
+from undrift.sources.argocd.application import Basis, Declared
+from undrift.sources.fetch import semver
+from undrift.sources.fetch.clone import Clone
+from undrift.sources.fetch.fetcher import Fetcher, Pin
+from undrift.sources.fetch.git import UnknownRevision
+from undrift.sources.fetch.urls import DIGEST
+from undrift.sources.render.source import Source
+
+
+class Step(Struct, frozen=True):
+    """One source at one version."""
+
+    source: Source
+    pin: Pin
+    # Where the files come from, if it is not the server.
+    clone: Clone | None = None
+    # They are the clone's files as they are now, and the pin is only its HEAD.
+    working_tree: bool = False
+
+
+class Plan(Struct, frozen=True):
+    basis: Basis
+    steps: tuple[Step, ...]
+
+
+class Planner(Struct, frozen=True):
+    """Holds the user's overrides."""
+
+    revision: str | None = None
+    clone: Clone | None = None
+
+    def plan(self, declared: Declared, fetcher: Fetcher) -> Plan:
+        """An override asks what a sync would deploy, so it takes the sources from the spec."""
+        basis, deployed, revisions = declared.deployed()
+        current = declared.spec.current_sources
+        overridden = self._overrides(current, fetcher)
+        if not overridden:
+            pairs = zip(deployed, revisions, strict=True)
+            return Plan(basis, tuple(Step(s, fetcher.resolve(s.remote(r))) for s, r in pairs))
+        steps = []
+        for index, source in enumerate(current):
+            unchanged = deployed[index : index + 1] == (source,)
+            remote = source.remote(revisions[index] if unchanged else source.target_revision)
+            steps.append(overridden.get(index) or Step(source, fetcher.resolve(remote)))
+        return Plan("override", tuple(steps))
+
+    def is_local(self, source: Source) -> bool:
+        return self.clone is not None and source.is_git and self.clone.is_of(source.repo_url)
+
+    def revised(self, sources: tuple[Source, ...]) -> list[int]:
+        """The sources that --revision is for: those from Git, or else a lone chart."""
+        if not self.revision:
+            return []
+        if self.clone:
+            return [index for index, source in enumerate(sources) if self.is_local(source)]
+        if len(sources) == 1 and _is_chart_version(self.revision):
+            return [0]
+        return [index for index, source in enumerate(sources) if source.is_git]
+
+    def _overrides(self, sources: tuple[Source, ...], fetcher: Fetcher) -> dict[int, Step]:
+        if not self.revision:
+            local = (index for index, source in enumerate(sources) if self.is_local(source))
+            return {index: self._working_tree(sources[index]) for index in local}
+        steps, unknown = {}, None
+        # Of several repositories, it is meant for those that have it.
+        for index in self.revised(sources):
+            try:
+                steps[index] = self._at(sources[index], self.revision, fetcher, len(sources) > 1)
+            except UnknownRevision as error:
+                unknown = error
+        if unknown and not steps:
+            raise unknown
+        return steps
+
+    def _working_tree(self, source: Source) -> Step:
+        head = self.clone.resolve("HEAD") if self.clone else None
+        return Step(source, Pin(source.remote(""), head or ""), self.clone, working_tree=True)
+
+    def _at(self, source: Source, revision: str, fetcher: Fetcher, verify: bool) -> Step:
+        remote = source.remote(revision)
+        if self.clone is None:
+            pin = fetcher.resolve(remote)
+            if verify:  # A full hash resolves in any repository.
+                fetcher.checkout(pin)
+            return Step(source, pin)
+        remote.url()
+        commit = self.clone.resolve(revision, source.tag_prefix)
+        if commit is None:
+            raise RenderError(f'the clone {self.clone.root} has no revision "{revision}"')
+        return Step(source, Pin(remote, commit), self.clone)
+
+
+def _is_chart_version(revision: str) -> bool:
+    """A run of digits is more likely the start of a hash."""
+    dotted = "." in revision and semver.is_version(revision)
+    return dotted or semver.is_constraint(revision) or DIGEST.fullmatch(revision) is not None

@@ -1,0 +1,167 @@
+"""Desired state from Argo CD's own API, which can run plugins. Secret values arrive masked."""
+
+import base64
+import binascii
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from msgspec import Struct, field
+
+from undrift.model.errors import InputError, RenderError
+from undrift.model.objects import LAST_APPLIED, Desired, Object, Origin, Ref, annotations_of
+from undrift.model.paths import ABSENT, with_value
+from undrift.model.yaml.reader import Document, read_one
+from undrift.sources.argocd.tracking import INSTALLATION_ID, TRACKING_ID
+from undrift.sources.fetch import http
+from undrift.sources.fetch.credentials import Credentials
+from undrift.sources.fetch.urls import Url, parse_url, try_url
+from undrift.sources.process import Limits
+from undrift.sources.redact import without_secrets, without_userinfo
+from undrift.sources.render.output import objects_in
+from undrift.sources.render.source import typed
+
+_NAME = "Argo CD's API"
+
+
+class _Server(Struct, rename="kebab"):
+    server: str = ""
+    insecure: bool = False
+    plain_text: bool = False
+    grpc_web_root_path: str = ""
+    certificate_authority_data: str = ""
+
+
+class _Context(Struct):
+    name: str = ""
+    server: str = ""
+    user: str = ""
+
+
+class _User(Struct, rename="kebab"):
+    name: str = ""
+    auth_token: str = ""
+
+
+class _Config(Struct, rename="kebab"):
+    current_context: str = ""
+    contexts: list[_Context] = []
+    servers: list[_Server] = []
+    users: list[_User] = []
+
+
+class _Item(Struct):
+    target_state: str = field(default="null", name="targetState")
+
+
+class _Managed(Struct):
+    items: list[_Item] | None = None
+
+
+class _Manifests(Struct):
+    manifests: list[str] | None = None
+
+
+class Server:
+    """Raises InputError if the address or the argocd CLI's config cannot be used."""
+
+    def __init__(self, address: str, limits: Limits) -> None:
+        url = try_url(address if "://" in address else f"https://{address}")
+        if url is None or url.scheme not in ("https", "http"):
+            shown = without_userinfo(address)
+            raise InputError(f'--argocd-server "{shown}" is not like https://argocd.example.com')
+        saved, token = _saved_login(url)
+        base = url.text.rstrip("/")
+        if "://" not in address and saved.plain_text:
+            base = base.replace("https", "http", 1)
+        if not url.path.strip("/") and saved.grpc_web_root_path:
+            base += f"/{saved.grpc_web_root_path.strip('/')}"
+        self._base, self._limits = base, limits
+        self._login = Credentials(
+            token=os.environ.get("ARGOCD_AUTH_TOKEN", "").strip() or token,
+            insecure=saved.insecure,
+            authorities=_pem(saved.certificate_authority_data),
+        )
+
+    def last_compared(self, app: Object) -> list[Desired]:
+        """What Argo CD's controller last rendered. It costs Argo CD no new render."""
+        body = self._get(app, "managed-resources", [])
+        items = http.decode_json(body, _Managed, _NAME).items or []
+        return _objects([item.target_state for item in items])
+
+    def at(self, app: Object, revisions: dict[int, str]) -> list[Desired]:
+        """A render of the app's present sources. `revisions` is by index."""
+        if app["spec"].get("sources"):
+            query = [("revisions", revision) for revision in revisions.values()]
+            query += [("sourcePositions", str(index + 1)) for index in revisions]
+        else:
+            query = [("revision", revision) for revision in revisions.values()]
+        body = self._get(app, "manifests", query)
+        return _objects(http.decode_json(body, _Manifests, _NAME).manifests or [])
+
+    def _get(self, app: Object, what: str, query: list[tuple[str, str]]) -> bytes:
+        name, namespace = app["metadata"]["name"], app["metadata"].get("namespace", "")
+        path = f"api/v1/applications/{quote(name, safe='')}/{what}"
+        address = f"{self._base}/{path}?{urlencode([('appNamespace', namespace), *query])}"
+        reply = http.get(parse_url(address, "https", "http"), self._login, self._limits)
+        if reply.status == 200:
+            return reply.body
+        # The server's text can quote what a plugin printed.
+        advice = {
+            401: "set ARGOCD_AUTH_TOKEN, or run `argocd login`",
+            403: "the token needs `get` on the app, and Argo CD must know the app",
+        }.get(reply.status, f"`argocd app manifests {name}` shows the cause")
+        message = f"{_NAME} at {self._base} answered HTTP {reply.status}: {advice}"
+        raise RenderError(without_secrets(message, self._login.secrets))
+
+
+def _objects(states: list[str]) -> list[Desired]:
+    values: list[Any] = [http.decode_json(state or "null", object, _NAME) for state in states]
+    found = objects_in((Document(value, 1) for value in values if value is not None), _NAME)
+    return [
+        Desired(_unmarked(d.manifest), Origin(_NAME), masked=Ref.of(d.manifest).is_secret)
+        for d in found
+    ]
+
+
+def _unmarked(manifest: Object) -> Object:
+    """As it is in Git."""
+    for key in (TRACKING_ID, INSTALLATION_ID, LAST_APPLIED):
+        if key in annotations_of(manifest):
+            manifest = with_value(manifest, ("metadata", "annotations", key), ABSENT)
+    return manifest
+
+
+def _config_file() -> Path:
+    if folder := os.environ.get("ARGOCD_CONFIG_DIR"):
+        return Path(folder, "config")
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111 (It does not raise when there is no home.)
+    if (home / ".argocd").exists():
+        return home / ".argocd" / "config"
+    return Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "argocd", "config")
+
+
+def _saved_login(url: Url) -> tuple[_Server, str]:
+    """Only what was saved for this server: another's token must not be sent to it."""
+    path = _config_file()
+    try:
+        config = typed(read_one(path.read_bytes(), str(path)) or {}, _Config, str(path))
+    except OSError:
+        config = _Config()
+
+    def is_this(server: str) -> bool:
+        own = try_url(f"{url.scheme}://{server}")
+        return own is not None and own.authority == url.authority
+
+    contexts = [context for context in config.contexts if is_this(context.server)]
+    contexts.sort(key=lambda context: context.name != config.current_context)
+    tokens = (user.auth_token for c in contexts for user in config.users if user.name == c.user)
+    return next((s for s in config.servers if is_this(s.server)), _Server()), next(tokens, "")
+
+
+def _pem(data: str) -> str:
+    try:
+        return data if "-----" in data else base64.b64decode(data).decode()
+    except (binascii.Error, UnicodeError):
+        raise InputError("certificate-authority-data in argocd's config is not base64") from None

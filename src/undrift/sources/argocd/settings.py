@@ -1,0 +1,157 @@
+"""What the user has told Argo CD already, in its ConfigMaps."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from undrift.cluster.base import Cluster
+from undrift.model.objects import Object, labels_of
+from undrift.model.policy import IgnoreRule
+from undrift.model.yaml.reader import read_one
+from undrift.sources import globs
+from undrift.sources.argocd.application import Rule
+from undrift.sources.fetch.credentials import Trust
+from undrift.sources.kinds import CONFIG_MAPS
+from undrift.sources.render.job import ToolSettings
+from undrift.sources.render.source import Block, typed
+
+T = TypeVar("T")
+
+_MAIN, _PARAMETERS = "argocd-cm", "argocd-cmd-params-cm"
+_CERTIFICATES, _HOSTS = "argocd-tls-certs-cm", "argocd-ssh-known-hosts-cm"
+_IGNORE = "resource.customizations.ignoreDifferences."
+_NEVER_GROUPS = ("events.k8s.io", "metrics.k8s.io")
+_NEVER_KINDS = (("", "Event"), ("coordination.k8s.io", "Lease"))
+
+
+class _Filter(Block, frozen=True):
+    api_groups: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    clusters: tuple[str, ...] = ()
+
+    def is_about(self, server: str) -> bool:
+        return any(globs.matches(pattern, server) for pattern in self.clusters or ("*",))
+
+    def matches(self, group: str, kind: str) -> bool:
+        named = not self.kinds or kind in self.kinds or "*" in self.kinds
+        return named and any(globs.matches(pattern, group) for pattern in self.api_groups or ("*",))
+
+
+class _Customization(Block, frozen=True):
+    ignore_differences: str = ""
+
+
+class Coverage:
+    """The kinds that Argo CD manages on one cluster."""
+
+    def __init__(self, excluded: list[_Filter], included: list[_Filter]) -> None:
+        self._excluded, self._included = excluded, included
+        self._answers: dict[tuple[str, str], bool] = dict.fromkeys(_NEVER_KINDS, False)
+
+    def covers(self, group: str, kind: str) -> bool:
+        if (group, kind) not in self._answers:
+            self._answers[group, kind] = (
+                group not in _NEVER_GROUPS
+                and not any(rule.matches(group, kind) for rule in self._excluded)
+                and (not self._included or any(r.matches(group, kind) for r in self._included))
+            )
+        return self._answers[group, kind]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """`Settings()` is what Argo CD does when nothing is set."""
+
+    ignore: tuple[IgnoreRule, ...] = ()
+    exclusions: tuple[_Filter, ...] = ()
+    inclusions: tuple[_Filter, ...] = ()
+    tracking_method: str = "annotation"
+    instance_label: str = "app.kubernetes.io/instance"
+    installation_id: str = ""
+    tools: ToolSettings = ToolSettings()
+    trust: Trust = Trust()
+    # Globs or `/regular expressions/` for the other namespaces that may hold Applications.
+    namespaces: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def coverage(self, server: str) -> Coverage:
+        return Coverage(
+            [rule for rule in self.exclusions if rule.is_about(server)],
+            [rule for rule in self.inclusions if rule.is_about(server)],
+        )
+
+    def allows_namespace(self, namespace: str) -> bool:
+        return any(_namespace_matches(pattern, namespace) for pattern in self.namespaces)
+
+
+def read_settings(home: Cluster, namespace: str) -> Settings:
+    """Raises UndriftError for a setting that cannot be understood, as Argo CD would stop too."""
+    names = (_MAIN, _PARAMETERS, _CERTIFICATES, _HOSTS)
+    reading = home.read(CONFIG_MAPS, [(namespace, name) for name in names])
+    found = {name: live.body() for (_, name), live in reading.objects.items()}
+    data = {name: _data(found.get(name, {})) for name in names}
+    main, notes = data[_MAIN], []
+    if reason := reading.failures.get((namespace, _MAIN)):
+        notes.append(f"argocd-cm's ignore rules and other settings are not applied: {reason}")
+    # Before 3.0 the default was the label. Only Argo CD's Helm chart records the version here.
+    version = labels_of(found.get(_MAIN, {})).get("app.kubernetes.io/version", "")
+    usual = Settings(tracking_method="label" if re.match(r"v?[12]\.", version) else "annotation")
+    return Settings(
+        ignore=tuple(_ignore_rules(main)),
+        exclusions=_parsed(main, "resource.exclusions", tuple[_Filter, ...], []),
+        inclusions=_parsed(main, "resource.inclusions", tuple[_Filter, ...], []),
+        tracking_method=main.get("application.resourceTrackingMethod") or usual.tracking_method,
+        instance_label=main.get("application.instanceLabelKey") or usual.instance_label,
+        installation_id=main.get("installationID", ""),
+        tools=_tools(main),
+        trust=Trust(data[_CERTIFICATES], data[_HOSTS].get("ssh_known_hosts", "")),
+        namespaces=comma_separated(data[_PARAMETERS].get("application.namespaces", "")),
+        notes=tuple(notes),
+    )
+
+
+def comma_separated(text: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.split(",") if part.strip())
+
+
+def _data(config_map: Object) -> dict[str, str]:
+    return typed(config_map.get("data") or {}, dict[str, str], "a ConfigMap of Argo CD")
+
+
+def _parsed(data: Mapping[str, str], key: str, shape: type[T], empty: Any) -> T:
+    name = f"{key} in argocd-cm"
+    return typed(read_one(data.get(key, ""), name) or empty, shape, name)
+
+
+def _ignore_rules(main: Mapping[str, str]) -> Iterator[IgnoreRule]:
+    older = _parsed(main, "resource.customizations", dict[str, _Customization], {})
+    texts = {key: entry.ignore_differences for key, entry in older.items()}
+    for key, text in main.items():
+        if key.startswith(_IGNORE):
+            subject = key.removeprefix(_IGNORE)
+            texts["*/*" if subject == "all" else subject.replace("_", "/")] = text
+    for subject in (subject for subject, text in texts.items() if text.strip()):
+        group, _, kind = subject.rpartition("/")
+        name = f"ignoreDifferences for {subject}"
+        rule = _parsed({name: texts[subject]}, name, Rule, {})
+        yield replace(rule, group=group, kind=kind).as_ignore_rule()
+
+
+def _tools(main: Mapping[str, str]) -> ToolSettings:
+    tools = ("helm", "kustomize", "jsonnet")
+    return ToolSettings(
+        tuple(tool for tool in tools if main.get(f"{tool}.enable", "").lower() == "false"),
+        tuple(main.get("kustomize.buildOptions", "").split()),
+        comma_separated(main.get("helm.valuesFileSchemes", "https, http")),
+    )
+
+
+def _namespace_matches(pattern: str, namespace: str) -> bool:
+    if not (len(pattern) > 2 and pattern[0] == pattern[-1] == "/"):
+        return globs.matches(pattern, namespace)
+    try:
+        return re.search(pattern[1:-1], namespace) is not None
+    except re.error:
+        return False

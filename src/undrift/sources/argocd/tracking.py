@@ -1,0 +1,71 @@
+"""How Argo CD marks the objects of one Application."""
+
+import re
+
+from msgspec import Struct
+
+from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.sources.argocd.settings import Coverage, Settings, comma_separated
+from undrift.sources.hooks import is_hook
+from undrift.sources.marking import is_copy
+from undrift.sources.target import Marks
+
+TRACKING_ID = "argocd.argoproj.io/tracking-id"
+INSTALLATION_ID = "argocd.argoproj.io/installation-id"
+
+_COMPARE_OPTIONS = "argocd.argoproj.io/compare-options"
+_CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+_LONGEST_LABEL = 63
+
+
+class ArgoTracking(Struct, frozen=True, kw_only=True):
+    """A `Tracking`."""
+
+    instance: str
+    # The destination's, which is in the id of a cluster-scoped object too.
+    namespace: str
+    settings: Settings
+    coverage: Coverage
+    # The app's own, though they are not among its desired objects.
+    spared: frozenset[Ref] = frozenset()
+    # Groups and kinds of which the app makes an object under a random name.
+    unnamed: frozenset[tuple[str, str]] = frozenset()
+
+    def marks(self, ref: Ref) -> Marks:
+        settings = self.settings
+        if (ref.group, ref.kind) == _CRD:
+            return Marks({}, {})
+        if settings.tracking_method == "label":
+            return Marks({settings.instance_label: self.instance}, {})
+        annotations = {TRACKING_ID: self._id(ref, ref.namespace or self.namespace)}
+        if settings.installation_id:
+            annotations[INSTALLATION_ID] = settings.installation_id
+        if settings.tracking_method != "annotation+label":
+            return Marks({}, annotations)
+        short = re.sub(r"[^A-Za-z0-9]+$", "", self.instance[:_LONGEST_LABEL])
+        return Marks({settings.instance_label: short}, annotations)
+
+    def claims(self, ref: Ref, live: Object) -> bool:
+        if not self._is_marked(ref, live) or is_hook(live) or ref in self.spared:
+            return False
+        options = comma_separated(str(annotations_of(live).get(_COMPARE_OPTIONS, "")))
+        kind = (ref.group, ref.kind)
+        return "IgnoreExtraneous" not in options and kind != _CRD and kind not in self.unnamed
+
+    def covers(self, group: str, kind: str) -> bool:
+        return self.coverage.covers(group, kind)
+
+    def _is_marked(self, ref: Ref, live: Object) -> bool:
+        if self.settings.tracking_method == "label":
+            labelled = labels_of(live).get(self.settings.instance_label) == self.instance
+            return labelled and not is_copy(ref, live, "argocd")
+        annotations = annotations_of(live)
+        if annotations.get(INSTALLATION_ID, "") != self.settings.installation_id:
+            return False
+        # An id that names another object was copied. A cluster-scoped one may name any namespace.
+        written = str(annotations.get(TRACKING_ID, ""))
+        namespace = ref.namespace or "".join(written.split(":", 2)[2:]).partition("/")[0]
+        return written == self._id(ref, namespace)
+
+    def _id(self, ref: Ref, namespace: str) -> str:
+        return f"{self.instance}:{ref.group}/{ref.kind}:{namespace}/{ref.name}"

@@ -1,0 +1,46 @@
+"""Argo CD's globs: `*`, `?`, `[a-z]` and `{a,b}`."""
+
+import fnmatch
+import re
+from functools import lru_cache
+
+from undrift.model.errors import RenderError
+
+_ALTERNATIVES = re.compile(r"(?<!\\)\{([^{}]*)\}")
+_MOST_ALTERNATIVES = 1024
+
+
+def matches(pattern: str, text: str) -> bool:
+    """`*` crosses `/`."""
+    return any(fnmatch.fnmatchcase(text, plain) for plain in _expand(pattern))
+
+
+def matches_path(pattern: str, path: str) -> bool:
+    """`*` stays within one folder, and `**` stands for any number of folders."""
+    return any(_parts_match(plain.split("/"), path.split("/")) for plain in _expand(pattern))
+
+
+def _parts_match(pattern: list[str], parts: list[str]) -> bool:
+    reached = {0}
+    for step in pattern:
+        if step == "**" and reached:
+            reached = set(range(min(reached), len(parts) + 1))
+        else:
+            left = (i for i in reached if i < len(parts))
+            reached = {i + 1 for i in left if fnmatch.fnmatchcase(parts[i], step)}
+    return len(parts) in reached
+
+
+@lru_cache(maxsize=1024)
+def _expand(pattern: str) -> tuple[str, ...]:
+    waiting, plain = [pattern], list[str]()
+    while waiting:
+        text = waiting.pop()
+        if found := _ALTERNATIVES.search(text):
+            before, after = text[: found.start()], text[found.end() :]
+            waiting += [before + choice + after for choice in found[1].split(",")]
+        else:
+            plain.append(re.sub(r"\\(.)", lambda m: f"[{m[1]}]" if m[1] in "*?[" else m[1], text))
+        if len(waiting) + len(plain) > _MOST_ALTERNATIVES:
+            raise RenderError(f'the glob "{pattern[:80]}" has too many alternatives')
+    return tuple(plain)

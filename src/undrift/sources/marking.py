@@ -1,0 +1,29 @@
+"""What Argo CD's and Helm's ways of marking their objects have in common."""
+
+from msgspec.structs import replace
+
+from undrift.model.objects import Desired, Object, Ref, labels_of
+from undrift.model.paths import with_value
+
+# Controllers make these with the labels or annotations of another object, and set no owner.
+_INHERITORS = (("", "Endpoints"), ("", "PersistentVolumeClaim"))
+
+
+def is_copy(ref: Ref, live: Object, deployer: str) -> bool:
+    """Whether `live` only inherited its marks. `deployer` is a word in the deploying manager."""
+    metadata = live["metadata"]
+    if metadata.get("ownerReferences"):
+        return True
+    managers = [str(entry.get("manager")).lower() for entry in metadata.get("managedFields") or ()]
+    if not managers:
+        return (ref.group, ref.kind) in _INHERITORS
+    return not any(deployer in manager or manager == "undrift" for manager in managers)
+
+
+def with_labels_overwritten(desired: Desired, marks: dict[str, str]) -> Desired:
+    """A deployer overwrites a label with the same key as its own, and charts often set one."""
+    for key, value in marks.items():
+        if labels_of(desired.manifest).get(key, value) != value:
+            manifest = with_value(desired.manifest, ("metadata", "labels", key), value)
+            desired = replace(desired, manifest=manifest)
+    return desired

@@ -1,0 +1,66 @@
+"""A folder of YAML, JSON and Jsonnet files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from undrift.model.errors import InputError, RenderError
+from undrift.model.objects import Desired
+from undrift.model.yaml.reader import Document, check_size, read_documents
+from undrift.sources import globs
+from undrift.sources.render import jsonnet
+from undrift.sources.render.job import Job, Rendered
+from undrift.sources.render.output import objects_in
+
+_EXTENSIONS = (".yaml", ".yml", ".json", ".jsonnet")
+_SKIP = b"+argocd:skip-file-rendering"
+_SIGNS_OF_A_MANIFEST = (b"apiVersion:", b"kind:", b"metadata:")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def render(job: Job) -> Rendered:
+    objects: list[Desired] = []
+    for name, path in _files(job):
+        if not name.endswith(".jsonnet"):
+            objects += _read(name, path)
+        elif "jsonnet" not in job.settings.disabled:
+            objects += jsonnet.evaluate(job, name)
+    return Rendered(tuple(objects))
+
+
+def _files(job: Job) -> Iterator[tuple[str, Path]]:
+    options, folder = job.source.directory, job.folder
+    for path in job.checkout.files(folder) if options.recurse else sorted(folder.iterdir()):
+        inner = path.relative_to(folder).as_posix()
+        if not (options.disable_extension_filter or inner.endswith(_EXTENSIONS)):
+            continue
+        if options.exclude and globs.matches(options.exclude, inner):
+            continue
+        if options.include and not globs.matches(options.include, inner):
+            continue
+        name = job.checkout.name(path)
+        if (real := job.checkout.locate(name)).is_file():
+            yield name, real
+
+
+def _read(name: str, path: Path) -> list[Desired]:
+    """YAML that is no manifest is skipped, as a values file beside the manifests would be."""
+    check_size(path.stat().st_size, name)
+    data = path.read_bytes()
+    if _SKIP in data:
+        return []
+    if data.startswith(_LFS_POINTER):
+        raise RenderError(f"{name} is kept in Git LFS: pass --checkout or --argocd-server")
+    strict = name.endswith(".json") or all(sign in data for sign in _SIGNS_OF_A_MANIFEST)
+    try:
+        documents = read_documents(data, name)
+    except InputError:
+        if strict:
+            raise
+        return []
+    if not strict and documents and not _has_kind(documents[0]):
+        return []
+    return objects_in(documents, name)
+
+
+def _has_kind(document: Document) -> bool:
+    return isinstance(document.value, dict) and bool(document.value.get("kind"))
