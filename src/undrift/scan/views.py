@@ -1,0 +1,130 @@
+"""Whole objects for showing. Every one of them is masked."""
+
+from typing import Any
+
+from undrift.cluster.live import Live
+from undrift.compare.canonical import canonical, without_defaults
+from undrift.compare.difference import Difference, present
+from undrift.compare.findings import Drift
+from undrift.compare.masking import masked
+from undrift.model.objects import LAST_APPLIED, Object, Ref, identical
+from undrift.model.paths import ABSENT, Key, Path, value_at, with_value
+from undrift.model.report import MASK
+from undrift.scan.checker import Checked
+
+_FIRST_FIELDS = ("apiVersion", "kind", "metadata")
+
+
+def desired_view(checked: Checked) -> Object | None:
+    """The manifest as written, with its final namespace. None for an orphan."""
+    if checked.expected is None:
+        return None
+    return masked(checked.expected.source.manifest, *_versions(checked))
+
+
+def live_view(live: Live, *others: Object) -> Object:
+    """Without managedFields and last-applied.
+
+    `others` are unmasked versions of the object, such as Git's, whose values must not show either.
+    """
+    obj = with_value(live.whole(), ("metadata", "managedFields"), ABSENT)
+    obj = _remove(obj, ("metadata", "annotations", LAST_APPLIED), {})
+    return _shown(obj, *others)
+
+
+def compared_views(checked: Checked) -> tuple[Object | None, Object | None]:
+    """The desired and the live object, with no defaults, differing in the findings alone.
+
+    A side that does not exist is None, and so are both of an object that could not be checked.
+    """
+    if checked.report.status == "Unknown":
+        return None, None
+    shape, versions = checked.shape, _versions(checked)
+    source = checked.expected and checked.expected.source
+    written = canonical(source.manifest, shape, defaults=False) if source else {}
+    if checked.live is None:
+        return masked(_headed(written), *versions), None
+    live = without_defaults(canonical(checked.live.body(), shape), shape)
+    if source is None:
+        return None, _shown(live, *versions)
+
+    for drift in checked.drifts:
+        live = _unfolded(live, drift.difference)
+    desired = live
+    for drift in sorted(checked.drifts, key=lambda drift: drift.difference.form == "order"):
+        desired = _reverted(desired, drift, written)
+    desired, live = _shown(desired, *versions), _shown(live, *versions)
+    for path in (drift.difference.path for drift in checked.drifts if checked.ref.is_secret):
+        if value_at(desired, path) == value_at(live, path) == MASK:
+            desired = with_value(desired, path, f"{MASK} (Git)")
+            live = with_value(live, path, f"{MASK} (live)")
+    return desired, live
+
+
+def _versions(checked: Checked) -> list[Object]:
+    if not checked.ref.is_secret:
+        return []
+    desired = [checked.expected.source.manifest] if checked.expected else []
+    return [*desired, checked.live.body()] if checked.live else desired
+
+
+def _shown(live: Object, *versions: Object) -> Object:
+    """A Secret with no type was read without its values, so no copy of one could be told."""
+    shown = masked(_headed(live), *versions)
+    if Ref.of(live).is_secret and not any("type" in obj for obj in (live, *versions)):
+        for path in (("metadata", "labels"), ("metadata", "annotations")):
+            if isinstance(values := value_at(shown, path), dict):
+                shown = with_value(shown, path, dict.fromkeys(values, MASK))
+    return shown
+
+
+def _headed(obj: Object) -> Object:
+    return {**{name: obj[name] for name in _FIRST_FIELDS}, **obj}
+
+
+def _unfolded(live: Object, difference: Difference) -> Any:
+    """Puts back a live value that is a default, where Git says otherwise."""
+    if difference.form != "value" or difference.live is ABSENT:
+        return live
+    if difference.desired is ABSENT and value_at(live, difference.path) is not ABSENT:
+        return live
+    return with_value(live, difference.path, difference.live)
+
+
+def _reverted(obj: Object, drift: Drift, written: Object) -> Any:
+    difference, wanted = drift.difference, drift.wanted
+    path = difference.path
+    if difference.form == "order":
+        return with_value(obj, path, _in_order(value_at(obj, path), wanted))
+    if difference.form != "value":
+        path = path[:-1]
+        wanted = _reverted_items(present(value_at(obj, path), []), difference, wanted) or ABSENT
+    elif difference.live is ABSENT and identical(wanted, difference.desired):
+        wanted = present(value_at(written, path), wanted)
+    return _remove(obj, path, written) if wanted is ABSENT else with_value(obj, path, wanted)
+
+
+def _reverted_items(items: list[Any], difference: Difference, wanted: Any) -> list[Any]:
+    key = difference.path[-1]
+    if not isinstance(key, Key):
+        others = [item for item in items if not identical(item, difference.live)]
+        return others if wanted is ABSENT else [*others, wanted]
+    first = next((at for at, item in enumerate(items) if key.matches(item)), len(items))
+    later = [item for item in items[first:] if not key.matches(item)]
+    return [*items[:first], *present(wanted, []), *later]
+
+
+def _in_order(items: list[Any], keys: list[Key]) -> list[Any]:
+    """The items that `keys` pick trade places, and the others stay where they are."""
+    picked = [item for key in keys for item in items if key.matches(item)]
+    moved, in_order = {id(item) for item in picked}, iter(picked)
+    return [next(in_order) if id(item) in moved else item for item in items]
+
+
+def _remove(obj: Object, path: Path, written: Object) -> Any:
+    """Parents that this empties go too, unless `written` has them empty."""
+    obj = with_value(obj, path, ABSENT)
+    parent = path[:-1]
+    if parent and value_at(obj, parent) in ({}, []) and value_at(written, parent) not in ({}, []):
+        return _remove(obj, parent, written)
+    return obj
