@@ -30,7 +30,9 @@ def main():
     with control_plane(controllers=False) as plane, decoder(plane) as server:
         schema = served_schema(server.api)
         SCHEMA_FILE.write_text(layout(schema, 2) + "\n")
-        facts = derive_facts(server, schema)
+        facts, unsettled = derive_facts(server, schema)
+    if unsettled:
+        raise SystemExit(f"these defaults depend on their place, and need a rule: {unsettled}")
     FACTS_FILE.write_text(layout(msgspec.to_builtins(facts), 1) + "\n")
     print(f"{len(schema['resources'])} kinds, {len(schema['types'])} types")
 

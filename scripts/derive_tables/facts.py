@@ -20,7 +20,7 @@ _NOT_DECLARED = ("apiVersion", "kind", "status")
 
 
 def derive_facts(server, distilled):
-    """The facts of each type that has any."""
+    """The facts of each type that has any, and the types whose defaults lack a rule."""
     schema, seen, probed = Schema(distilled), defaultdict(dict), {}
     for kind in msgspec.convert(distilled["resources"], list[BuiltinKind]):
         root = schema.shape(kind.api_version, kind.kind)
@@ -36,8 +36,13 @@ def derive_facts(server, distilled):
             if context not in probed:
                 probed[context] = _probe(server, kind, path, shape, bare, ruled)
             seen[shape.name][f"{kind.kind} {format_path(path)}"] = probed[context]
-    facts = {name: _common(name, by_place) for name, by_place in seen.items()}
-    return {name: found for name, found in facts.items() if found != Facts()}
+    facts = {name: _common(*by_place.values()) for name, by_place in seen.items()}
+    unsettled = {
+        name: {place: found.defaults for place, found in by_place.items()}
+        for name, by_place in seen.items()
+        if any(found.defaults != facts[name].defaults for found in by_place.values())
+    }
+    return {name: found for name, found in facts.items() if found != Facts()}, unsettled
 
 
 def places(shape, path=(), within=()):
@@ -113,11 +118,7 @@ def _is_value(shape, name):
     return name == "spec" and "metadata" in shape.fields
 
 
-def _common(name, by_place):
-    first, *others = by_place.values()
-    if any(other.defaults != first.defaults for other in others):
-        variants = {json.dumps(facts.defaults): place for place, facts in by_place.items()}
-        raise ValueError(f"the defaults of {name} depend on its place and need a rule: {variants}")
+def _common(first, *others):
     return Facts(
         dict(sorted(first.defaults.items())),
         tuple(sorted(set(first.omitted).intersection(*(other.omitted for other in others)))),

@@ -132,3 +132,20 @@ def test_a_conditional_default(server, kinds, name, edits, where, expected):
     assert disagreements(unallocated(sent), unallocated(stored), shape) == []
     if "dataSource" not in where:
         assert value_at(without_defaults(canonical(sent, shape), shape), path) is ABSENT
+
+
+def test_a_pod_requests_the_peak_of_its_containers_or_else_its_limit(server, kinds):
+    def container(name, cpu, **more):
+        return {"name": name, "image": "a", "resources": {"requests": {"cpu": cpu}}, **more}
+
+    spec = {
+        "resources": {"limits": {"cpu": 9, "memory": "1Gi"}},
+        "initContainers": [container("a", 1, restartPolicy="Always"), container("b", 2.5)],
+        "containers": [container("c", 1), container("d", 1)],
+    }
+    sent = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": spec}
+    expected = {"cpu": "3500m", "memory": "1Gi"}
+    assert canonical(sent, builtin_shape("v1", "Pod"))["spec"]["resources"]["requests"] == expected
+    stored = server.api.dry_run(kinds[POD], sent).json()["spec"]
+    # An older server has no resources at the level of the Pod.
+    assert "resources" not in stored or stored["resources"]["requests"] == expected

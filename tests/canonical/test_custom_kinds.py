@@ -50,7 +50,8 @@ SPEC = struct(
     anything={"x-kubernetes-preserve-unknown-fields": True},
     embedded={**OPEN, "x-kubernetes-embedded-resource": True},
     resources=struct(
-        limits=typed("object", additionalProperties={"x-kubernetes-int-or-string": True})
+        limits=typed("object", additionalProperties={"x-kubernetes-int-or-string": True}),
+        requests=struct(gpus=typed("integer")),
     ),
 )
 ROOT = struct(spec=SPEC, status=struct({"default": {}}, phase=typed("string", default="New")))
@@ -128,6 +129,11 @@ def test_resources_are_quantities_wherever_they_are(shape):
     for any_shape in (shape, UNKNOWN_KIND):
         assert canonical(amounts("1024Mi"), any_shape) == canonical(amounts(2**30), any_shape)
         assert canonical(amounts("1000Mi"), any_shape) != canonical(amounts(2**30), any_shape)
+
+
+def test_a_resource_that_must_be_a_number_stays_one(shape):
+    sent = HEAD | {"spec": {"resources": {"requests": {"gpus": 1000}}}}
+    assert canonical(sent, shape, defaults=False) == sent
 
 
 def test_a_kind_with_no_schema_loses_only_its_nulls():

@@ -34,11 +34,11 @@ def effect(facts, field):
 
 def test_the_table_of_defaults_is_what_the_server_does(server, served):
     shipped = msgspec.json.decode(FACTS_FILE.read_bytes(), type=dict[str, Facts])
-    derived = derive_facts(server, served)
+    derived, unsettled = derive_facts(server, served)
     # Another release has other types and fields, and may spell a zero that this one leaves out.
     shared = [
         (name, field)
-        for name in served["types"].keys() & SHIPPED["types"].keys()
+        for name in (served["types"].keys() & SHIPPED["types"].keys()) - unsettled.keys()
         for field in Schema(served).resolve(name, custom=False).fields
         if field in SHIPPED["types"][name]["fields"]
     ]
@@ -46,7 +46,7 @@ def test_the_table_of_defaults_is_what_the_server_does(server, served):
     assert {at: effect(derived.get(at[0], Facts()), at[1]) for at in shared} == {
         at: effect(shipped.get(at[0], Facts()), at[1]) for at in shared
     }
-    assert release(server) != BUILTIN_VERSION or derived == shipped
+    assert release(server) != BUILTIN_VERSION or (derived, unsettled) == (shipped, {})
 
 
 def test_the_shipped_schema_is_the_servers(server, served, kinds):

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from undrift.compare.quantities import format_nanos, parse_nanos
 from undrift.model.objects import Object
 
 Defaults = Iterator[tuple[Object, str, Any]]
@@ -61,6 +62,22 @@ def _pod(pod: Object) -> Defaults:
         yield from _each(resources, "requests", resources.get("limits"))
         for port in container.get("ports", ()) if spec.get("hostNetwork") else ():
             yield port, "hostPort", port.get("containerPort") or None
+    if limits := spec.get("resources", {}).get("limits"):
+        needs = {name: need for name in ("cpu", "memory") if (need := _peak_request(spec, name))}
+        shared = {k: v for k, v in limits.items() if k.startswith(("cpu", "memory", "hugepages-"))}
+        yield from _each(spec["resources"], "requests", shared | needs)
+
+
+def _peak_request(spec: Object, resource: str) -> str | None:
+    """The most that a Pod's containers request at one time, if any of them requests it."""
+    running, peaks = 0, []
+    starting = [(c, c.get("restartPolicy") == "Always") for c in spec.get("initContainers", ())]
+    for container, stays in (*starting, *((c, True) for c in spec.get("containers", ()))):
+        request = container.get("resources", {}).get("requests", {}).get(resource)
+        if request is not None:
+            peaks.append(running + parse_nanos(request))
+            running = peaks[-1] if stays else running
+    return format_nanos(max(peaks)) if peaks else None
 
 
 def _service_port(port: Object) -> Defaults:

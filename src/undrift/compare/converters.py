@@ -13,7 +13,7 @@ from undrift.compare.defaults import ZEROS, facts_of
 from undrift.compare.quantities import canonical_quantity
 from undrift.compare.rewrites import REWRITES
 from undrift.compare.scalars import READERS
-from undrift.compare.schema import UNKNOWN_KIND, Shape
+from undrift.compare.schema import ANY, UNKNOWN_KIND, Shape
 from undrift.model.objects import Object
 
 Converter = Callable[[Any], Any]
@@ -71,7 +71,7 @@ def _free_form(value: Any, keep_nulls: bool = True) -> Any:
             if keep_nulls or v is not None
         }
         if "resources" in out:
-            _spell_resources(out["resources"])
+            _spell_resources(out, ANY)
         return out
     if kind is list:
         return [v if type(v) is str else _free_form(v, keep_nulls) for v in value]
@@ -83,12 +83,15 @@ def _schemaless(value: Any) -> Any:
     return _free_form(value, keep_nulls=False)
 
 
-def _spell_resources(resources: Any) -> None:
-    """Operators write these back through Go's Quantity, whatever type their schema gives them."""
-    if type(resources) is dict:
-        for amounts in (resources.get("requests"), resources.get("limits")):
-            if type(amounts) is dict:
-                for name, amount in amounts.items():
+def _spell_resources(node: Object, shape: Shape) -> None:
+    """Operators write these back through Go's Quantity. One that must be a number stays one."""
+    resources = node.get("resources")
+    for section in ("requests", "limits") if type(resources) is dict else ():
+        amounts = node["resources"].get(section)
+        if type(amounts) is dict:
+            types = shape.field("resources").field(section)
+            for name, amount in amounts.items():
+                if types.field(name).type not in ("integer", "number"):
                     amounts[name] = canonical_quantity(amount) or amount
 
 
@@ -132,7 +135,7 @@ def _map(shape: Shape, mode: Mode) -> Converter:
             else:
                 out[k] = convert(null if v is None else v)
         if custom and "resources" in out:
-            _spell_resources(out["resources"])
+            _spell_resources(out, shape)
         return out
 
     return convert_map
@@ -200,5 +203,5 @@ def _struct(shape: Shape, mode: Mode) -> Converter:
 
 def _rewrite(shape: Shape) -> Callable[[Object], None] | None:
     if shape.custom and (shape.is_open or "resources" in shape.fields):
-        return lambda node: _spell_resources(node.get("resources"))
+        return lambda node: _spell_resources(node, shape)
     return REWRITES.get(shape.name)

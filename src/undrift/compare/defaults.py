@@ -5,6 +5,7 @@ are in `conditional`.
 """
 
 import functools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from msgspec import Struct
 from undrift.compare.schema import Shape
 
 FACTS_FILE = Path(__file__).with_name("data") / "defaults.json"
+# A type that only an older server has takes the facts of the version that it became.
+_PRERELEASE = re.compile(r"(\.v\d+)(?:alpha|beta)\d+\.")
 
 # The Go zero value of each type that has one in JSON.
 ZEROS: dict[str, Any] = {
@@ -52,7 +55,15 @@ def facts_of(shape: Shape) -> Facts:
     declared = {name: field.default for name, field in fields.items() if field.default is not None}
     if shape.custom:
         return Facts(declared)
-    known = _table().get(shape.name, Facts())
-    # Objects are stored as protobuf, which has no empty list or map.
-    collections = [name for name, field in fields.items() if field.is_map or field.type == "array"]
-    return Facts(declared | known.defaults, (*known.omitted, *collections), known.milli)
+    table = _table()
+    known = table.get(shape.name) or table.get(_PRERELEASE.sub(r"\1.", shape.name), Facts())
+    # Objects are stored as protobuf, which has no empty list or map. A struct with the default {}
+    # is no pointer, so it is there whether or not it is written.
+    empty = [
+        name
+        for name, field in fields.items()
+        if field.is_map or field.type == "array" or (field.type == "object" and field.default == {})
+    ]
+    defaults = {name: value for name, value in declared.items() if value} | known.defaults
+    defaults = {name: value for name, value in defaults.items() if name in fields}
+    return Facts(defaults, (*known.omitted, *empty), known.milli)

@@ -10,7 +10,7 @@ from typing import Any
 from undrift.model.objects import Object
 
 # Part of the cache key of distilled documents: raise it when the output of `distil` changes.
-DISTILLED_FORMAT = 1
+DISTILLED_FORMAT = 2
 
 Node = str | dict[str, Any]
 
@@ -112,9 +112,10 @@ class _Distiller:
             node["atomic"] = schema["x-kubernetes-map-type"] == "atomic"
         if schema.get("nullable"):
             node["nullable"] = True
-        # A built-in type gives its zero value as the default of every field that is no pointer.
-        if schema.get("default") or (not self._builtin and schema.get("default") is not None):
-            node["default"] = schema["default"]
+        # In a built-in type, a zero default only says that the field is no pointer.
+        default = schema.get("default")
+        if default or default == {} or (default is not None and not self._builtin):
+            node["default"] = default
         return node if len(node) > 1 else str(node["type"])
 
     def _structure(self, schema: dict[str, Any]) -> dict[str, Any]:
@@ -130,7 +131,8 @@ class _Distiller:
             form = str(schema.get("format")) if self._builtin else ""
             return {"type": _FORMATS.get((kind, form), kind)}
         if kind == "array":
-            return {"type": "array", "items": self.node(schema.get("items")), **_list_type(schema)}
+            items = _mapping(schema.get("items")) | ({"default": None} if self._builtin else {})
+            return {"type": "array", "items": self.node(items), **_list_type(schema)}
         if kind == "object" or "properties" in schema:
             return self._object(schema)
         return {"type": "any"}

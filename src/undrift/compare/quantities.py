@@ -24,15 +24,26 @@ def canonical_quantity(value: object, *, milli: bool = False) -> str | None:
 
 @functools.lru_cache(maxsize=4096)
 def _canonical(text: str, milli: bool) -> str | None:
-    text = text.strip(" ")
-    match = _QUANTITY.fullmatch(text)
-    if not text or match is None:
+    try:
+        nanos = parse_nanos(text)
+    except ValueError:
         return None
+    rounding = (-abs(nanos) % 10**6) if milli else 0
+    return format_nanos(nanos + rounding if nanos > 0 else nanos - rounding)
+
+
+def parse_nanos(text: str) -> int:
+    """A quantity in billionths. Raises ValueError if `text` is none."""
+    match = _QUANTITY.fullmatch(text.strip(" "))
+    if match is None or not match[0]:
+        raise ValueError("not a quantity")
     sign, whole, fraction, suffix, exponent = match.groups("")
     nanos = _nanos(whole, fraction, suffix, int(exponent or 0))
-    if milli:
-        nanos += -nanos % 10**6
-    return ("-" if sign == "-" else "") + _spell(nanos) if nanos else "0"
+    return -nanos if sign == "-" else nanos
+
+
+def format_nanos(nanos: int) -> str:
+    return ("-" if nanos < 0 else "") + _spell(abs(nanos)) if nanos else "0"
 
 
 def _nanos(whole: str, fraction: str, suffix: str, exponent: int) -> int:

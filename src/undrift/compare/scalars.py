@@ -20,7 +20,7 @@ def to_base64(data: bytes) -> str:
 def _bytes(value: object) -> str | None:
     try:
         if isinstance(value, list):
-            return to_base64(bytes(value))
+            return to_base64(bytes(0 if byte is None else byte for byte in value))
         if isinstance(value, str):
             text = value.replace("\n", "").replace("\r", "")
             padded = len(text) % 4 == 0 and not text.endswith("===")
