@@ -105,9 +105,13 @@ class Attribution:
             return max(deploying, key=lambda e: (self._applies(e), e.time or ""))
         if self._deployed_by:
             return None
-        rivals = [e for e in entries if not _edits_by_hand(e.manager)]
-        best = max(rivals, key=lambda e: (self._share(e), self._applies(e)), default=None)
-        return best if best and self._may_deploy(best) and self._share(best) else None
+        shares = {e: self._share(e) for e in entries if not _edits_by_hand(e.manager)}
+        best = max(filter(self._may_deploy, shares), key=shares.__getitem__, default=None)
+        if best is None or not shares[best]:
+            return None
+        # An operator's apply of one field does not outrank the `kubectl create` of all the rest.
+        leads = shares[best] == max(shares.values())
+        return best if leads or self.ownership.owns_last_applied(best) else None
 
     @cached_property
     def wiped(self) -> bool:

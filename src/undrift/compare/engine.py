@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import Difference, differences
 from undrift.compare.findings import Drift, Findings
-from undrift.compare.ignore import refusal
 from undrift.compare.judge import DEFAULT, Explained, Judge, Standing
 from undrift.compare.schema import Shape
 from undrift.compare.sides import Context, Sides
@@ -106,7 +105,4 @@ def _warnings(found: list[Difference], judge: Judge) -> Iterator[Notice]:
             yield Notice(
                 "duplicate-key", f"{format_path(difference.path)} is listed more than once"
             )
-    for rule in judge.rules.ignore_rules:
-        for expression in rule.jq_path_expressions:
-            if why := refusal(expression):
-                yield Notice("ignore-rule", f"the jq expression {expression} is not applied: {why}")
+    yield from judge.rules.warnings.values()

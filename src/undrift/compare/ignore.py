@@ -1,10 +1,8 @@
 """`ignoreDifferences`, with Argo CD's meaning: which paths of an object the rules take out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 from undrift.compare.schema import Shape
@@ -12,16 +10,8 @@ from undrift.model.objects import Object, Ref
 from undrift.model.paths import Key, Path, Step
 from undrift.model.policy import IgnoreRule
 
-# jq runs in this process and cannot be interrupted, and an Application's rules are untrusted.
-# So whatever can loop without end, or stop the process, is refused.
-_UNBOUNDED = re.compile(
-    r"(?<![\w.$])(def|repeat|while|until|range|combinations|reduce|foreach|recurse\s*\(|walk"
-    r"|halt|halt_error|inputs?|debug|stderr|import|include|setpath|implode)(?:(?<=\()|(?!\w))"
-    r"|[*#]|\|=|[^=!<>]=(?!=)"
-)
-_PLAIN_STRING = re.compile(r'"(?:[^"\\]|\\[^(])*"')
-_LONGEST_EXPRESSION = 2000
-_MOST_PATHS = 100_000
+# Gives the paths that a jq expression selects in an object, as jq's `path()` spells them.
+Select = Callable[[str, Object], list[Any]]
 
 
 def rules_for(ref: Ref, rules: Iterable[IgnoreRule]) -> list[IgnoreRule]:
@@ -35,7 +25,9 @@ def rules_for(ref: Ref, rules: Iterable[IgnoreRule]) -> list[IgnoreRule]:
     ]
 
 
-def ignored_paths(obj: Object, shape: Shape, rules: Iterable[IgnoreRule]) -> dict[Path, str]:
+def ignored_paths(
+    obj: Object, shape: Shape, rules: Iterable[IgnoreRule], select: Select
+) -> dict[Path, str]:
     """Each path that the rules take out of `obj`, with the pointer or expression that does it."""
     found: dict[Path, str] = {}
     taken: set[Path] = set()
@@ -45,7 +37,9 @@ def ignored_paths(obj: Object, shape: Shape, rules: Iterable[IgnoreRule]) -> dic
                 taken.add(path)
                 found[keyed(obj, path, shape)] = pointer
         for expression in rule.jq_path_expressions:
-            found.update({keyed(obj, p, shape): expression for p in _select(obj, expression)})
+            selected = (steps for steps in select(expression, obj) if isinstance(steps, list))
+            paths = (path for steps in selected for path in _expand(obj, steps))
+            found.update({keyed(obj, path, shape): expression for path in paths})
     return found
 
 
@@ -64,16 +58,6 @@ def keyed(obj: Any, path: Path, shape: Shape) -> Path:
     return tuple(steps)
 
 
-def refusal(expression: str) -> str | None:
-    """Why a jq expression is not run, or None if it is."""
-    if len(expression) > _LONGEST_EXPRESSION:
-        return f"it is longer than {_LONGEST_EXPRESSION} characters"
-    code = expression if "\\(" in expression else _PLAIN_STRING.sub('""', expression)
-    if match := _UNBOUNDED.search(code):
-        return f'"{match[0].strip(" (")}" is not allowed in a path expression'
-    return None if _compile(expression) else "it is not valid jq"
-
-
 def _resolve(node: Any, pointer: str, taken: set[Path]) -> Path | None:
     """Pointers remove one after another, so an index counts only the items still there."""
     path: Path = ()
@@ -88,27 +72,6 @@ def _resolve(node: Any, pointer: str, taken: set[Path]) -> Path | None:
             return None
         node, path = node[step], (*path, step)
     return path
-
-
-@lru_cache(maxsize=1024)
-def _compile(expression: str) -> Any:
-    import jq
-
-    try:
-        return jq.compile(f"def env: {{}}; {{}} as $ENV | path({expression}\n)")
-    except ValueError:
-        return None
-
-
-def _select(obj: Object, expression: str) -> list[Path]:
-    """As in Argo CD, an expression that fails on an object takes nothing out of it."""
-    if refusal(expression):
-        return []
-    try:
-        selected = list(islice(_compile(expression).input_value(obj), _MOST_PATHS))
-    except ValueError:
-        return []
-    return [path for steps in selected if isinstance(steps, list) for path in _expand(obj, steps)]
 
 
 def _expand(node: Any, steps: list[Any]) -> Iterator[Path]:

@@ -13,6 +13,8 @@ from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry
 from undrift.compare.patterns import any_glob, covers
 from undrift.compare.severity import severity_of
 from undrift.compare.sides import Sides
+from undrift.model.errors import InputError
+from undrift.model.objects import Notice, Object
 from undrift.model.paths import ABSENT, Path, key_text
 from undrift.model.policy import ControllerEntry, IgnoreRule
 
@@ -35,6 +37,8 @@ class Rules:
 
     def __init__(self, sides: Sides) -> None:
         self._sides, self._context = sides, sides.context
+        # About ignore rules that could not be applied, and so explain nothing.
+        self.warnings: dict[str, Notice] = {}
 
     def explain(self, difference: Difference) -> Why | None:
         return (
@@ -49,7 +53,7 @@ class Rules:
         )
 
     @cached_property
-    def ignore_rules(self) -> list[IgnoreRule]:
+    def _ignore_rules(self) -> list[IgnoreRule]:
         rules = (*self._context.policy.ignore_differences, *self._context.ignore)
         return rules_for(self._sides.ref, rules)
 
@@ -130,7 +134,7 @@ class Rules:
         return None
 
     def _ignored_path(self, difference: Difference) -> Why | None:
-        if not self.ignore_rules:
+        if not self._ignore_rules:
             return None
         if difference.desired is ABSENT:
             by = _lookup(self._ignored_live, difference.path)
@@ -140,11 +144,20 @@ class Rules:
 
     @cached_property
     def _ignored_desired(self) -> dict[Path, str]:
-        return ignored_paths(self._sides.desired, self._sides.shape, self.ignore_rules)
+        return ignored_paths(
+            self._sides.desired, self._sides.shape, self._ignore_rules, self._select
+        )
 
     @cached_property
     def _ignored_live(self) -> dict[Path, str]:
-        return ignored_paths(self._sides.live, self._sides.shape, self.ignore_rules)
+        return ignored_paths(self._sides.live, self._sides.shape, self._ignore_rules, self._select)
+
+    def _select(self, expression: str, obj: Object) -> list[Any]:
+        try:
+            return self._context.select(expression, obj)
+        except InputError as error:
+            self.warnings[expression] = Notice("ignore-rule", str(error))
+            return []
 
     def _by_ownership(self, difference: Difference) -> Why | None:
         owners = self._sides.attribution.owners(difference)
@@ -157,7 +170,7 @@ class Rules:
         )
 
     def _ignored_manager(self, difference: Difference, owners: list[Entry]) -> Why | None:
-        named = {name for rule in self.ignore_rules for name in rule.managed_fields_managers}
+        named = {name for rule in self._ignore_rules for name in rule.managed_fields_managers}
         ignored = [entry for entry in owners if entry.manager in named]
         # The owners of a map may each own a different part of it.
         shared = isinstance(difference.live, dict) and difference.unit is None

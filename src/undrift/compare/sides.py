@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from undrift.compare.attribution import Attribution
 from undrift.compare.canonical import canonical, without_defaults
 from undrift.compare.difference import Difference
+from undrift.compare.ignore import Select
 from undrift.compare.ownership import Ownership
 from undrift.compare.schema import Shape
 from undrift.model.objects import Desired, Object, Ref
@@ -34,6 +35,8 @@ class Context(Struct, frozen=True, kw_only=True):
     """All that a comparison knows besides the two objects and their schema."""
 
     cluster: str
+    # Runs jq, which needs a process of its own. Raises InputError if an expression cannot be used.
+    select: Select
     policy: Policy = Policy()
     # The deployer's own rules, which add to the policy's.
     ignore: tuple[IgnoreRule, ...] = ()

@@ -14,21 +14,22 @@ from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.compare.severity import object_severity
 from undrift.compare.sides import Context
 from undrift.compare.validation import Problem
-from undrift.model.objects import Desired, Notice, Object, Ref, annotations_of
+from undrift.model.objects import Desired, Notice, Object, Ref
 from undrift.model.paths import Path, with_value
 from undrift.model.policy import Policy
 from undrift.model.report import SEVERITIES, ResourceReport, Status
 from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.expected import Expected
 from undrift.scan.holds import holds_on, with_hold
+from undrift.scan.jq_paths import select_paths
 from undrift.scan.selection import Selection
 from undrift.sources.files import locate
+from undrift.sources.hooks import is_hook
 from undrift.sources.target import Target
 
 _MASKED = Notice("not-comparable", "Argo CD's API masks Secret values, so only keys are compared")
 _NO_SCHEMA = Notice("no-schema", "the kind's schema is not known, so a default may show as drift")
 _TERMINATING = Notice("terminating", "the object is being deleted")
-_HOOK_ANNOTATIONS = ("argocd.argoproj.io/hook", "helm.sh/hook")
 _HOOK = Notice("hook", "a hook exists only around a sync, so it is not Missing")
 
 
@@ -138,6 +139,7 @@ class Checker(Struct, frozen=True):
         scaled = _replicas(expected.source.manifest) != _replicas(live)
         return Context(
             cluster=target.cluster.name,
+            select=select_paths,
             policy=self.policy,
             ignore=target.ignore,
             deployed_by=target.deployer.manager if target.deployer else None,
@@ -158,7 +160,7 @@ def _missing(expected: Expected, shape: Shape, notices: Iterable[Notice]) -> Che
     if invalid := _invalid(source, flaws):
         return unknown(expected, invalid, notices)
     warnings = [*notices, *_pruned(source, flaws)]
-    if not annotations_of(source.manifest).keys().isdisjoint(_HOOK_ANNOTATIONS):
+    if is_hook(source.manifest):
         return _checked(expected, "Synced", [*warnings, _HOOK], shape=shape)
     severity = object_severity(expected.ref)
     return _checked(expected, "Missing", warnings, shape=shape, severity=severity)
