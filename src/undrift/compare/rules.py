@@ -47,6 +47,7 @@ class Rules:
             or self._autoscaled(difference)
             or self._aggregated(difference)
             or self._not_comparable(difference)
+            or _null(difference)
             or self._emptied_by_argocd(difference)
             or self._ignored_path(difference)
             or self._by_ownership(difference)
@@ -249,6 +250,15 @@ class Rules:
         ):
             return None
         return Why("admission", "no manager wrote it, so admission added it")
+
+
+def _null(difference: Difference) -> Why | None:
+    """Where a custom kind keeps nulls, client-side apply drops Git's and Go clients add theirs."""
+    dropped = difference.desired is None and difference.live is ABSENT
+    added = difference.live is None and difference.path[-1] == "creationTimestamp"
+    if isinstance(difference.path[-1], str) and (dropped or added):
+        return Why("empty", "a null is the same as no value")
+    return None
 
 
 def _lookup(paths: dict[Path, str], path: Path) -> str | None:
