@@ -48,7 +48,7 @@ def test_what_the_server_and_its_controllers_add(each_space):
 
 
 def test_nulls_that_one_way_of_applying_keeps_and_the_other_drops(each_space):
-    each_space.deploy(config_map(a=None, b="1"), gadget(size=None, free={"a": None, "b": 1}))
+    each_space.deploy(config_map(a=None, b="1"), gadget(free={"a": None, "b": 1}))
 
     assert findings(each_space) == {}
 
