@@ -14,7 +14,7 @@ def load(sources: Sources, clusters: Clusters, policy: Policy) -> Loaded:
 
     An app or release that fails is in the result's `errors`, and stops no other.
     """
-    _check(sources)
+    check_sources(sources)
     parts = []
     if sources.files or sources.kustomize:
         parts.append(_local(sources, clusters))
@@ -29,7 +29,7 @@ def load(sources: Sources, clusters: Clusters, policy: Policy) -> Loaded:
     return Loaded.of(parts)
 
 
-def _check(sources: Sources) -> None:
+def check_sources(sources: Sources) -> None:
     if sources.checkout and sources.argocd_server:
         raise InputError(
             "Argo CD's API cannot render a local clone: drop --checkout or --argocd-server"

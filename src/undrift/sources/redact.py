@@ -12,12 +12,16 @@ _USERINFO = re.compile(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
 _QUOTED_INPUT = [
     (re.compile(pattern, re.DOTALL), replacement)
     for pattern, replacement in (
+        (r"(trouble configuring builtin \w+) with config: `.*`", r"\1"),
+        (r"(?m)^# Warning: [^\n]*", ""),
+        (r"(?<= )'[^'\n]*\n.*|\[patch: \".*", MASK),
         (r"(?:map\[|\[\]interface ?\{\}\{|\{\"|&\{).*[\]}]", MASK),
+        (r"(?:\[[\d ]+\] )?(has invalid utf8 bytes).*", r"\1"),
         (r"(literal sources?:?) .*?(?=, expected|$)", rf"\1 {MASK}"),
         (r"(!!\w+|cannot decode \S+) `[^`]*`", rf"\1 {MASK}"),
-        (r"(?m)((?:^|: |\[|\")apiVersion: \S+\s+\S+:).*", MASK),
-        (r"(key|at|line|value|string) \"[^\"]*=[^\"]*\"", rf"\1 {MASK}"),
-        (r"(invalid utf8 bytes|is not a valid key name).*", r"\1"),
+        (r"apiVersion: \S+\s+\S+:.*", MASK),
+        # It is advice for whoever runs helm by hand.
+        (r"Use --debug flag to render out invalid YAML", ""),
     )
 ]
 _SHORTEST_SECRET = 4

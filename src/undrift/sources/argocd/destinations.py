@@ -98,7 +98,7 @@ class Destinations:
                 IN_CLUSTER_SERVER,
             )
         else:
-            cluster = self._reach(name, server, secret)
+            cluster = self._reach(wanted.name, server, secret)
         skip = bool(secret and secret.skip_reconcile)
         server = without_userinfo(server or getattr(cluster, "server", "")).rstrip("/")
         destination = Destination(name=name, server=server, namespace="", skip_reconcile=skip)

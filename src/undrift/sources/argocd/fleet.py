@@ -156,8 +156,8 @@ class Fleet:
             )
             report = replace(report, revision=",".join(filter(None, application.revisions)) or None)
             target = assemble(application, report, declared, renders, place, self.settings)
-        except (UndriftError, OSError) as error:
-            message = f"{report.name}: {error}"
+        except Exception as error:  # Whatever one app holds, the others must still be checked.
+            message = f"{report.name}: {_explain(error)}"
             failure = Failure(message=message, app=report.name, cluster=report.cluster)
             return Loaded(errors=(failure,), apps=(report,))
         notes = [f"{report.name}: {note}" for note in self._notes(application, declared, renders)]
@@ -255,6 +255,13 @@ class Fleet:
             argocd_namespace=self._sources.argocd_namespace,
             home=self.home,
         )
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, (UndriftError, OSError)):
+        return str(error)
+    # Its text could quote a Secret.
+    return f"undrift cannot render it ({type(error).__name__}): please report this"
 
 
 def _commit_hint(raw: Object) -> str:

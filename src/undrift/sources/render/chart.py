@@ -18,7 +18,7 @@ _ACTION = re.compile(rb"\{\{(?>%s|.)*?(?:\}\}|\Z)" % _LITERAL, re.DOTALL)
 _NOW = re.compile(rb"%s|(?<![\w.$])(now)\b" % _LITERAL, re.DOTALL)
 # A year, a month, a day, an hour, a minute and a second, so that any format of the time differs.
 _LATER = b'(now | dateModify "9529h1m1s")'
-_FEW_OUTCOMES = re.compile(rb"\{\{[^}]{0,500}\b(randInt|randNumeric|shuffle|rand\w+ [12])\b")
+_FEW_OUTCOMES = re.compile(rb"\{\{[^}]{0,500}\b(randInt|rand\w+ [1-4])\b")
 _OUTSIDE_REFERENCE = re.compile(rb'"\$(?:ref|dynamicRef|recursiveRef)"\s*:\s*"(?!#)|\\u00[2-7]')
 _OWN_METASCHEMA = re.compile(rb'"\$schema"\s*:\s*"(?!https?://json-schema\.org/)')
 

@@ -1,0 +1,141 @@
+import pytest
+
+from tests.support.samples import config_map, service
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
+from undrift.model.errors import UndriftError
+from undrift.model.objects import Ref
+from undrift.model.policy import IgnoreRule
+from undrift.sources.target import Deployer, Marks
+
+ID, INSTALLATION = "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"
+OLD = Ref("apps", "Deployment", "prod", "old")
+CRD = Ref("apiextensions.k8s.io", "CustomResourceDefinition", "", "a.example.org")
+
+
+@pytest.fixture
+def source(repo):
+    repo.commit({"all.yaml": [config_map(), service()]})
+    return repo.source()
+
+
+def test_ignore_rules_of_the_app_and_of_argocd_cm_add_up(argo, source):
+    prefix = "resource.customizations"
+    older = "apps/Deployment: {ignoreDifferences: 'jsonPointers: [/replaced]'}\n"
+    argo.configure(
+        {
+            prefix: older + "'*.example.org/*': {ignoreDifferences: 'jqPathExpressions: [.a]'}",
+            f"{prefix}.ignoreDifferences.apps_Deployment": "jsonPointers: [/spec/replicas]",
+            f"{prefix}.ignoreDifferences.Service": "jsonPointers: [/spec/ports]",
+            f"{prefix}.ignoreDifferences.all": "managedFieldsManagers: [agent]",
+            f"{prefix}.ignoreResourceUpdates.all": "jsonPointers: [/spec]",
+        }
+    )
+    own = {"kind": "ConfigMap", "name": "flags", "jsonPointers": ["/data"], "future": 1}
+    assert set(argo.target(argo.app(source, ignoreDifferences=[own])).ignore) == {
+        IgnoreRule(kind="ConfigMap", name="flags", json_pointers=("/data",)),
+        IgnoreRule(group="apps", kind="Deployment", json_pointers=("/spec/replicas",)),
+        IgnoreRule(kind="Service", json_pointers=("/spec/ports",)),
+        IgnoreRule(group="*", kind="*", managed_fields_managers=("agent",)),
+        IgnoreRule(group="*.example.org", kind="*", jq_path_expressions=(".a",)),
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "rules", "names"),
+    [
+        ("exclusions", "[{apiGroups: ['*'], kinds: [Service]}]", ["flags"]),
+        ("exclusions", "[{kinds: [Service], clusters: ['https://other*']}]", ["flags", "web"]),
+        ("inclusions", "[{apiGroups: [''], kinds: [Service], clusters: ['*.svc']}]", ["web"]),
+    ],
+)
+def test_excluded_kinds_are_neither_desired_nor_searched(argo, source, key, rules, names):
+    argo.configure({f"resource.{key}": rules})
+    assert list(argo.objects(source)) == names
+    tracking = argo.target(source).tracking
+    assert tracking.covers("", "Service") is ("web" in names)
+    assert not tracking.covers("coordination.k8s.io", "Lease")
+
+
+def test_a_setting_that_cannot_be_understood_is_named(argo, source):
+    argo.configure({"resource.exclusions": "kinds: Service"})
+    with pytest.raises(UndriftError, match=r"resource\.exclusions in argocd-cm"):
+        argo.load(source)
+
+
+def test_settings_that_may_not_be_read_get_a_note(argo, source):
+    options = ClusterOptions(kubeconfig=str(argo.plane.admin), as_user="nobody")
+    with Clusters(options) as argo.clusters:
+        loaded = argo.load(source)
+    assert len(loaded.targets) == 1
+    assert "argocd-cm" in loaded.notes[0]
+
+
+def test_an_annotation_claims_only_the_object_that_it_names(argo, source):
+    tracking = argo.target(source).tracking
+
+    def claims(ref, written, **more):
+        return tracking.claims(ref, {"metadata": {"annotations": {ID: written, **more}}})
+
+    own, role = (
+        "shop:apps/Deployment:prod/old",
+        Ref("rbac.authorization.k8s.io", "ClusterRole", "", "a:b"),
+    )
+    assert tracking.marks(OLD) == Marks({}, {ID: own})
+    assert tracking.marks(role).annotations[ID].endswith(f"ClusterRole:{argo.namespace}/a:b")
+    assert tracking.marks(CRD) == Marks({}, {})
+    assert claims(OLD, own)
+    assert claims(role, "shop:rbac.authorization.k8s.io/ClusterRole:earlier/a:b")
+    assert not claims(OLD, f"other-{own}")
+    assert not claims(Ref("apps", "ReplicaSet", "prod", "old"), own)
+    assert not claims(Ref("apps", "Deployment", "copied", "old"), own)
+    assert not claims(OLD, own, **{INSTALLATION: "another"})
+    assert not claims(OLD, own, **{"argocd.argoproj.io/hook": "PreSync"})
+    assert not claims(OLD, own, **{"argocd.argoproj.io/compare-options": "A, IgnoreExtraneous"})
+
+
+def test_both_marks_with_an_installation_id_and_a_long_name(argo, source):
+    argo.configure(
+        {
+            "application.resourceTrackingMethod": "annotation+label",
+            "application.instanceLabelKey": "example.org/app",
+            "installationID": "blue",
+        }
+    )
+    app = argo.app(source, "a" * 57 + "-cut")
+    app["metadata"]["namespace"] = "team"
+    tracking = argo.target(app).tracking
+    marks = tracking.marks(OLD)
+    assert marks.labels == {"example.org/app": "team_" + "a" * 57}
+    assert marks.annotations[INSTALLATION] == "blue"
+    assert tracking.claims(OLD, {"metadata": {"annotations": marks.annotations}})
+    assert not tracking.claims(OLD, {"metadata": {"annotations": {ID: marks.annotations[ID]}}})
+
+
+def test_a_label_replaces_the_rendered_one_and_claims_no_copy(argo, repo):
+    argo.configure({"application.resourceTrackingMethod": "label"})
+    key = "app.kubernetes.io/instance"
+    repo.commit(
+        {"a.yaml": [config_map() | {"metadata": {"name": "a", "labels": {key: "release"}}}]}
+    )
+    target = argo.target(repo.source())
+    assert target.objects[0].manifest["metadata"]["labels"] == {key: "shop"}
+
+    def claims(ref=OLD, **metadata):
+        return target.tracking.claims(ref, {"metadata": {"labels": {key: "shop"}, **metadata}})
+
+    assert claims(managedFields=[{"manager": "argocd-controller"}])
+    assert not claims(managedFields=[{"manager": "kube-controller-manager"}])
+    assert not claims(ownerReferences=[{"kind": "Rollout"}])
+    assert not claims(Ref("", "Endpoints", "prod", "web"))
+
+
+def test_the_sync_policy_is_read(argo, source):
+    policy = {"automated": {"selfHeal": True}, "syncOptions": ["ServerSideApply=true"]}
+    target = argo.target(argo.app(source, syncPolicy=policy))
+    assert target.deployer == Deployer("argocd-controller", server_side=True)
+    assert (target.app.self_heal, target.application.self_heal) == (True, True)
+    assert not target.application.prune
+    policy["automated"]["enabled"] = False
+    target = argo.target(argo.app(source, syncPolicy=policy))
+    assert (target.app.self_heal, target.application.self_heal) == (False, False)
