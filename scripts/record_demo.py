@@ -6,7 +6,7 @@ from tests.support.plane import control_plane, eventually
 from tests.support.samples import shared_crds
 from tests.support.space import Space
 from tests.support.tools import put_tools_on_path
-from undrift.demo.recording import MANIFESTS, NAMESPACE, RECORDING
+from undrift.demo.recording import MANIFESTS, NAMESPACE, RECORDING, manifest_files
 from undrift.model.manifests import read_manifests
 from undrift.model.yaml.writer import dump
 
@@ -33,11 +33,29 @@ def drift(shop):
     shop.kubectl("rollout", "restart", "deployment/web")
 
 
+def applications(shop):
+    """No Argo CD runs here. `kubectl diff` asks what it asks: would an apply change anything?"""
+    for file in manifest_files():
+        changes = shop.kubectl("diff", "--field-manager=argocd-controller", "-f", file, check=False)
+        application = {
+            "apiVersion": "argoproj.io/v1alpha1",
+            "kind": "Application",
+            "metadata": {"name": file.stem},
+            "status": {"sync": {"status": "OutOfSync" if changes else "Synced"}},
+        }
+        shop.kubectl("create", "-f", "-", stdin=application)
+    return json.loads(shop.kubectl("get", "applications", "-o", "json"))["items"]
+
+
 def record(shop):
     eventually(lambda: all(shop.get(name)["status"] for name in ("deploy/web", "deploy/worker")))
     flags = ("-o", "json", "--show-managed-fields")
     objects = json.loads(shop.kubectl("get", "-f", MANIFESTS, *flags))["items"]
-    objects.append(json.loads(shop.kubectl("get", "crd/gadgets.example.org", "-o", "json")))
+    # At the preferred version too, for the page's Live view.
+    objects.append(shop.get("gadgets.v1.example.org/search"))
+    objects += applications(shop)
+    crds = ("gadgets.example.org", "appprojects.argoproj.io")
+    objects += json.loads(shop.kubectl("get", "crd", *crds, "-o", "json"))["items"]
     return HEADER + "---\n".join(map(dump, objects))
 
 

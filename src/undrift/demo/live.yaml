@@ -5,7 +5,7 @@ metadata:
   annotations:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"argoproj.io/v1alpha1","kind":"AppProject","metadata":{"annotations":{},"name":"shop","namespace":"shop"},"spec":{"destinations":[{"name":"in-cluster","namespace":"shop"}],"sourceRepos":["https://git.example.com/shop.git"]}}
-  creationTimestamp: "2026-12-25T10:06:35Z"
+  creationTimestamp: "2026-12-25T10:27:18Z"
   generation: 2
   managedFields:
   - apiVersion: argoproj.io/v1alpha1
@@ -21,7 +21,7 @@ metadata:
         f:sourceRepos: {}
     manager: argocd-controller
     operation: Update
-    time: "2026-12-25T10:06:35Z"
+    time: "2026-12-25T10:27:18Z"
   - apiVersion: argoproj.io/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -29,11 +29,11 @@ metadata:
         f:roles: {}
     manager: argocd-server
     operation: Update
-    time: "2026-12-25T10:06:35Z"
+    time: "2026-12-25T10:27:19Z"
   name: shop
   namespace: shop
   resourceVersion: "271"
-  uid: 9c1a024e-d133-46e8-ace0-c5dc952268cb
+  uid: 4c381135-054d-4642-81e3-249601990086
 spec:
   destinations:
   - name: in-cluster
@@ -57,7 +57,7 @@ metadata:
   annotations:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"v1","data":{"app.ini":"[http]\ntimeout = 5s\nretries = 3\n"},"kind":"ConfigMap","metadata":{"annotations":{},"name":"settings","namespace":"shop"}}
-  creationTimestamp: "2026-12-25T10:06:35Z"
+  creationTimestamp: "2026-12-25T10:27:18Z"
   managedFields:
   - apiVersion: v1
     fieldsType: FieldsV1
@@ -69,7 +69,7 @@ metadata:
           f:kubectl.kubernetes.io/last-applied-configuration: {}
     manager: argocd-controller
     operation: Update
-    time: "2026-12-25T10:06:35Z"
+    time: "2026-12-25T10:27:18Z"
   - apiVersion: v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -78,11 +78,11 @@ metadata:
         f:debug: {}
     manager: kubectl-edit
     operation: Update
-    time: "2026-12-25T10:06:36Z"
+    time: "2026-12-25T10:27:19Z"
   name: settings
   namespace: shop
   resourceVersion: "272"
-  uid: 0b70814f-6167-48c0-be1b-379f49e7f064
+  uid: 545001b9-bb5a-410d-bdab-f71861c44962
 ---
 apiVersion: example.org/v1alpha1
 kind: Gadget
@@ -90,7 +90,7 @@ metadata:
   annotations:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"example.org/v1alpha1","kind":"Gadget","metadata":{"annotations":{},"name":"search","namespace":"shop"},"spec":{"size":"large"}}
-  creationTimestamp: "2026-12-25T10:06:35Z"
+  creationTimestamp: "2026-12-25T10:27:18Z"
   generation: 1
   managedFields:
   - apiVersion: example.org/v1alpha1
@@ -106,11 +106,11 @@ metadata:
         f:tier: {}
     manager: argocd-controller
     operation: Update
-    time: "2026-12-25T10:06:35Z"
+    time: "2026-12-25T10:27:18Z"
   name: search
   namespace: shop
   resourceVersion: "250"
-  uid: 06f02393-74d2-4146-93d3-8af3bfd5f4c4
+  uid: 33de0a5f-6e7e-4c25-8e9a-5becccdf38a9
 spec:
   size: large
   tier: standard
@@ -122,7 +122,7 @@ metadata:
     deployment.kubernetes.io/revision: "3"
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"apps/v1","kind":"Deployment","metadata":{"annotations":{},"name":"web","namespace":"shop"},"spec":{"replicas":2,"selector":{"matchLabels":{"app":"web"}},"template":{"metadata":{"labels":{"app":"web"}},"spec":{"containers":[{"env":[{"name":"REGION","value":"eu"}],"image":"registry.example.com/web:1.4","name":"app","resources":{"requests":{"cpu":0.5,"memory":"1024Mi"}}}]}}}}
-  creationTimestamp: "2026-12-25T10:06:35Z"
+  creationTimestamp: "2026-12-25T10:27:18Z"
   generation: 4
   managedFields:
   - apiVersion: apps/v1
@@ -179,7 +179,7 @@ metadata:
             f:terminationGracePeriodSeconds: {}
     manager: argocd-controller
     operation: Update
-    time: "2026-12-25T10:06:35Z"
+    time: "2026-12-25T10:27:18Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -195,7 +195,7 @@ metadata:
                     f:value: {}
     manager: argocd-server
     operation: Update
-    time: "2026-12-25T10:06:36Z"
+    time: "2026-12-25T10:27:19Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -229,7 +229,7 @@ metadata:
     manager: kube-controller-manager
     operation: Update
     subresource: status
-    time: "2026-12-25T10:06:36Z"
+    time: "2026-12-25T10:27:19Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -241,11 +241,11 @@ metadata:
               f:kubectl.kubernetes.io/restartedAt: {}
     manager: kubectl-rollout
     operation: Update
-    time: "2026-12-25T10:06:36Z"
+    time: "2026-12-25T10:27:19Z"
   name: web
   namespace: shop
   resourceVersion: "319"
-  uid: 883015f2-c02b-4fc2-a579-f5961e6c22ae
+  uid: 4bbf04dd-8c32-4e9f-b26f-ec841975b31f
 spec:
   progressDeadlineSeconds: 600
   replicas: 2
@@ -261,7 +261,7 @@ spec:
   template:
     metadata:
       annotations:
-        kubectl.kubernetes.io/restartedAt: "2026-12-25T10:06:36Z"
+        kubectl.kubernetes.io/restartedAt: "2026-12-25T10:27:19Z"
       labels:
         app: web
     spec:
@@ -289,15 +289,15 @@ spec:
       terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T10:06:35Z"
-    lastUpdateTime: "2026-12-25T10:06:35Z"
+  - lastTransitionTime: "2026-12-25T10:27:18Z"
+    lastUpdateTime: "2026-12-25T10:27:18Z"
     message: Deployment does not have minimum availability.
     reason: MinimumReplicasUnavailable
     status: "False"
     type: Available
-  - lastTransitionTime: "2026-12-25T10:06:35Z"
-    lastUpdateTime: "2026-12-25T10:06:36Z"
-    message: ReplicaSet "web-6fd6f9c456" is progressing.
+  - lastTransitionTime: "2026-12-25T10:27:18Z"
+    lastUpdateTime: "2026-12-25T10:27:19Z"
+    message: ReplicaSet "web-b87db54fb" is progressing.
     reason: ReplicaSetUpdated
     status: "True"
     type: Progressing
@@ -312,7 +312,7 @@ metadata:
   annotations:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"v1","kind":"Service","metadata":{"annotations":{},"name":"web","namespace":"shop"},"spec":{"ports":[{"port":80}],"selector":{"app":"web"}}}
-  creationTimestamp: "2026-12-25T10:06:35Z"
+  creationTimestamp: "2026-12-25T10:27:18Z"
   managedFields:
   - apiVersion: v1
     fieldsType: FieldsV1
@@ -335,15 +335,15 @@ metadata:
         f:type: {}
     manager: argocd-controller
     operation: Update
-    time: "2026-12-25T10:06:35Z"
+    time: "2026-12-25T10:27:18Z"
   name: web
   namespace: shop
   resourceVersion: "254"
-  uid: 92815ae8-ec04-4a81-9ed0-3950bd688023
+  uid: ad1c6903-b314-443b-95a7-458539ebf91d
 spec:
-  clusterIP: 10.96.187.229
+  clusterIP: 10.96.205.40
   clusterIPs:
-  - 10.96.187.229
+  - 10.96.205.40
   internalTrafficPolicy: Cluster
   ipFamilies:
   - IPv4
@@ -366,7 +366,7 @@ metadata:
     deployment.kubernetes.io/revision: "1"
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"apps/v1","kind":"Deployment","metadata":{"annotations":{},"name":"worker","namespace":"shop"},"spec":{"replicas":3,"selector":{"matchLabels":{"app":"worker"}},"template":{"metadata":{"labels":{"app":"worker"}},"spec":{"containers":[{"image":"registry.example.com/worker:2.0","name":"app"}]}}}}
-  creationTimestamp: "2026-12-25T10:06:35Z"
+  creationTimestamp: "2026-12-25T10:27:18Z"
   generation: 2
   labels:
     parked: "true"
@@ -410,7 +410,7 @@ metadata:
             f:terminationGracePeriodSeconds: {}
     manager: argocd-controller
     operation: Update
-    time: "2026-12-25T10:06:35Z"
+    time: "2026-12-25T10:27:18Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -422,7 +422,7 @@ metadata:
         f:replicas: {}
     manager: image-janitor
     operation: Update
-    time: "2026-12-25T10:06:36Z"
+    time: "2026-12-25T10:27:19Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -452,11 +452,11 @@ metadata:
     manager: kube-controller-manager
     operation: Update
     subresource: status
-    time: "2026-12-25T10:06:36Z"
+    time: "2026-12-25T10:27:19Z"
   name: worker
   namespace: shop
   resourceVersion: "299"
-  uid: 2ab11cd9-7d4a-4a62-afbe-cbb6e1faacbe
+  uid: 3a0c6aff-2e18-4f37-ac9e-c551451ff855
 spec:
   progressDeadlineSeconds: 600
   replicas: 0
@@ -488,28 +488,111 @@ spec:
       terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T10:06:36Z"
-    lastUpdateTime: "2026-12-25T10:06:36Z"
+  - lastTransitionTime: "2026-12-25T10:27:19Z"
+    lastUpdateTime: "2026-12-25T10:27:19Z"
     message: Deployment has minimum availability.
     reason: MinimumReplicasAvailable
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-25T10:06:35Z"
-    lastUpdateTime: "2026-12-25T10:06:36Z"
+  - lastTransitionTime: "2026-12-25T10:27:18Z"
+    lastUpdateTime: "2026-12-25T10:27:19Z"
     message: ReplicaSet "worker-654ff7cd8d" has successfully progressed.
     reason: NewReplicaSetAvailable
     status: "True"
     type: Progressing
   observedGeneration: 2
 ---
+apiVersion: example.org/v1
+kind: Gadget
+metadata:
+  annotations:
+    kubectl.kubernetes.io/last-applied-configuration: |
+      {"apiVersion":"example.org/v1alpha1","kind":"Gadget","metadata":{"annotations":{},"name":"search","namespace":"shop"},"spec":{"size":"large"}}
+  creationTimestamp: "2026-12-25T10:27:18Z"
+  generation: 1
+  managedFields:
+  - apiVersion: example.org/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:annotations:
+          ".": {}
+          f:kubectl.kubernetes.io/last-applied-configuration: {}
+      f:spec:
+        ".": {}
+        f:size: {}
+        f:tier: {}
+    manager: argocd-controller
+    operation: Update
+    time: "2026-12-25T10:27:18Z"
+  name: search
+  namespace: shop
+  resourceVersion: "250"
+  uid: 33de0a5f-6e7e-4c25-8e9a-5becccdf38a9
+spec:
+  size: large
+  tier: standard
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  creationTimestamp: "2026-12-25T10:27:21Z"
+  generation: 1
+  name: project
+  namespace: shop
+  resourceVersion: "320"
+  uid: b7f63d11-3f5d-4116-bead-d6253d60b33b
+status:
+  sync:
+    status: Synced
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  creationTimestamp: "2026-12-25T10:27:22Z"
+  generation: 1
+  name: settings
+  namespace: shop
+  resourceVersion: "321"
+  uid: 9e4a77c8-0a12-4e72-bc50-3537e428fbb3
+status:
+  sync:
+    status: OutOfSync
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  creationTimestamp: "2026-12-25T10:27:22Z"
+  generation: 1
+  name: web
+  namespace: shop
+  resourceVersion: "322"
+  uid: 25042b07-4a68-4f87-938f-6ce5fa1d10d6
+status:
+  sync:
+    status: Synced
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  creationTimestamp: "2026-12-25T10:27:22Z"
+  generation: 1
+  name: worker
+  namespace: shop
+  resourceVersion: "323"
+  uid: b4139b82-ad05-4d81-b5fb-44e7c21793ab
+status:
+  sync:
+    status: OutOfSync
+---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  creationTimestamp: "2026-12-25T10:06:33Z"
+  creationTimestamp: "2026-12-25T10:27:16Z"
   generation: 1
   name: gadgets.example.org
-  resourceVersion: "225"
-  uid: 421e9a9d-73ff-4a46-9004-0332fdeac38f
+  resourceVersion: "223"
+  uid: 4aab7005-72f6-48ce-bf2b-683fca6a8f94
 spec:
   conversion:
     strategy: None
@@ -636,15 +719,61 @@ status:
     plural: gadgets
     singular: gadget
   conditions:
-  - lastTransitionTime: "2026-12-25T10:06:33Z"
+  - lastTransitionTime: "2026-12-25T10:27:16Z"
     message: no conflicts found
     reason: NoConflicts
     status: "True"
     type: NamesAccepted
-  - lastTransitionTime: "2026-12-25T10:06:33Z"
+  - lastTransitionTime: "2026-12-25T10:27:16Z"
     message: the initial names have been accepted
     reason: InitialNamesAccepted
     status: "True"
     type: Established
   storedVersions:
   - v1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  creationTimestamp: "2026-12-25T10:27:16Z"
+  generation: 1
+  name: appprojects.argoproj.io
+  resourceVersion: "230"
+  uid: a1e9c72a-f945-4d80-9538-1dde86c97340
+spec:
+  conversion:
+    strategy: None
+  group: argoproj.io
+  names:
+    kind: AppProject
+    listKind: AppProjectList
+    plural: appprojects
+    singular: appproject
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+status:
+  acceptedNames:
+    kind: AppProject
+    listKind: AppProjectList
+    plural: appprojects
+    singular: appproject
+  conditions:
+  - lastTransitionTime: "2026-12-25T10:27:16Z"
+    message: no conflicts found
+    reason: NoConflicts
+    status: "True"
+    type: NamesAccepted
+  - lastTransitionTime: "2026-12-25T10:27:16Z"
+    message: the initial names have been accepted
+    reason: InitialNamesAccepted
+    status: "True"
+    type: Established
+  storedVersions:
+  - v1alpha1

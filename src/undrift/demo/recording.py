@@ -4,6 +4,8 @@ from pathlib import Path
 
 from undrift.cluster.snapshot import Snapshot
 from undrift.model.manifests import read_manifests
+from undrift.model.objects import Desired
+from undrift.model.report import AppReport
 from undrift.scan.checker import Checker
 from undrift.scan.run import Scan, scan
 from undrift.sources.target import Loaded, Target
@@ -11,15 +13,44 @@ from undrift.sources.target import Loaded, Target
 NAMESPACE = "shop"
 MANIFESTS = Path(__file__).parent / NAMESPACE
 RECORDING = Path(__file__).parent / "live.yaml"
+_NOTE = (
+    "This is a recording of a real API server. No Argo CD ran there: its column shows "
+    "what kubectl diff said, which asks the same question."
+)
 
 
 def demo_scan(*, explain: bool = False) -> Scan:
-    desired = (
-        source
-        for file in sorted(MANIFESTS.glob("*.yaml"))
-        for source in read_manifests(file.read_bytes(), f"{NAMESPACE}/{file.name}")
-    )
-    live = [item.manifest for item in read_manifests(RECORDING.read_bytes(), RECORDING.name)]
-    cluster = Snapshot.of(live, "demo")
-    target = Target(cluster=cluster, namespace=NAMESPACE, objects=tuple(desired))
+    desired = (source for file in manifest_files() for source in _desired(file))
+    target = Target(cluster=_cluster(), namespace=NAMESPACE, objects=tuple(desired))
     return scan(Loaded(targets=(target,)), Checker(explain=explain))
+
+
+def demo_scan_by_app() -> Scan:
+    """Each file is an app, with the verdict that its recorded Application has."""
+    cluster, targets, apps = _cluster(), [], []
+    listing = cluster.list(cluster.discovery().versions("argoproj.io", "Application")[0])
+    verdicts = {live.name: live.whole()["status"]["sync"]["status"] for live in listing.items}
+    for file in manifest_files():
+        name = file.stem
+        app = AppReport(
+            name=name, type="application", cluster=cluster.name, argocd_status=verdicts[name]
+        )
+        apps.append(app)
+        targets.append(
+            Target(cluster=cluster, namespace=NAMESPACE, objects=_desired(file), app=app)
+        )
+    loaded = Loaded(targets=tuple(targets), apps=tuple(apps), notes=(_NOTE,))
+    return scan(loaded, Checker(explain=True))
+
+
+def manifest_files() -> list[Path]:
+    return sorted(MANIFESTS.glob("*.yaml"))
+
+
+def _desired(file: Path) -> tuple[Desired, ...]:
+    return tuple(read_manifests(file.read_bytes(), f"{NAMESPACE}/{file.name}"))
+
+
+def _cluster() -> Snapshot:
+    recorded = read_manifests(RECORDING.read_bytes(), RECORDING.name)
+    return Snapshot.of([item.manifest for item in recorded], "demo")

@@ -1,31 +1,93 @@
-"""The Flask application: its routes, and the checks that come before them."""
+"""The Flask application: its routes, the checks before them, and the headers after."""
 
-import hmac
+import logging
+import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
-from flask import Flask, abort, request
+from flask import Flask, abort, g, jsonify, make_response, render_template, request
+from werkzeug import Response
+from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
+from undrift.model.errors import UndriftError
 from undrift.watch.view import View
+from undrift.web import markup
+from undrift.web.access import Gate, refusal, signing
 from undrift.web.address import is_expected_host
 from undrift.web.machines import api, probes
+from undrift.web.pages import pages
+
+_log = logging.getLogger(__name__)
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+# All else needs the token, so a new route is closed until it is named here.
+_OPEN = {"static", "api.metrics", "signing.form", "signing.sign_in", "signing.sign_out"}
 
 
 def application(
     view: View, *, token: str | None, arguments: Sequence[str], allowed_hosts: Sequence[str] = ()
 ) -> Flask:
     app = Flask(__name__)
-    app.register_blueprint(probes(view))
-    app.register_blueprint(api(view))
+    app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
+    markup.install(app)
+    gate = Gate(token) if token else None
+    for routes in (probes(view), api(view), pages(view, arguments)):
+        app.register_blueprint(routes)
+    if gate:
+        app.register_blueprint(signing(gate))
 
     @app.before_request
-    def guard() -> None:
+    def guard() -> Response | None:
         if request.blueprint == "probes":
-            return
+            return None
         if not is_expected_host(request.headers.get("Host", ""), allowed_hosts):
-            abort(403)
-        given = request.headers.get("Authorization", "").encode()
-        if token and request.path != "/metrics":
-            if not hmac.compare_digest(given, f"Bearer {token}".encode()):
-                abort(401)
+            abort(403, "undrift does not answer to this host name: add it with --allowed-host.")
+        if gate is None or request.endpoint is None or request.endpoint in _OPEN:
+            return None
+        g.signed_in = gate.admits_request()
+        return None if g.signed_in else refusal()
 
+    app.after_request(_with_headers)
+    app.register_error_handler(HTTPException, _error_page)
+    app.register_error_handler(Exception, _failure_page)
     return app
+
+
+def _with_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    if response.status_code == 401:
+        response.headers["WWW-Authenticate"] = 'Bearer realm="undrift"'
+    return response
+
+
+def _error_page(error: HTTPException) -> Response:
+    for_program = request.path.startswith("/api/") or request.blueprint == "api"
+    body = (
+        jsonify(error=error.description)
+        if for_program
+        else render_template("error.html", error=error)
+    )
+    response = make_response(body, error.code or 500)
+    response.headers.update([pair for pair in error.get_headers() if pair[0] == "Allow"])
+    return response
+
+
+def _failure_page(error: Exception) -> Response:
+    """A bug is logged by its place alone: the exception's text could quote a Secret."""
+    if isinstance(error, UndriftError):
+        return _error_page(ServiceUnavailable(str(error)))
+    frames = reversed(traceback.extract_tb(error.__traceback__)[-4:])
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    _log.error("%s failed with %s at %s", request.endpoint, type(error).__name__, places)
+    return _error_page(
+        InternalServerError("This is a bug in undrift. Its log says where: please report it.")
+    )

@@ -1,0 +1,59 @@
+"""The recording, shown as the daemon would show a cluster."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from undrift.model.objects import Ref
+from undrift.model.report import Report, ResourceReport
+from undrift.model.times import now, parse_time
+from undrift.scan.checker import Checked
+from undrift.scan.run import Scan
+from undrift.watch.view import Episode, Freshness
+
+
+class RecordedView:
+    """A `View` that never changes. A finding's history begins with its manager's last write."""
+
+    ready = alive = True
+    generation = 1
+
+    def __init__(self, scan: Scan) -> None:
+        self._checked = {(c.report.cluster, c.report.app, c.ref): c for c in scan.checked}
+        resources = tuple(replace(r, explained=()) for r in scan.report.resources)
+        self._report = replace(scan.report, resources=resources)
+
+    def report(self) -> Report:
+        return self._report
+
+    def inspect(self, cluster: str, app: str | None, ref: Ref) -> Checked | None:
+        return self._checked.get((cluster, app, ref))
+
+    def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
+        found = (r for r in self._report.resources if (r.cluster, r.ref) == (cluster, ref))
+        episodes = (episode for resource in found for episode in _episodes(resource))
+        return sorted(episodes, key=lambda episode: episode.began, reverse=True)
+
+    def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
+        starts = [episode.began for r in self._report.resources for episode in _episodes(r)]
+        return [sum(began <= instant for began in starts) or None for instant in instants]
+
+    def freshness(self) -> Sequence[Freshness]:
+        clusters = sorted({resource.cluster for resource in self._report.resources})
+        return [Freshness(cluster=cluster, last_good=now()) for cluster in clusters]
+
+    def metrics(self) -> bytes:
+        return b"# A recording has no metrics.\n"
+
+
+def _episodes(resource: ResourceReport) -> Iterator[Episode]:
+    for found in resource.findings:
+        if began := parse_time(found.time):
+            yield Episode(
+                path=found.path,
+                type=found.type,
+                severity=found.severity,
+                manager=found.manager,
+                began=began,
+            )

@@ -1,0 +1,29 @@
+"""Drift over time, as bars."""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from undrift.watch.view import View
+
+SPANS = {"1h": timedelta(hours=1), "24h": timedelta(days=1), "7d": timedelta(days=7)}
+_BARS = 48
+
+
+class Chart(Struct, frozen=True):
+    """Open findings at even steps up to now. A count is None before the history begins."""
+
+    span: str
+    bars: list[tuple[datetime, int | None]]
+
+    @property
+    def counts(self) -> list[int]:
+        return [count for _, count in self.bars if count is not None]
+
+
+def chart(view: View, span: str | None, at: datetime) -> Chart:
+    """By default a day, or an hour while there is too little history to fill much of one."""
+    if span not in SPANS:
+        span = "1h" if view.trend([at - 2 * SPANS["1h"]])[0] is None else "24h"
+    instants = [at - SPANS[span] * back / (_BARS - 1) for back in reversed(range(_BARS))]
+    return Chart(span, list(zip(instants, view.trend(instants), strict=True)))

@@ -1,0 +1,103 @@
+"""The commands that a page offers to copy. Each acts on one finding, or one object."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from undrift.model.report import AppReport, Finding, ResourceReport
+from undrift.report.terminal import printable
+
+_SWITCHES = {"--all-apps", "--all-helm-releases"}
+# Of the daemon's flags, those that still apply. The others choose apps, which a command names.
+_CLUSTER = {"--kubeconfig", "--context", "--as", "--as-group", "--request-timeout", "--config"}
+_ANY_SOURCE = {*_CLUSTER, "-n", "--namespace", "--exclude", "--live"}
+_FILES = {"-f", "--filename", "-k", "--kustomize"}
+_APPLICATION = {"--argocd-namespace", "--argocd-server", "--revision", "--checkout"}
+# What a pod calls its own cluster. A person's kubeconfig calls it something else.
+_IN_CLUSTER = "in-cluster"
+
+
+class Command(Struct, frozen=True):
+    verb: str
+    purpose: str
+    line: str
+
+
+class Commands:
+    """For one object. `arguments` are the daemon's source and cluster flags."""
+
+    def __init__(
+        self, resource: ResourceReport, app: AppReport | None, arguments: Sequence[str]
+    ) -> None:
+        self._resource, self._app = resource, app
+        self._flags = list(_flags(arguments))
+        self._kind = ".".join(filter(None, [resource.kind, resource.ref.group]))
+        self._selector = "/".join(filter(None, [self._kind, resource.namespace, resource.name]))
+
+    def for_finding(self, finding: Finding) -> list[Command]:
+        # An id is made from the cluster's name, so one made in a pod matches nowhere else.
+        in_pod = self._resource.cluster == _IN_CLUSTER
+        only = ["--only", f"{self._selector}:{finding.path}" if in_pod else finding.id]
+        commands = [self._hold("--path", finding.path)]
+        if not finding.held_until:
+            commands.insert(0, _command("heal", "Put back what Git says", *self._source(), *only))
+        if self._app is None or self._app.type == "application":
+            checkout = ["--checkout", "."] if self._app and not self._typed({"--checkout"}) else []
+            words = *self._source(), *checkout, *only
+            commands.append(_command("adopt", "Write it into Git's files", *words))
+        return self._usable(commands)
+
+    def for_object(self) -> list[Command]:
+        """For one that is Missing or Orphaned."""
+        words = *self._source(), "--only", self._selector
+        if self._resource.status == "Missing":
+            return self._usable([_command("heal", "Create it from Git", *words)])
+        return self._usable([_command("heal", "Delete it", *words, "--prune"), self._hold()])
+
+    def _hold(self, *path: str) -> Command:
+        resource = self._resource
+        words = [f"{self._kind}/{resource.name}"]
+        words += ["-n", resource.namespace] if resource.namespace else []
+        words += [*self._typed(_CLUSTER - {"--context"}), *self._context(), *path]
+        return _command("hold", "Let it stand for now", *words, "--for", "2h", "--reason", "WHY")
+
+    def _source(self) -> list[str]:
+        if self._app and self._app.type == "application":
+            # The Application names its own cluster. A context says where the Application is.
+            return ["--app", self._app.name, *self._typed(_ANY_SOURCE | _APPLICATION)]
+        own = ["--helm-release", self._app.name] if self._app else self._typed(_FILES)
+        return [*own, *self._typed(_ANY_SOURCE - {"--context"}), *self._context()]
+
+    def _context(self) -> list[str]:
+        """Named even if the daemon took the current one, which may have been switched since."""
+        cluster = self._resource.cluster
+        return [] if cluster == _IN_CLUSTER or self._typed({"--live"}) else ["--context", cluster]
+
+    def _typed(self, names: set[str]) -> list[str]:
+        return [word for flag in self._flags if flag[0] in names for word in flag]
+
+    def _usable(self, commands: list[Command]) -> list[Command]:
+        """Nothing can be written to a snapshot."""
+        return [c for c in commands if c.verb == "adopt" or not self._typed({"--live"})]
+
+
+def _flags(arguments: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    words = iter(arguments)
+    for word in words:
+        yield (word,) if word in _SWITCHES else (word, next(words, ""))
+
+
+def _command(verb: str, purpose: str, *words: str) -> Command:
+    return Command(verb, purpose, " ".join(map(_quoted, ("undrift", verb, *words))))
+
+
+def _quoted(word: str) -> str:
+    """What is shown is what is copied, so a character that cannot be shown is spelt by number."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    spelt = (
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in "\\'!" else f"\\x{byte:02x}"
+        for byte in word.encode(errors="replace")
+    )
+    return f"$'{''.join(spelt)}'"

@@ -1,0 +1,189 @@
+"""The overview's model: one report sorted and counted once, then filtered for each request."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from msgspec import Struct
+
+from undrift.model.report import SEVERITIES, Finding, Report, ResourceReport, Severity
+from undrift.report.summary import AppSummary, app_summaries, headline, severities
+from undrift.watch.view import Freshness
+
+_API_WARNINGS = ("deprecated-api", "removed-api")
+_STALE_AFTER = timedelta(minutes=10)
+
+
+class Filters(Struct, frozen=True):
+    """The query of the overview's URL. An empty value filters nothing."""
+
+    q: str = ""
+    cluster: str = ""
+    app: str = ""
+    # An object's status, or Held.
+    status: str = ""
+    severity: str = ""
+    manager: str = ""
+    # A deprecated or removed `APIVERSION KIND`.
+    api: str = ""
+    # `missed`: only the apps that Argo CD calls Synced though they have drifted.
+    argocd: str = ""
+
+    @classmethod
+    def of(cls, query: Mapping[str, str]) -> "Filters":
+        return cls(*(query.get(name, "").strip() for name in cls.__struct_fields__))
+
+    @property
+    def given(self) -> dict[str, str]:
+        return {name: value for name in self.__struct_fields__ if (value := getattr(self, name))}
+
+    @property
+    def words(self) -> list[str]:
+        return self.q.casefold().split()
+
+    def findings(self, resource: ResourceReport) -> list[Finding]:
+        """Those that pass, the worst first."""
+        passing = (
+            finding
+            for finding in resource.findings
+            if self.manager in ("", finding.manager)
+            and (not self.severity or self.severity == finding.severity)
+            and (bool(finding.held_until) if self.status == "Held" else True)
+            and not (finding.held_until and self.severity and self.status != "Held")
+        )
+        return worst_first(passing)
+
+    def passes(self, resource: ResourceReport) -> bool:
+        """By all but the words, and Argo CD's verdict."""
+        if self.cluster not in ("", resource.cluster) or self.app not in ("", resource.app):
+            return False
+        if self.status not in ("", resource.status) and not (
+            self.status == "Held" and _held(resource)
+        ):
+            return False
+        if self.api and self.api != _old_api(resource):
+            return False
+        if not resource.findings:
+            return not self.manager and self.severity in ("", resource.severity)
+        return not (self.manager or self.severity) or bool(self.findings(resource))
+
+
+class OldApi(Struct, frozen=True):
+    name: str
+    removed: bool
+    replacement: str | None
+    objects: int
+
+
+class Overview:
+    """Lists have what needs attention first."""
+
+    def __init__(self, report: Report) -> None:
+        self.report, self.headline = report, headline(report)
+        self.resources = sorted(report.resources, key=_resource_order)
+        self.apps = sorted(app_summaries(report), key=_app_order)
+        unsynced = [resource for resource in self.resources if resource.status != "Synced"]
+        self.severities = severities(unsynced)
+        self.held = sum(map(_held, unsynced))
+        self.drifted = sum(bool(resource.severity) for resource in unsynced)
+        self.unknown = Counter(r.reason or "" for r in unsynced if r.status == "Unknown")
+        self.managers = Counter(f.manager for r in unsynced for f in r.findings)
+        self.missed = {item.app.name for item in self.apps if item.missed_by_argocd}
+        self.old_apis = _old_apis(self.resources)
+        named = {r.cluster for r in self.resources} | {app.cluster for app in report.apps}
+        self.clusters = sorted(filter(None, named))
+
+    def select(self, filters: Filters) -> tuple[list[AppSummary], list[ResourceReport]]:
+        """An app is listed for its objects or, since one that failed has none, for itself."""
+        resources = self.resources
+        if not filters.given:
+            return self.apps, resources
+        if words := filters.words:
+            pairs = zip(resources, self._texts, strict=True)
+            resources = [r for r, text in pairs if all(word in text for word in words)]
+        resources = [r for r in resources if filters.passes(r)]
+        if filters.argocd:
+            resources = [r for r in resources if r.app in self.missed and r.severity]
+        owners = {resource.app for resource in resources}
+        apps = [item for item in self.apps if _is_listed(item, filters, owners)]
+        return apps, resources
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [_text(resource) for resource in self.resources]
+
+
+def by_cluster(apps: Iterable[AppSummary]) -> dict[str | None, list[AppSummary]]:
+    grouped: dict[str | None, list[AppSummary]] = {}
+    for item in apps:
+        grouped.setdefault(item.app.cluster, []).append(item)
+    return grouped
+
+
+def stale(freshness: Sequence[Freshness], at: datetime) -> list[Freshness]:
+    return [f for f in freshness if f.trouble or not f.last_good or at - f.last_good > _STALE_AFTER]
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda f: (bool(f.held_until), -SEVERITIES.index(f.severity)))
+
+
+def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> bool:
+    app = item.app
+    if filters.status == "Synced" and item.status != "Synced":
+        return False
+    return app.name in owners or (
+        not (filters.severity or filters.manager or filters.api or filters.argocd)
+        and filters.cluster in ("", app.cluster)
+        and filters.app in ("", app.name)
+        and (not filters.status or filters.status == item.status != "Drifted")
+        and all(word in f"{app.name} {app.project or ''}".casefold() for word in filters.words)
+    )
+
+
+def _text(resource: ResourceReport) -> str:
+    parts = [str(resource.ref), resource.namespace, resource.app, resource.cluster]
+    for finding in resource.findings:
+        parts += [finding.id, finding.path, *finding.managers]
+    return " ".join(filter(None, parts)).casefold()
+
+
+def _held(resource: ResourceReport) -> int:
+    """A held orphan has no finding to say so: it has lost its severity."""
+    whole = resource.status == "Orphaned" and not resource.severity
+    return whole + sum(bool(finding.held_until) for finding in resource.findings)
+
+
+def _urgency(status: str, worst: Severity | None) -> int:
+    if worst:
+        return {"high": 0, "medium": 2, "low": 3}[worst]
+    return {"Unknown": 1, "Synced": 5}.get(status, 4)
+
+
+def _resource_order(r: ResourceReport) -> tuple[int, bool, str, str, str, str]:
+    place = r.cluster, r.namespace or "", r.kind, r.name
+    return _urgency(r.status, r.severity), not r.warnings, *place
+
+
+def _app_order(item: AppSummary) -> tuple[int, str]:
+    worst = max(item.severities, key=SEVERITIES.index, default=None)
+    return min(_urgency(item.status, worst), _urgency(item.status, None)), item.app.name
+
+
+def _old_api(resource: ResourceReport) -> str | None:
+    warned = any(warning.type in _API_WARNINGS for warning in resource.warnings)
+    return f"{resource.api_version} {resource.kind}" if warned else None
+
+
+def _old_apis(resources: Iterable[ResourceReport]) -> list[OldApi]:
+    users: dict[str, list[ResourceReport]] = {}
+    for resource in resources:
+        if resource.warnings and (name := _old_api(resource)):
+            users.setdefault(name, []).append(resource)
+    found = []
+    for name, objects in users.items():
+        warnings = [w for r in objects for w in r.warnings if w.type in _API_WARNINGS]
+        removed = any(warning.type == "removed-api" for warning in warnings)
+        found.append(OldApi(name, removed, warnings[0].replacement, len(objects)))
+    return sorted(found, key=lambda api: (not api.removed, -api.objects, api.name))

@@ -1,0 +1,140 @@
+"""The routes that people read: the overview, and one object."""
+
+import hashlib
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from flask import Blueprint, Response, abort, g, render_template, request
+
+from undrift.model.objects import Ref
+from undrift.model.times import now
+from undrift.report.lines import yaml_lines
+from undrift.report.values import line_diff
+from undrift.scan.checker import Checked
+from undrift.scan.views import desired_view
+from undrift.watch.view import View
+from undrift.web.chart import SPANS, chart
+from undrift.web.commands import Commands
+from undrift.web.ignoring import ignore_rule
+from undrift.web.latest import Latest
+from undrift.web.live import live_manifest
+from undrift.web.overview import Filters, Overview, by_cluster, stale, worst_first
+from undrift.web.paging import Page
+from undrift.web.sides import folded, side_by_side
+
+_APPS, _OBJECTS, _ENTRIES, _LINES = 12, 30, 25, 1000
+# Ages and an object's status move on though the report does not.
+_SECONDS_A_PAGE_HOLDS = 10
+# An object's page may wait for its cluster. Fewer than the server's threads, so probes never do.
+_OBJECTS_AT_ONCE = 5
+
+
+def pages(view: View, arguments: Sequence[str]) -> Blueprint:
+    routes = Blueprint("pages", __name__)
+    latest = Latest(view, lambda: Overview(view.report()))
+    run = secrets.token_hex(8)
+    slots = threading.Semaphore(_OBJECTS_AT_ONCE)
+
+    @routes.before_request
+    def unless_unchanged() -> Response | str | None:
+        """A page asks for itself every few seconds, and mostly costs no rendering."""
+        at = now()
+        g.freshness = view.freshness()
+        g.stale = stale(g.freshness, at)
+        troubles = [(cluster.cluster, cluster.trouble) for cluster in g.stale]
+        period = at.timestamp() // _SECONDS_A_PAGE_HOLDS
+        state = run, view.generation, view.ready, view.alive, troubles, period
+        g.edition = hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
+        if g.edition in request.if_none_match:
+            return Response(status=304)
+        if not view.alive:
+            abort(503, "undrift has stopped watching, so nothing is known now. See its log.")
+        return None if view.ready else render_template("starting.html")
+
+    @routes.get("/")
+    def overview() -> str:
+        whole, filters = latest(), Filters.of(request.args)
+        apps, resources = whole.select(filters)
+        return render_template(
+            "overview.html",
+            whole=whole,
+            filters=filters,
+            apps=_page(apps, _APPS, "apps"),
+            resources=_page(resources, _OBJECTS),
+            errors=_page(whole.report.errors, 5, "errors"),
+            chart=chart(view, request.args.get("span"), now()),
+            spans=SPANS,
+            by_cluster=by_cluster,
+        )
+
+    @routes.get("/object")
+    def one_object() -> str:
+        if not slots.acquire(blocking=False):
+            abort(503, "Too many objects are being read at once. This page will try again.")
+        try:
+            return _object_page(view, arguments)
+        finally:
+            slots.release()
+
+    return routes
+
+
+def _object_page(view: View, arguments: Sequence[str]) -> str:
+    query = request.args
+    ref = Ref(*(query.get(field, "") for field in Ref.__struct_fields__))
+    cluster, tab = query.get("cluster", ""), query.get("tab", "findings")
+    checked = view.inspect(cluster, query.get("app") or None, ref)
+    if checked is None:
+        abort(404, "undrift does not watch this object. It may have left Git and the cluster.")
+    tabs: dict[str, Callable[[], dict[str, Any]]] = {
+        "findings": lambda: _findings(checked, arguments),
+        "diff": lambda: _diff(checked),
+        "desired": lambda: _desired(checked),
+        "live": lambda: _live(checked),
+        "explained": lambda: {"entries": _page(checked.report.explained, _ENTRIES)},
+        "history": lambda: {"episodes": _page(view.history(cluster, ref), _ENTRIES)},
+    }
+    if tab not in tabs:
+        abort(404)
+    return render_template(
+        f"object/{tab}.html",
+        resource=checked.report,
+        app=checked.target.app,
+        tabs=list(tabs),
+        tab=tab,
+        line_diff=line_diff,
+        **tabs[tab](),
+    )
+
+
+def _findings(checked: Checked, arguments: Sequence[str]) -> dict[str, Any]:
+    findings = _page(worst_first(checked.report.findings), _ENTRIES)
+    drifts = {drift.finding.path + drift.finding.id: drift for drift in checked.drifts}
+    shown = [drifts[finding.path + finding.id] for finding in findings.items]
+    return {
+        "findings": findings,
+        "rules": [ignore_rule(checked.ref, drift) for drift in shown],
+        "reordered": [drift.difference.form == "order" for drift in shown],
+        "commands": Commands(checked.report, checked.target.app, arguments),
+    }
+
+
+def _diff(checked: Checked) -> dict[str, Any]:
+    rows = side_by_side(checked)
+    return {"rows": _page(rows if request.args.get("lines") == "all" else folded(rows), _LINES)}
+
+
+def _desired(checked: Checked) -> dict[str, Any]:
+    manifest = desired_view(checked)
+    return {"lines": _page(yaml_lines(manifest, checked.shape) if manifest else [], _LINES)}
+
+
+def _live(checked: Checked) -> dict[str, Any]:
+    live = live_manifest(checked, request.args.get("version"))
+    return {"live": live, "lines": _page(live.lines, _LINES)}
+
+
+def _page(items: Sequence[Any], size: int, parameter: str = "page") -> Page[Any]:
+    return Page(items, request.args.get(parameter, 1, type=int), size)
