@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 from undrift.model.version import VERSION
 
 if TYPE_CHECKING:
-    from undrift.api import diff
+    from undrift.api import apply, diff, plan, undo
     from undrift.cluster.options import ClusterOptions
+    from undrift.heal.journal import Journal
+    from undrift.heal.outcome import Outcome, Result
+    from undrift.heal.plan import Plan
     from undrift.model.errors import ClusterError, InputError, RenderError, UndriftError
     from undrift.model.policy import Policy
     from undrift.model.policy_file import load_policy
@@ -24,19 +27,29 @@ __all__ = [
     "ClusterOptions",
     "Finding",
     "InputError",
+    "Journal",
+    "Outcome",
+    "Plan",
     "Policy",
     "RenderError",
     "Report",
     "ResourceReport",
+    "Result",
     "Sources",
     "UndriftError",
+    "apply",
     "diff",
     "load_policy",
+    "plan",
+    "undo",
 ]
 
 _HOMES = {
-    "api": ("diff",),
+    "api": ("apply", "diff", "plan", "undo"),
     "cluster.options": ("ClusterOptions",),
+    "heal.journal": ("Journal",),
+    "heal.outcome": ("Outcome", "Result"),
+    "heal.plan": ("Plan",),
     "model.errors": ("ClusterError", "InputError", "RenderError", "UndriftError"),
     "model.policy": ("Policy",),
     "model.policy_file": ("load_policy",),

@@ -1,8 +1,16 @@
 """The functions that `import undrift` offers."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 
 from undrift.cluster.options import ClusterOptions
+from undrift.heal import apply as applying
+from undrift.heal import plan as planning
+from undrift.heal.guards import vetted
+from undrift.heal.journal import Journal
+from undrift.heal.outcome import Result
+from undrift.heal.plan import Plan
+from undrift.heal.undo import undoing
 from undrift.model.policy import Policy
 from undrift.model.report import Report
 from undrift.scan.run import Request, scanning
@@ -29,6 +37,42 @@ def diff(
     request = _request(sources, cluster, policy, only, exclude)
     with scanning(request, explain=explain) as scan:
         return scan.report
+
+
+@contextlib.contextmanager
+def plan(
+    sources: Sources,
+    *,
+    cluster: ClusterOptions = _CURRENT_CLUSTER,
+    policy: Policy = _DEFAULT_POLICY,
+    only: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    prune: bool = False,
+) -> Iterator[Plan]:
+    """What `undrift heal` would do. Never writes. Pass it to `apply` before the block ends."""
+    with scanning(_request(sources, cluster, policy, only, exclude)) as scan:
+        yield vetted(planning.plan(scan, prune=prune))
+
+
+def apply(plan: Plan, *, journal: Journal | None = None, dry_run: bool = False) -> Result:
+    """Heals without asking. Failures are in the result, so decide by `Result.exit_code()`."""
+    return applying.apply(plan, journal=journal or Journal(), dry_run=dry_run)
+
+
+def undo(
+    heal_id: str | None = None,
+    *,
+    cluster: ClusterOptions = _CURRENT_CLUSTER,
+    policy: Policy = _DEFAULT_POLICY,
+    journal: Journal | None = None,
+    dry_run: bool = False,
+) -> Result:
+    """Takes back the heal with this `Result.id`, by default the last, without asking.
+
+    Raises UndriftError if there is no such heal, or its cluster is not found.
+    """
+    with undoing(heal_id, journal or Journal(), cluster, policy) as taking_back:
+        return taking_back.run("dry-run" if dry_run else "write")
 
 
 def _request(

@@ -1,0 +1,75 @@
+"""`undrift heal`."""
+
+import contextlib
+
+import click
+
+from undrift.cli import prompts
+from undrift.cli.console import painter, progress, show, show_json
+from undrift.cli.heal_text import outcome_lines, plan_lines, result_lines
+from undrift.cli.options import request_options
+from undrift.heal.apply import apply
+from undrift.heal.guards import vetted
+from undrift.heal.journal import Journal
+from undrift.heal.plan import Plan, plan
+from undrift.model.errors import InputError
+from undrift.scan.run import Request, scanning
+
+
+@click.command()
+@request_options
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("--dry-run", is_flag=True, help="Have the server validate the plan; write nothing.")
+@click.option("--prune", is_flag=True, help="Also delete what is tracked, but gone from Git.")
+@click.option(
+    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
+)
+def heal(request: Request, yes: bool, dry_run: bool, prune: bool, output: str) -> int:
+    """Make the cluster match Git, touching only what drifted.
+
+    It shows its plan and asks first. `undrift undo` takes it back.
+
+    Exit codes: 0 all that was planned is done, 2 something was not.
+
+    \b
+    Examples:
+      undrift heal -f manifests/ -n shop
+      undrift heal --app shop --only Deployment/web:spec.replicas --yes
+      undrift heal --all-apps --prune --dry-run
+    """
+    if request.cluster.live:
+        raise InputError("a snapshot cannot be healed: drop --live, and name a cluster")
+    paint, asks = painter(), not (yes or dry_run)
+    with contextlib.ExitStack() as connected:
+        with progress() as tell:
+            scan = connected.enter_context(scanning(request, progress=tell))
+            planned = vetted(plan(scan, prune=prune))
+        shown = planned.outcomes
+        lines = [
+            *(paint(f"note: {n}", "dim") for n in scan.report.notes),
+            *plan_lines(shown, paint),
+        ]
+        if output == "text":
+            show(lines)
+        elif asks and planned.steps:
+            click.echo("\n".join(lines), err=True)
+        if asks and planned.steps:
+            planned = _agreed(planned)
+        journal = Journal(kubeconfig=request.cluster.kubeconfig)
+        result = apply(planned, journal=journal, dry_run=dry_run)
+    if output == "json":
+        show_json(result)
+    else:
+        show(result_lines(result, shown, paint))
+        show([f"To take it back: undrift undo {result.id}"] if result.id else [])
+    return result.exit_code()
+
+
+def _agreed(planned: Plan) -> Plan:
+    answer = prompts.confirm_or_pick("heal", "Heal all this?")
+    if answer == "no":
+        raise InputError("the plan was declined, so nothing was written")
+    if answer == "yes":
+        return planned
+    picker, paint = prompts.Picker("heal"), painter()
+    return planned.narrowed(lambda outcome: picker.wants(outcome_lines(outcome, paint)))

@@ -1,0 +1,110 @@
+"""Plans, results and the journal, for a person at a terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from undrift.heal.listing import Summary
+from undrift.heal.outcome import Action, Outcome, Result, State
+from undrift.model.report import Finding
+from undrift.model.times import now
+from undrift.report.terminal import Paint, age, count, table
+from undrift.report.text import finding_lines, heading
+from undrift.report.values import inline
+
+_PAST: dict[Action, str] = {"patch": "patched", "create": "created", "delete": "deleted"}
+_COLOURS: dict[State, str] = {
+    "planned": "yellow",
+    "done": "green",
+    "validated": "green",
+    "not-validated": "yellow",
+    "skipped": "dim",
+    "refused": "red",
+    "failed": "red",
+}
+_OBJECTS_NAMED = 3
+
+
+def plan_lines(outcomes: Sequence[Outcome], paint: Paint, *, undo: bool = False) -> Iterator[str]:
+    """Each outcome with its findings, then a count of what is planned."""
+    several = len({outcome.resource.cluster for outcome in outcomes}) > 1
+    for outcome in outcomes:
+        yield from outcome_lines(outcome, paint, undo=undo, with_cluster=several)
+        yield ""
+    planned = [outcome for outcome in outcomes if outcome.state == "planned"]
+    if planned:
+        actions = Counter(outcome.action for outcome in planned)
+        parts = [f"{action} {count(number, 'object')}" for action, number in actions.items()]
+        clusters = ", ".join(dict.fromkeys(outcome.resource.cluster for outcome in planned))
+        restarts = sum(outcome.restarts_pods for outcome in planned)
+        warning = f" This restarts the pods of {count(restarts, 'workload')}." * bool(restarts)
+        yield paint(f"Plan for {clusters}: {', '.join(parts)}.{warning}", "bold")
+
+
+def outcome_lines(
+    outcome: Outcome, paint: Paint, *, undo: bool = False, with_cluster: bool = False
+) -> Iterator[str]:
+    restarts = outcome.restarts_pods and outcome.state == "planned"
+    mark = f"  {paint('restarts pods', 'red', 'bold')}" * restarts
+    title = heading(outcome.resource, paint, with_cluster=with_cluster)
+    yield f"{_label(outcome, paint)} {title}{mark}"
+    for finding in outcome.resource.findings:
+        yield from [_undo_line(finding, paint)] if undo else finding_lines(finding, paint, now())
+    if outcome.reason and not any(finding.held_until for finding in outcome.resource.findings):
+        yield paint(f"  {outcome.reason}", _COLOURS[outcome.state])
+    yield from (paint(f"  ! {note}", "yellow") for note in outcome.notes)
+
+
+def result_lines(result: Result, shown: Iterable[Outcome], paint: Paint) -> Iterator[str]:
+    """What became of each outcome, leaving out all that `shown` has said already."""
+    said = {(o.resource.cluster, o.resource.ref, o.state, o.reason) for o in shown}
+    noted = {(o.resource.ref, note) for o in shown for note in o.notes}
+    for outcome in result.outcomes:
+        resource = outcome.resource
+        if (resource.cluster, resource.ref, outcome.state, outcome.reason) in said:
+            continue
+        paths = ", ".join(finding.path for finding in resource.findings)
+        where = f" in {resource.namespace}" if resource.namespace else ""
+        detail = f": {paths}" if paths and outcome.reason else ""
+        yield f"{_label(outcome, paint)} {paint(f'{resource.ref}{where}{detail}')}"
+        if outcome.reason:
+            yield paint(f"  {outcome.reason}", _COLOURS[outcome.state])
+        fresh = (note for note in outcome.notes if (resource.ref, note) not in noted)
+        yield from (paint(f"  ! {note}", "yellow") for note in fresh)
+    for error in result.errors:
+        yield f"{paint('error:', 'red', 'bold')} {paint(error.message)}"
+    yield paint(_headline(result), "bold", "red" if result.exit_code() else "green")
+
+
+def journal_lines(heals: Sequence[Summary], paint: Paint) -> list[str]:
+    rows = [("ID", "WHEN", "BY", "CLUSTER", "STATE", "CHANGES")]
+    for heal in heals:
+        changes = [f"{change.action} {change.kind}/{change.name}" for change in heal.changes]
+        if len(changes) > _OBJECTS_NAMED:
+            changes[_OBJECTS_NAMED:] = [f"{len(changes) - _OBJECTS_NAMED} more"]
+        clusters = ",".join(dict.fromkeys(change.cluster for change in heal.changes))
+        by = "self-heal" if heal.automatic else "heal"
+        rows.append(
+            (heal.id, age(heal.time, now()) or "-", by, clusters, heal.state, ", ".join(changes))
+        )
+    return table(rows, paint) if heals else [paint("The journal is empty.")]
+
+
+def _label(outcome: Outcome, paint: Paint) -> str:
+    words = {"planned": outcome.action, "done": _PAST[outcome.action]}
+    return paint(words.get(outcome.state, outcome.state.replace("-", " ")), _COLOURS[outcome.state])
+
+
+def _undo_line(finding: Finding, paint: Paint) -> str:
+    old, live = (inline(value) or "(a long value)" for value in (finding.desired, finding.live))
+    change = {"added": f"remove {live}", "removed": f"put back {old}"}
+    return paint(
+        f"  ~ {finding.path}: {change.get(finding.type, f'{live} back to {old}')}", "yellow"
+    )
+
+
+def _headline(result: Result) -> str:
+    states = Counter(outcome.state for outcome in result.outcomes)
+    parts = [f"{states[state]} {state.replace('-', ' ')}" for state in _COLOURS if states[state]]
+    parts += [count(len(result.errors), "error")] * bool(result.errors)
+    text = f"{', '.join(parts)}." if parts else "Nothing to do."
+    return f"{text} This was a dry run: nothing was written." if result.dry_run else text

@@ -1,0 +1,148 @@
+"""Sets and releases holds. They live on the object, where every user and the daemon see them."""
+
+import contextlib
+from collections.abc import Callable
+from datetime import timedelta
+
+from msgspec import Struct
+
+from undrift.cluster.api import ApiCluster
+from undrift.cluster.base import Cluster
+from undrift.compare.attribution import UNDRIFT
+from undrift.heal.patch import guarded, operations
+from undrift.heal.sending import BUSY, attempts, has_moved, is_rejection, may_be_a_race, writable
+from undrift.model.errors import ClusterError, InputError
+from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds
+from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.model.paths import ABSENT, format_path, parse_path, value_at, with_value
+from undrift.model.policy import Policy
+from undrift.model.times import format_duration, format_time, now
+from undrift.sources.kinds import APPLICATIONS
+
+_LONGEST_REASON = 500
+
+
+class Held(Struct, frozen=True):
+    """The holds that were set or released on one object."""
+
+    ref: Ref
+    holds: tuple[Hold, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def hold(
+    cluster: Cluster,
+    name: str,
+    *,
+    span: timedelta,
+    reason: str,
+    path: str | None,
+    policy: Policy,
+    argocd_namespace: str,
+) -> Held:
+    """`name` is `KIND/NAME`. It replaces any hold with the same path. Raises UndriftError."""
+    if not timedelta(seconds=1) <= span <= policy.holds.max_duration:
+        raise InputError(
+            f"a hold lasts from 1s to {format_duration(policy.holds.max_duration)}: "
+            "shorten --for, or raise holds.maxDuration in .undrift.yaml"
+        )
+    if not 0 < len(reason.strip()) <= _LONGEST_REASON:
+        raise InputError(f"--reason must say why, in at most {_LONGEST_REASON} characters")
+    new = Hold(format_time(now() + span), reason.strip(), _tidy(path))
+
+    def change(live: Object) -> list[Hold]:
+        try:
+            return [*(old for old in read_holds(live, now()) if old.path != new.path), new]
+        except InputError as error:
+            raise InputError(f"{error}; --release removes it") from None
+
+    api = writable(cluster)
+    live = _rewrite(api, name, change)
+    warnings = [_argocd_warning(api, live, argocd_namespace)]
+    if new.path and value_at(live, parse_path(new.path)) is ABSENT:
+        warnings.append(f"it has no {new.path} now, so this holds only that field's removal")
+    return Held(Ref.of(live), (new,), tuple(filter(None, warnings)))
+
+
+def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
+    """With no `path`, ends every hold on the object, even in an annotation that cannot be read."""
+    path, ended = _tidy(path), list[Hold]()
+
+    def change(live: Object) -> list[Hold]:
+        try:
+            holds = read_holds(live, now())
+        except InputError:
+            if path:
+                raise
+            holds = []
+        ended.extend(old for old in holds if path in (None, old.path) and old not in ended)
+        if holds and not ended:
+            held = ", ".join(old.path or "the whole object" for old in holds)
+            raise InputError(f"{name} has no hold on {path}, only on {held}")
+        return [old for old in holds if old not in ended]
+
+    live = _rewrite(writable(cluster), name, change)
+    return Held(Ref.of(live), tuple(ended))
+
+
+def _tidy(path: str | None) -> str | None:
+    return None if path is None else format_path(parse_path(path))
+
+
+def _rewrite(cluster: ApiCluster, text: str, change: Callable[[Object], list[Hold]]) -> Object:
+    kind, _, name = text.partition("/")
+    if not kind or not name:
+        raise InputError(f'"{text}" does not name an object: write it like Deployment/web')
+    resource = cluster.discovery().resolve(kind)
+    if resource is None:
+        raise InputError(f'the cluster has no kind "{kind}": see kubectl api-resources')
+    namespace = cluster.namespace if resource.namespaced else ""
+    live = cluster.get(resource, namespace, name)
+    for _ in attempts():
+        if live is None:
+            where = f' in "{namespace}": check the name and -n' if namespace else ": check the name"
+            raise InputError(f"there is no {resource.kind}/{name}{where}")
+        body = live.body()
+        holds = change(body)
+        value = format_holds(holds) if holds else ABSENT
+        patch = operations(
+            body, with_value(body, ("metadata", "annotations", HOLD_ANNOTATION), value)
+        )
+        try:
+            if patch:
+                cluster.patch(resource, namespace, name, guarded(live, patch), manager=UNDRIFT)
+            return body
+        except ClusterError as error:
+            fresh = cluster.get(resource, namespace, name)
+            if not may_be_a_race(error) or (is_rejection(error) and not has_moved(live, fresh)):
+                raise
+            live = fresh
+    raise ClusterError(f"{text}: {BUSY}")
+
+
+def _argocd_warning(cluster: ApiCluster, live: Object, argocd_namespace: str) -> str | None:
+    tracked = annotations_of(live).get("argocd.argoproj.io/tracking-id", "").partition(":")[0]
+    labels = labels_of(live)
+    instance = (
+        tracked
+        or labels.get("argocd.argoproj.io/instance")
+        or labels.get("app.kubernetes.io/instance")
+    )
+    if not instance:
+        return None
+    namespace, _, name = instance.rpartition("_")
+    application = None
+    with contextlib.suppress(ClusterError):
+        application = cluster.get(APPLICATIONS, namespace or argocd_namespace, name)
+    reverts = "revert any field that Git declares, whatever the hold"
+    if application is None:
+        # The label alone proves nothing, as every Helm chart sets it.
+        unseen = f'the Application "{name}" tracks it: if self-heal is on, Argo CD will {reverts}'
+        return unseen if tracked else None
+    automated = value_at(application.body(), ("spec", "syncPolicy", "automated"))
+    if value_at(automated, ("selfHeal",)) is True and automated.get("enabled") is not False:
+        return (
+            f'the Application "{name}" has self-heal on, so Argo CD will {reverts}: '
+            f"stop it with `argocd app set {name} --self-heal=false`"
+        )
+    return None

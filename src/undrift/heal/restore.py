@@ -1,0 +1,169 @@
+"""Puts chosen differences right in a live object, and leaves all else as the server stores it.
+
+Differences are in canonical terms, so each is translated to the raw object here.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from undrift.compare.canonical import canonical, without_defaults
+from undrift.compare.difference import Difference, present
+from undrift.compare.findings import Drift
+from undrift.compare.schema import Shape
+from undrift.model.objects import Object, Ref, identical
+from undrift.model.paths import ABSENT, Key, Path, index_in, key_text, value_at, with_value
+
+
+def healed(live: Object, manifest: Object, shape: Shape, drifts: Sequence[Drift]) -> Object:
+    """`live` without these drifts."""
+    # The server sets each dependent default afresh, which is right whatever else is left drifted.
+    for default in (default for drift in drifts for default in drift.follows):
+        live = with_value(live, default.path, ABSENT)
+    changes = [replace(drift.difference, desired=drift.wanted) for drift in drifts]
+    return restored(live, manifest, shape, changes)
+
+
+def restored(live: Object, model: Object, shape: Shape, changes: Sequence[Difference]) -> Object:
+    """`live` with each change's desired value. `model` gives the spelling and the order."""
+    desired = canonical(model, shape)
+
+    def in_models_words(change: Difference) -> Any:
+        path = by_index(desired, change.path)
+        if change.form != "value" or path is None:
+            return change.desired
+        return _spelt(change.desired, value_at(desired, path), value_at(model, path))
+
+    plain = _changed(live, desired, shape, changes)
+    if Ref.of(live).is_secret:
+        return plain
+    spelt = _changed(
+        live, desired, shape, [replace(c, desired=in_models_words(c)) for c in changes]
+    )
+    return spelt if identical(canonical(spelt, shape), canonical(plain, shape)) else plain
+
+
+def by_index(node: Any, path: Path) -> Path | None:
+    """`path` as far as `node` has it, with indexes for keys: a manifest may omit part of a key."""
+    steps: list[str | int] = []
+    for step in path:
+        index = index_in(node, step)
+        if index is None:
+            return None
+        steps.append(index)
+        node = node[index]
+    return tuple(steps)
+
+
+def touches(one: Difference, other: Difference) -> bool:
+    """Like `overlaps`, but a list's order is a thing apart from what its items hold."""
+    for order, rest in ((one, other), (other, one)):
+        if order.form == "order" and len(rest.path) > len(order.path):
+            return False
+    return one.overlaps(other)
+
+
+def _spelt(wanted: Any, desired: Any, written: Any) -> Any:
+    """A custom resource keeps `0.5` as it is sent, and Argo CD would not take `500m` for it."""
+    if wanted is ABSENT or written is ABSENT or written is None:
+        return wanted
+    if identical(wanted, desired):
+        return written
+    if all(isinstance(node, dict) for node in (wanted, desired, written)):
+        return {
+            name: _spelt(value, desired.get(name, ABSENT), written.get(name, ABSENT))
+            for name, value in wanted.items()
+        }
+    if all(isinstance(node, list) for node in (wanted, desired, written)):
+        spellings = {key_text([a]): b for a, b in zip(desired, written, strict=False)}
+        return [spellings.get(key_text([item]), item) for item in wanted]
+    return wanted
+
+
+def _changed(obj: Object, desired: Object, shape: Shape, changes: Sequence[Difference]) -> Object:
+    # Order comes first, because a restored item finds its place by its neighbours.
+    for change in sorted(changes, key=lambda change: change.form != "order"):
+        obj = _with_change(obj, desired, change)
+    removals = [change.path for change in changes if change.desired is ABSENT]
+    return _without_husks(obj, desired, shape, removals)
+
+
+def _with_change(obj: Object, desired: Object, change: Difference) -> Any:
+    path, wanted = change.path, change.desired
+    if change.form == "order":
+        return with_value(obj, path, _reordered(value_at(obj, path), wanted))
+    last = path[-1]
+    if isinstance(last, str):
+        return with_value(_with_alias(obj, change), path, wanted)
+    items, model = (present(value_at(side, path[:-1]), None) or [] for side in (obj, desired))
+    if isinstance(last, Key):
+        fields = tuple(name for name, _ in last.pairs)
+        news = [] if wanted is ABSENT else wanted if change.form == "repeats" else [wanted]
+        items = _with_items(items, model, lambda item: Key.of(item, fields), last, news)
+    else:
+        news = [] if wanted is ABSENT else [wanted]
+        member = _member(present(wanted, change.live))
+        items = _with_items(items, model, _member, member, news)
+    return with_value(obj, path[:-1], items)
+
+
+def _member(item: Any) -> str:
+    return key_text([item])
+
+
+def _with_alias(obj: Object, change: Difference) -> Any:
+    """The server refills a pod's `serviceAccountName` from the older `serviceAccount`."""
+    if change.path[-1] != "serviceAccountName" or change.shape.custom:
+        return obj
+    alias = (*change.path[:-1], "serviceAccount")
+    is_alias = change.live is not ABSENT and value_at(obj, alias) == change.live
+    return with_value(obj, alias, change.desired) if is_alias else obj
+
+
+def _reordered(items: list[Object], keys: list[Key]) -> list[Object]:
+    """Items that `keys` does not name keep their places."""
+    ranks = {key: rank for rank, key in enumerate(keys)}
+    fields = tuple(name for name, _ in keys[0].pairs)
+    ranked = [(ranks.get(Key.of(item, fields)), item) for item in items]
+    moved = iter(sorted(((r, item) for r, item in ranked if r is not None), key=lambda p: p[0]))
+    return [item if rank is None else next(moved)[1] for rank, item in ranked]
+
+
+def _with_items(
+    items: list[Any],
+    model: list[Any],
+    key_of: Callable[[Any], object],
+    key: object,
+    news: list[Any],
+) -> list[Any]:
+    """`items`, with `news` for those that have `key`: in their places, or else in the model's."""
+    keys, order = [key_of(item) for item in items], [key_of(item) for item in model]
+    waiting, result, end = list(news), [], None
+    for found, item in zip(keys, items, strict=True):
+        if found != key:
+            result.append(item)
+        elif waiting:
+            result.append(waiting.pop(0))
+            end = len(result)
+    if waiting and end is None:
+        at = order.index(key) if key in order else len(order)
+        behind = (keys.index(k) + 1 for k in reversed(order[:at]) if k in keys)
+        ahead = (keys.index(k) for k in order[at + 1 :] if k in keys)
+        end = next(behind, next(ahead, len(items)))
+    return [*result[:end], *waiting, *result[end:]] if waiting else result
+
+
+def _without_husks(obj: Object, desired: Object, shape: Shape, removals: Iterable[Path]) -> Object:
+    """Drops each parent that Git lacks, once nothing but defaults is left in it."""
+    parents = {
+        path[:depth]
+        for path in removals
+        for depth in range(1, len(path))
+        if path[0] != "metadata" and value_at(desired, path[:depth]) is ABSENT
+    }
+    bare = without_defaults(canonical(obj, shape), shape) if parents else {}
+    for parent in sorted(parents, key=len, reverse=True):
+        if value_at(bare, parent) in (ABSENT, {}, []):
+            obj, bare = with_value(obj, parent, ABSENT), with_value(bare, parent, ABSENT)
+    return obj

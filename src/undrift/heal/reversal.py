@@ -1,0 +1,136 @@
+"""Works out what takes one write back, given the object as it is now. It does no I/O."""
+
+from datetime import timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from undrift.cluster.live import Live
+from undrift.compare.canonical import canonical
+from undrift.compare.difference import Difference, differences, present
+from undrift.compare.engine import compare
+from undrift.compare.findings import finding_id
+from undrift.compare.masking import Mask
+from undrift.compare.schema import Shape
+from undrift.compare.severity import severity_of
+from undrift.compare.sides import Context
+from undrift.heal.journal import Write
+from undrift.heal.last_applied import LAST_APPLIED_PATH
+from undrift.heal.restore import restored, touches
+from undrift.heal.sending import without_server_fields
+from undrift.model.objects import Desired, Object, Origin
+from undrift.model.paths import ABSENT, Path, format_path, value_at, with_value
+from undrift.model.policy import Policy
+from undrift.model.report import Finding, FindingType
+from undrift.model.times import parse_time
+
+# Between noting a request and the server's time stamp: the request itself, and unequal clocks.
+_SLACK = timedelta(minutes=2)
+# What the server derives from a Job's uid, and refuses on any other Job.
+_JOB_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
+
+
+class Reversal(Struct, frozen=True):
+    """Of a patch. In its findings, `desired` is the value that comes back."""
+
+    obj: Object
+    findings: tuple[Finding, ...]
+    # Those that have changed again since the heal, and so stay.
+    overtaken: tuple[Finding, ...]
+    # Where a later undo of the same heal must not write again.
+    settled: tuple[str, ...]
+
+
+def reversal(write: Write, live: Object, shape: Shape) -> Reversal:
+    before, after = write.intent.before, write.reply or write.intent.after
+    assert before
+    assert after
+    old, healed, current = (canonical(obj, shape) for obj in (before, after, live))
+    made = [d for d in differences(old, healed, shape) if _place(d) not in write.undone_paths]
+    since = differences(healed, current, shape)
+    changes, overtaken = list[Difference](), list[Difference]()
+    for difference in differences(old, current, shape):
+        if any(touches(difference, other) for other in made):
+            moved = any(_overtakes(other, difference, made) for other in since)
+            (overtaken if moved else changes).append(difference)
+    obj = restored(live, before, shape, changes)
+    annotation = [value_at(version, LAST_APPLIED_PATH) for version in (before, after, live)]
+    if changes and annotation[0] != annotation[1] == annotation[2]:
+        obj = with_value(obj, LAST_APPLIED_PATH, annotation[0])
+    mask = Mask(write.intent.ref, before, after, live)
+    return Reversal(
+        obj,
+        tuple(_finding(write, difference, mask) for difference in changes),
+        tuple(_finding(write, difference, mask) for difference in overtaken),
+        tuple(_place(d) for d in made if not any(touches(d, other) for other in overtaken)),
+    )
+
+
+def _overtakes(later: Difference, difference: Difference, made: list[Difference]) -> bool:
+    ours = (other for other in made if touches(other, difference))
+    return touches(later, difference) or any(touches(later, other) for other in ours)
+
+
+def _place(difference: Difference) -> str:
+    """A member's index moves when others come and go; its value does not."""
+    return format_path(difference.unit or () if difference.form == "member" else difference.path)
+
+
+def _finding(write: Write, difference: Difference, mask: Mask) -> Finding:
+    def shown(value: Any) -> Any:
+        if difference.form == "order":
+            return [format_path((key,)) for key in value]
+        return present(mask.value(difference.path, value), None)
+
+    ref = write.intent.ref
+    one_sided: FindingType = "added" if difference.desired is ABSENT else "removed"
+    return Finding(
+        id=finding_id(write.intent.cluster.name, ref, _place(difference)),
+        type=one_sided if difference.one_sided else "changed",
+        severity=severity_of(ref, difference),
+        path=format_path(difference.path),
+        desired=shown(difference.desired),
+        live=shown(difference.live),
+    )
+
+
+def is_the_one_created(write: Write, live: Live) -> bool:
+    """With no reply on record there is no uid to go by, but there is the time."""
+    if write.reply:
+        return bool(live.uid == write.reply["metadata"].get("uid"))
+    sent = parse_time(write.intent.time)
+    born = parse_time(live.body()["metadata"].get("creationTimestamp"))
+    return bool(sent and born and abs(born - sent) <= _SLACK)
+
+
+def changes_from(model: Object, live: Live, shape: Shape, policy: Policy) -> list[str]:
+    """The paths at which `live` has drifted from `model`. What controllers did does not count."""
+    source, context = Desired(model, Origin("the journal")), Context(cluster="", policy=policy)
+    drifts = compare(source, live.body(), live.managed_fields, shape, context).drifts
+    return [drift.finding.path for drift in drifts]
+
+
+def forms_to_recreate(pruned: Object) -> list[Object]:
+    """The best first. A Service asks for its old addresses, which another may have by now."""
+    obj = without_server_fields(pruned)
+    kind = obj["apiVersion"], obj["kind"]
+    if kind == ("batch/v1", "Job") and value_at(obj, ("spec", "manualSelector")) is not True:
+        holders = (("metadata", "labels"), ("spec", "template", "metadata", "labels"))
+        labels = [(*holder, label) for holder in holders for label in _JOB_LABELS]
+        return [_without(obj, [("spec", "selector"), *labels])]
+    if kind == ("v1", "Service") and value_at(obj, ("spec", "clusterIP")) not in ("None", ABSENT):
+        unaddressed = _without(obj, [("spec", "clusterIP"), ("spec", "clusterIPs")])
+        ports = range(len(obj["spec"].get("ports", ())))
+        node_ports: list[Path] = [("spec", "ports", i, "nodePort") for i in ports]
+        return [
+            obj,
+            unaddressed,
+            _without(unaddressed, [*node_ports, ("spec", "healthCheckNodePort")]),
+        ]
+    return [obj]
+
+
+def _without(obj: Object, paths: list[Path]) -> Object:
+    for path in paths:
+        obj = with_value(obj, path, ABSENT)
+    return obj

@@ -1,0 +1,131 @@
+"""What heal, undo and hold share in writing: a writable cluster, retries, and clear refusals."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+
+from undrift.cluster.api import ApiCluster
+from undrift.cluster.base import Cluster
+from undrift.cluster.errors import ApiError, NoReply
+from undrift.cluster.live import Live
+from undrift.cluster.resources import Resource
+from undrift.compare.attribution import UNDRIFT
+from undrift.heal.patch import guarded
+from undrift.model.errors import ClusterError, InputError
+from undrift.model.objects import Object, Ref
+
+BUSY = "it keeps changing, so no write got through: try again"
+
+_ATTEMPTS = 10
+_SECONDS_UNTIL_SERVED = 30
+_FIXED = ("immutable", "may not change", "cannot change", "updates to", "may not be changed")
+_SERVER_METADATA = (
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+)
+
+
+def without_server_fields(obj: Object) -> Object:
+    """The object as it can be created, though it was saved from a cluster."""
+    metadata = {k: v for k, v in obj["metadata"].items() if k not in _SERVER_METADATA}
+    return {**{k: v for k, v in obj.items() if k != "status"}, "metadata": metadata}
+
+
+def writable(cluster: Cluster) -> ApiCluster:
+    if not isinstance(cluster, ApiCluster):
+        raise InputError("a snapshot cannot be written to: drop --live, and name a cluster")
+    return cluster
+
+
+def attempts() -> Iterator[int]:
+    """For a write that may lose a race. The pauses are uneven, to fall out of step with a rival."""
+    for attempt in range(_ATTEMPTS):
+        time.sleep(random.uniform(0, 0.02 * attempt))
+        yield attempt
+
+
+def is_rejection(error: ClusterError) -> bool:
+    """Whether the write surely did not happen. After a time-out or a server fault, it may have."""
+    return not isinstance(error, NoReply)
+
+
+def may_be_a_race(error: ClusterError) -> bool:
+    """A patch whose paths have moved is a 422, before its resourceVersion is looked at."""
+    if isinstance(error, ApiError) and error.status in (404, 409, 422):
+        return True
+    return not is_rejection(error)
+
+
+def has_moved(old: Live, fresh: Live | None) -> bool:
+    return fresh is None or (fresh.uid, fresh.resource_version) != (old.uid, old.resource_version)
+
+
+def explained(error: ClusterError, ref: Ref) -> str:
+    """The server's reason, and the way out."""
+    text = str(error)
+    if not isinstance(error, ApiError):
+        return text
+    if lacks_namespace(error, ref):
+        return (
+            f'the namespace "{ref.namespace}" does not exist: create it, declare it in Git, '
+            "or give the Application the sync option CreateNamespace=true"
+        )
+    if error.is_admission or "webhook" in text:
+        return f"{text}: change Git to satisfy it, or ask whoever runs that check"
+    if error.denied_user:
+        return f"{text}: grant that verb, or pass --exclude {ref}"
+    if error.status == 422 and any(words in text for words in _FIXED):
+        return (
+            f"{text}: the field is immutable, and undrift never recreates an object. Put the live "
+            f"value in Git (undrift adopt), or delete {ref} yourself and heal again"
+        )
+    return text
+
+
+def lacks_namespace(error: ClusterError, ref: Ref) -> bool:
+    about = error.about if isinstance(error, ApiError) and error.status == 404 else None
+    return about == ("namespaces", ref.namespace)
+
+
+def served(cluster: ApiCluster, api_version: str, kind: str, *, wait: bool) -> Resource:
+    """With `wait`, for a kind whose CRD was only just created. Raises ClusterError."""
+    deadline = time.monotonic() + (_SECONDS_UNTIL_SERVED if wait else 0)
+    resource = cluster.discovery().find(api_version, kind)
+    while resource is None and time.monotonic() < deadline:
+        time.sleep(0.2)
+        resource = cluster.discovery(refresh=True).find(api_version, kind)
+    if resource is None:
+        raise ClusterError(f"the cluster does not serve {kind} in {api_version}: check its CRD")
+    return resource
+
+
+def set_owners(
+    cluster: ApiCluster, resource: Resource, live: Live, record: Callable[[Live], list[Object]]
+) -> Live:
+    """Replaces `managedFields` by what `record` makes of the object. Raises ClusterError.
+
+    It must be a patch of its own: the server overrules a record that comes with other changes.
+    """
+    uid = live.uid
+    for _ in attempts():
+        entries = record(live)
+        if not entries or entries == live.managed_fields():
+            return live
+        change = [{"op": "add", "path": "/metadata/managedFields", "value": entries}]
+        try:
+            patch = guarded(live, change)
+            return cluster.patch(resource, live.namespace, live.name, patch, manager=UNDRIFT)
+        except ClusterError as error:
+            fresh = cluster.get(resource, live.namespace, live.name)
+            if fresh is None or fresh.uid != uid:
+                return live
+            if is_rejection(error) and not has_moved(live, fresh):
+                raise
+            live = fresh
+    raise ClusterError(BUSY)
