@@ -1,10 +1,11 @@
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.plane import eventually
 from undrift.model.errors import RenderError
-from undrift.sources.process import Limits, run
+from undrift.sources.process import Limits, run, stop_all
 
 
 def is_gone(pid):
@@ -25,6 +26,13 @@ def test_a_slow_tool_is_killed_with_its_children(tmp_path):
 def test_a_child_that_is_left_behind_neither_blocks_nor_survives():
     pid = run("the tool", ["sh", "-c", "sleep 600 & echo $!"], Limits()).decode().strip()
     eventually(lambda: is_gone(pid))
+
+
+def test_an_interrupt_ends_the_tools_of_other_threads():
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run, "the tool", ["sleep", "600"], Limits())
+        eventually(lambda: stop_all() or running.done())
+    assert str(running.exception()) == "the tool was killed"
 
 
 def test_endless_output_is_cut_off():

@@ -76,6 +76,8 @@ def run(
         finally:
             _kill_group(process.pid)
             _running.discard(process.pid)
+    if process.returncode == -signal.SIGKILL:  # Not a ToolFailed, which a caller may retry.
+        raise RenderError(f"{what} was killed")
     if process.returncode:
         raise ToolFailed(what, said.decode(errors="replace"))
     return output
