@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.cluster.live import Live
 from undrift.compare.canonical import canonical
@@ -23,6 +24,7 @@ from undrift.model.paths import ABSENT, Path, format_path, value_at, with_value
 from undrift.model.policy import Policy
 from undrift.model.report import Finding, FindingType
 from undrift.model.times import parse_time
+from undrift.scan.jq_paths import select_paths
 
 # Between noting a request and the server's time stamp: the request itself, and unequal clocks.
 _SLACK = timedelta(minutes=2)
@@ -104,10 +106,14 @@ def is_the_one_created(write: Write, live: Live) -> bool:
 
 
 def changes_from(model: Object, live: Live, shape: Shape, policy: Policy) -> list[str]:
-    """The paths at which `live` has drifted from `model`. What controllers did does not count."""
-    source, context = Desired(model, Origin("the journal")), Context(cluster="", policy=policy)
-    drifts = compare(source, live.body(), live.managed_fields, shape, context).drifts
-    return [drift.finding.path for drift in drifts]
+    """Where `live` differs from `model`. What controllers did does not count, unless it is data."""
+    body, strict = live.body(), replace(policy, ignore_differences=())
+    context = Context(cluster="", select=select_paths, policy=strict)
+    source = Desired(model, Origin("the journal"))
+    drifts = compare(source, body, live.managed_fields, shape, context).drifts
+    found = differences(canonical(model, shape), canonical(body, shape), shape)
+    data = (d for d in found if d.path[0] in ("data", "binaryData"))
+    return [format_path(d.path) for d in (*(drift.difference for drift in drifts), *data)]
 
 
 def forms_to_recreate(pruned: Object) -> list[Object]:

@@ -16,8 +16,8 @@ from undrift.compare.attribution import UNDRIFT
 from undrift.compare.schema import UNKNOWN_KIND
 from undrift.heal import whereabouts
 from undrift.heal.contents import held_by
-from undrift.heal.journal import Address, Heal, Journal, Log, Sequel, Write
-from undrift.heal.kinds import restarts_pods
+from undrift.heal.journal import Heal, Journal, Log, Sequel, Write
+from undrift.heal.kinds import CRD, NAMESPACE, kind_of, restarts_pods
 from undrift.heal.outcome import Action, Outcome, Result, State
 from undrift.heal.owners import given_back
 from undrift.heal.patch import guarded, operations
@@ -61,11 +61,11 @@ class Undo:
         """Raises JournalError, having sent nothing, if it could not record what it does."""
         with self._journal.reopen(self.id) if mode == "write" else contextlib.nullcontext() as log:
             writes = _open_writes(self._journal.find(self.id))
-            going: dict[Address, set[Ref]] = {address: set() for address in self._clusters}
+            past = {address: _Past() for address in self._clusters}
             outcomes = []
             for write in reversed(writes):
                 address = write.intent.cluster
-                step = _Step(write, self._clusters[address], self._policy, mode, going[address])
+                step = _Step(write, self._clusters[address], self._policy, mode, past[address])
                 outcomes += step.run(log)
         return Result(id=self.id, dry_run=mode == "dry-run", outcomes=tuple(outcomes))
 
@@ -87,14 +87,22 @@ def _open_writes(heal: Heal) -> list[Write]:
     return [write for write in heal.writes if write.state != "undone"]
 
 
+class _Past:
+    def __init__(self) -> None:
+        self.deleted: set[Ref] = set()
+        self.recreated: set[Ref] = set()
+
+
 class _Step:
-    """`going` gathers what this undo deletes, which does not count as anything's contents."""
+    """`past` gathers what this undo has deleted or brought back in the cluster, or would have."""
 
     def __init__(
-        self, write: Write, cluster: ApiCluster, policy: Policy, mode: Mode, going: set[Ref]
+        self, write: Write, cluster: ApiCluster, policy: Policy, mode: Mode, past: _Past
     ) -> None:
         self._write, self._cluster, self._policy = write, cluster, policy
-        self._mode, self._going = mode, going
+        self._mode, self._past = mode, past
+        # The record before the last write that was sent.
+        self._owners: list[Object] = []
         self._intent, self._ref = write.intent, write.intent.ref
         self._settled: tuple[str, ...] = ()
         action, status = _OPPOSITES[write.intent.action]
@@ -126,7 +134,10 @@ class _Step:
             self._ref.group, intent.kind
         ):
             return [self._outcome.ended("skipped", "its kind is gone")]
-        resource = served(cluster, intent.api_version, intent.kind, wait=False)
+        if self._mode != "write" and (lacking := self._awaited()):
+            waiting = self._outcome.ended("not-validated", f"{lacking} does not exist yet")
+            return [waiting if self._mode == "dry-run" else self._succeeded()]
+        resource = served(cluster, intent.api_version, intent.kind, wait=bool(self._awaited()))
         way = {"patch": self._restore, "create": self._delete, "delete": self._recreate}
         live, lost = cluster.get(resource, intent.namespace, intent.name), False
         for _ in attempts():
@@ -139,9 +150,23 @@ class _Step:
                     raise
                 live, lost = fresh, lost or not is_rejection(error)
                 continue
-            # With its reply lost, a write that got through leaves nothing to do.
-            return [self._succeeded() if lost and o.state == "skipped" else o for o in outcomes]
+            if not lost or outcomes[0].state != "skipped":
+                return outcomes
+            # There is nothing left to do because the write got through, and only its reply did not.
+            restored = live if intent.before else None
+            return [
+                self._succeeded(*(self._restore_owners(resource, restored) if restored else ()))
+            ]
         raise ClusterError(BUSY)
+
+    def _awaited(self) -> Ref | None:
+        """The Namespace or CRD of a pruned object, if this undo brings that back too."""
+        for other in self._past.recreated if self._intent.action == "delete" else ():
+            if kind_of(other) == NAMESPACE and other.name == self._ref.namespace:
+                return other
+            if kind_of(other) == CRD and other.name.partition(".")[2] == self._ref.group:
+                return other
+        return None
 
     def _succeeded(self, *notes: str) -> Outcome:
         fights = ["Argo CD's self-heal is on, and may revert this"] * self._intent.self_heal
@@ -172,12 +197,13 @@ class _Step:
 
     def _patch(self, resource: Resource, live: Live, obj: Object) -> list[str]:
         patch, dry_run = guarded(live, operations(live.body(), obj)), self._mode == "dry-run"
+        self._owners = live.managed_fields()
         reply = self._cluster.patch(
             resource, live.namespace, live.name, patch, manager=UNDRIFT, dry_run=dry_run
         )
-        return self._restore_owners(resource, live.managed_fields(), reply)
+        return self._restore_owners(resource, reply)
 
-    def _restore_owners(self, resource: Resource, before: list[Object], reply: Live) -> list[str]:
+    def _restore_owners(self, resource: Resource, reply: Live) -> list[str]:
         assert self._intent.before
         original = self._intent.before["metadata"].get("managedFields") or []
         try:
@@ -186,7 +212,7 @@ class _Step:
                     self._cluster,
                     resource,
                     reply,
-                    lambda live: given_back(before, live.managed_fields(), original),
+                    lambda live: given_back(self._owners, live.managed_fields(), original),
                 )
         except ClusterError as error:
             return [f"its fields were not given back to their managers: {error}"]
@@ -196,7 +222,7 @@ class _Step:
         created = self._write.reply or self._intent.after
         assert created
         if live is None or "deletionTimestamp" in live.body()["metadata"]:
-            self._going.add(self._ref)
+            self._past.deleted.add(self._ref)
             return [self._outcome.ended("skipped", "it is gone already")]
         if not is_the_one_created(self._write, live):
             return [self._outcome.ended("skipped", "it is not the object that the heal created")]
@@ -206,7 +232,7 @@ class _Step:
         )
         if paths := changes_from(created, live, shape, self._policy):
             return [self._outcome.ended("refused", f"{paths[0]} has changed since: {way_out}")]
-        if contents := held_by(self._cluster, self._ref, live.body(), self._going):
+        if contents := held_by(self._cluster, self._ref, live.body(), self._past.deleted):
             return [self._outcome.ended("refused", f"it holds {contents}: {way_out}")]
         if self._mode != "preview":
             self._cluster.delete(
@@ -217,7 +243,7 @@ class _Step:
                 resource_version=live.resource_version,
                 dry_run=self._mode == "dry-run",
             )
-        self._going.add(self._ref)
+        self._past.deleted.add(self._ref)
         return [self._succeeded()]
 
     def _recreate(self, resource: Resource, live: Live | None) -> list[Outcome]:
@@ -225,11 +251,12 @@ class _Step:
         assert pruned
         forms = forms_to_recreate(pruned)
         if live is None:
+            self._past.recreated.add(self._ref)
             if self._mode == "preview":
                 return [self._succeeded()]
             reply, first = self._create(resource, forms)
             moved = [] if first else ["its old addresses were taken, so it has new ones"]
-            return [self._succeeded(*moved, *self._restore_owners(resource, [], reply))]
+            return [self._succeeded(*moved, *self._restore_owners(resource, reply))]
         if "deletionTimestamp" in live.body()["metadata"]:
             return [self._outcome.ended("refused", "it is still being deleted: undo again later")]
         shape = self._cluster.shape(resource) or UNKNOWN_KIND
