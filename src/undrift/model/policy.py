@@ -81,6 +81,42 @@ class Holds(Section, frozen=True):
     max_duration: Duration = timedelta(days=7)
 
 
+class SelfHeal(Section, frozen=True, kw_only=True):
+    """The brakes on `undrift watch --self-heal`."""
+
+    # How long a finding stands before it is healed.
+    grace: Duration = timedelta(seconds=5)
+    # Objects, over all apps.
+    max_per_minute: Annotated[int, Meta(ge=1)] = 30
+    # A path that comes back this often within `fight_window` is left alone for `fight_pause`.
+    fight_after: Annotated[int, Meta(ge=1)] = 3
+    fight_window: Duration = timedelta(hours=1)
+    fight_pause: Duration = timedelta(hours=24)
+    # Also remove what was added by a manager that is neither a person's tool nor a deployer.
+    unknown_additions: bool = False
+    # Also remove keys from Secrets.
+    secret_keys: bool = False
+
+
+class History(Section, frozen=True, kw_only=True):
+    """How much the daemon remembers of findings that have ended."""
+
+    retention: Duration = timedelta(days=30)
+    max_episodes: Annotated[int, Meta(ge=0)] = 100_000
+
+
+class Notifications(Section, frozen=True, kw_only=True):
+    """What the daemon tells through Kubernetes Events and the webhook."""
+
+    events: bool = True
+    # A finding that ends sooner is not announced.
+    delay: Duration = timedelta(seconds=3)
+    # These three are for the webhook alone.
+    min_severity: Literal["low", "medium", "high"] = "low"
+    batch: Duration = timedelta(seconds=10)
+    repeat_after: Duration = timedelta(hours=1)
+
+
 class Policy(Section, frozen=True):
     """The whole of `.undrift.yaml`. `Policy()` is the default."""
 
@@ -89,3 +125,6 @@ class Policy(Section, frozen=True):
     controllers: tuple[ControllerEntry, ...] = ()
     argocd: ArgoCD = ArgoCD()
     holds: Holds = Holds()
+    self_heal: SelfHeal = SelfHeal()
+    history: History = History()
+    notifications: Notifications = Notifications()

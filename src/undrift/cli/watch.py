@@ -1,0 +1,109 @@
+"""`undrift watch`."""
+
+import gc
+import importlib.util
+import os
+import signal
+from datetime import timedelta
+
+import click
+
+from undrift.cli.options import DurationType, request_arguments, request_options
+from undrift.model.errors import InputError
+from undrift.model.reading import read_file
+from undrift.scan.run import Request
+
+_SERVER_EXTRA = ("flask", "waitress", "prometheus_client")
+_FILE = click.Path(readable=False)
+
+
+@click.command()
+@request_options
+@click.option("--self-heal", is_flag=True, help="Revert drift, within the policy's brakes.")
+@click.option(
+    "--listen",
+    default="127.0.0.1:8080",
+    metavar="HOST:PORT",
+    help="127.0.0.1:8080 by default. Any address but loopback needs a token.",
+)
+@click.option(
+    "--token-file", type=_FILE, metavar="FILE", help="Holds the token. Or set UNDRIFT_TOKEN."
+)
+@click.option(
+    "--allowed-host",
+    "allowed_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="A name by which the server is reached.",
+)
+@click.option(
+    "--webhook-file",
+    type=_FILE,
+    metavar="FILE",
+    help="Holds a Slack-compatible webhook's URL. Or set UNDRIFT_WEBHOOK_URL.",
+)
+@click.option(
+    "--interval",
+    type=DurationType(),
+    default="1m",
+    help="Between looks at branches, kustomizations and Argo CD's settings: 1m by default.",
+)
+@click.option("--lease-namespace", metavar="NS", help="Where replicas elect their leader.")
+@click.option("--no-leader-election", is_flag=True, help="Use no Lease: this is the only replica.")
+def watch(
+    request: Request,
+    self_heal: bool,
+    listen: str,
+    token_file: str | None,
+    allowed_hosts: tuple[str, ...],
+    webhook_file: str | None,
+    interval: timedelta,
+    lease_namespace: str | None,
+    no_leader_election: bool,
+) -> int:
+    """Report drift as it happens and, with --self-heal, revert it.
+
+    Serves a web page, /api/v1/report, /metrics, /healthz and /readyz.
+
+    \b
+    Examples:
+      undrift watch -f manifests/ -n shop
+      undrift watch --all-apps --self-heal
+      UNDRIFT_TOKEN=... undrift watch --all-apps --shard 0/3 --listen :8080
+    """
+    if not all(map(importlib.util.find_spec, _SERVER_EXTRA)):
+        raise InputError("watch needs more packages: pip install 'undrift[server]'")
+    from undrift.watch.daemon import Daemon, Options
+    from undrift.watch.logs import log
+    from undrift.web.server import serving
+
+    # The high threshold that suits a one-shot command would let a daemon's garbage pile up.
+    gc.set_threshold(10_000, 10, 10)
+    token = _secret(token_file, "UNDRIFT_TOKEN")
+    options = Options(
+        self_heal=self_heal,
+        interval=interval,
+        leader_election=not no_leader_election,
+        lease_namespace=lease_namespace,
+        webhook_url=_secret(webhook_file, "UNDRIFT_WEBHOOK_URL"),
+    )
+    arguments = request_arguments()
+    with Daemon(request, options) as daemon:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: daemon.stop())
+        with serving(
+            daemon, listen=listen, token=token, arguments=arguments, allowed_hosts=allowed_hosts
+        ) as url:
+            log("info", "listening", url=url, selfHeal=self_heal)
+            daemon.run()
+    return 0
+
+
+def _secret(file: str | None, variable: str) -> str | None:
+    """The variable is taken out of the environment, which git, helm and plugins would inherit."""
+    given = os.environ.pop(variable, "").strip()
+    if file is None:
+        return given or None
+    if text := read_file(file).decode("utf-8-sig", "replace").strip():
+        return text
+    raise InputError(f"{file} is empty")

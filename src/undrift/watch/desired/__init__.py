@@ -1,0 +1,1 @@
+"""Keeps desired state current: one follower for each kind of source, and their joint roster."""

@@ -1,0 +1,21 @@
+"""Structured logs: one JSON object a line, on standard error."""
+
+import contextlib
+import json
+import sys
+import threading
+from typing import Literal
+
+from undrift.model.times import now
+
+_lock = threading.Lock()
+
+
+def log(level: Literal["info", "warning", "error"], message: str, **fields: object) -> None:
+    """The line is ASCII, so text from a cluster can neither forge a line nor drive a terminal."""
+    time = now().isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    known = {name: value for name, value in fields.items() if value is not None}
+    line = json.dumps({"time": time, "level": level, "message": message, **known})
+    with _lock, contextlib.suppress(OSError):
+        sys.stderr.write(line + "\n")
+        sys.stderr.flush()
