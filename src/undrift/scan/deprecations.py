@@ -7,17 +7,24 @@ from pathlib import Path
 from msgspec import Struct
 
 from undrift.cluster.resources import Discovery, Resource
+from undrift.compare.schema import BUILTIN_VERSION
 from undrift.compare.tables import load_table
 from undrift.model.objects import Notice, group_of
 
 _NAMED_VERSION = re.compile(r"(?i)\buse ([a-z0-9.-]+/v[0-9][a-z0-9]*)")
+_RELEASE = re.compile(r"v?([0-9]{1,3})\.([0-9]{1,3})(?:\.[0-9]+)?(?:[-+].*)?")
+
+Release = tuple[int, int]
+SHIPPED_RELEASE: Release = (1, int(BUILTIN_VERSION.partition(".")[2]))
 
 
 class Removal(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     """A built-in API version, and the release without it. No `kinds` means all of its kinds."""
 
     api_version: str
-    removed: str
+    # None for one that is deprecated with no end in sight.
+    removed: str | None = None
+    deprecated: str | None = None
     kinds: tuple[str, ...] = ()
     replacement: str | None = None
 
@@ -25,6 +32,18 @@ class Removal(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
 @cache
 def _removals() -> tuple[Removal, ...]:
     return load_table(Path(__file__).parent / "data" / "removals.yaml", tuple[Removal, ...])
+
+
+def release_of(version: str) -> Release | None:
+    """Reads `1.36`, `v1.36` or a server's `v1.36.2-eks-1`. None for anything else."""
+    match = _RELEASE.fullmatch(version)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def is_reached(version: str | None, release: Release) -> bool:
+    """Whether `release` is `version` or a later one."""
+    wanted = release_of(version or "")
+    return wanted is not None and wanted <= release
 
 
 def removal_of(api_version: str, kind: str) -> Removal | None:
@@ -47,6 +66,9 @@ def removed(api_version: str, kind: str, discovery: Discovery) -> Notice | None:
     if removal is None and not served:
         return None
     replacement = served[0].api_version if served else removal.replacement if removal else None
-    cause = f"was removed in Kubernetes {removal.removed}" if removal else "is not served"
+    cause = "is not served"
+    # A beta API whose removal lies ahead is off by default.
+    if removal and is_reached(removal.removed, SHIPPED_RELEASE):
+        cause = f"was removed in Kubernetes {removal.removed}"
     way_out = f"use {replacement}" if replacement else "it has no replacement"
     return Notice("removed-api", f"{api_version} {kind} {cause}: {way_out}", replacement)

@@ -1,0 +1,42 @@
+"""`undrift blame`."""
+
+import click
+
+from undrift.cli.console import painter, show, show_json
+from undrift.cli.options import cluster_options
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
+from undrift.model.policy import Policy
+from undrift.model.times import now
+from undrift.report.blame import blame_of, blame_text
+
+
+def _kind_and_name(_ctx: click.Context, _param: click.Parameter, words: list[str]) -> list[str]:
+    parts = "/".join(words).split("/")
+    if len(parts) != 2 or not all(parts):
+        raise click.BadParameter("name one object, like deploy/web or deploy web")
+    return parts
+
+
+@click.command()
+@click.argument("target", metavar="KIND/NAME", nargs=-1, required=True, callback=_kind_and_name)
+@cluster_options
+@click.option(
+    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
+)
+def blame(cluster: ClusterOptions, policy: Policy, target: list[str], output: str) -> int:
+    """Show who wrote each line of a live object, and when. Needs no Git.
+
+    \b
+    Examples:
+      undrift blame deploy/web -n shop
+      undrift blame cm settings -o json
+    """
+    kind, name = target
+    with Clusters(cluster) as clusters:
+        found = blame_of(clusters.current(), kind, name, policy)
+    if output == "json":
+        show_json(found)
+    else:
+        show(blame_text(found, painter(), now()))
+    return 0

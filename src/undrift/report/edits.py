@@ -1,0 +1,52 @@
+"""Hand edits, for a person at a terminal."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from undrift.report.terminal import Paint, age, count
+from undrift.report.values import inline, value_lines
+from undrift.scan.edits import Edit, EditsReport
+
+_MOST_LINES = 20
+_LONGEST_LINE = 400
+
+
+def edits_text(report: EditsReport, paint: Paint, now: datetime) -> Iterator[str]:
+    for obj in report.objects:
+        where = f"in {obj.namespace}, " if obj.namespace else ""
+        yield f"{paint(str(obj.ref), 'bold')} {paint(f'{where}deployed by {obj.deployer}', 'dim')}"
+        for edit in obj.edits:
+            yield from _edit_lines(edit, paint, now)
+        yield ""
+    for error in report.errors:
+        yield f"{paint('error:', 'red', 'bold')} {paint(error.message)}"
+    yield paint(_headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
+
+
+def _edit_lines(edit: Edit, paint: Paint, now: datetime) -> Iterator[str]:
+    short = inline(edit.value)
+    change = f"~ {edit.path}: {short}" if short else f"~ {edit.path}"
+    credit = ", ".join(filter(None, [edit.manager, age(edit.time, now)]))
+    look = ("red", "bold") if edit.severity == "high" else ("dim",)
+    yield f"  {paint(change, 'yellow')}  {paint(credit, 'cyan')}  {paint(edit.severity, *look)}"
+    if edit.held_until:
+        yield paint(f"      held until {edit.held_until}: {edit.held_reason}", "cyan")
+    lines = [] if short else value_lines(edit.value)
+    for line in lines[:_MOST_LINES]:
+        yield paint(f"      {line[:_LONGEST_LINE]}{'...' * (len(line) > _LONGEST_LINE)}")
+    if len(lines) > _MOST_LINES:
+        more = count(len(lines) - _MOST_LINES, "more line")
+        yield paint(f"      ... {more}: -o json has the whole value", "dim")
+
+
+def _headline(report: EditsReport) -> str:
+    edits = [edit for obj in report.objects for edit in obj.edits]
+    held = sum(bool(edit.held_until) for edit in edits)
+    where = f'in "{report.namespace}"' if report.namespace else "in all namespaces"
+    parts = [
+        edits and f"{count(len(edits), 'edit')} on {count(len(report.objects), 'object')}",
+        held and f"{held} held",
+        report.errors and "others could not be checked",
+    ]
+    found = ", ".join(part for part in parts if isinstance(part, str)) or "no edits"
+    return f"{count(report.examined, 'object')} {where}: {found}."

@@ -1,0 +1,160 @@
+"""The API versions that the sources or the live objects use, and where each of them stands."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from undrift.cluster.base import Cluster
+from undrift.cluster.connect import Clusters
+from undrift.cluster.live import Live
+from undrift.cluster.resources import CRDS, Resource
+from undrift.compare.ownership import BEFORE_FIRST_APPLY, Ownership
+from undrift.compare.patterns import any_glob
+from undrift.model.errors import ClusterError, InputError
+from undrift.model.objects import Object, Origin
+from undrift.model.report import Failure
+from undrift.scan.deprecations import Release
+from undrift.scan.expected import expected_of, planned_kinds
+from undrift.scan.handwritten import last_applied
+from undrift.scan.inventory import REQUESTS_AT_ONCE, take_inventory
+from undrift.scan.lifecycle import Lifecycle, Lifecycles
+from undrift.scan.run import Request
+from undrift.scan.selection import Selection
+from undrift.sources.files import locate
+from undrift.sources.load import load
+from undrift.sources.options import Sources
+from undrift.sources.target import Target
+
+# An upgrade moves these along by itself.
+_CONTROL_PLANE = (
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubelet",
+    "cloud-controller-manager",
+    "clusterrole-aggregation-controller",
+    "api-priority-and-fairness-config-*",
+    "k3s",
+    BEFORE_FIRST_APPLY,
+)
+_LAST_APPLIED = "last-applied"
+
+
+class Use(Struct, frozen=True, kw_only=True):
+    """One object that uses a version: in Git by `app` and `origin`, or live by `managers`."""
+
+    namespace: str | None
+    name: str
+    app: str | None = None
+    origin: Origin | None = None
+    managers: tuple[str, ...] = ()
+
+
+class Api(Lifecycle, frozen=True, kw_only=True):
+    cluster: str
+    api_version: str
+    kind: str
+    uses: tuple[Use, ...]
+
+
+class ApisReport(Struct, frozen=True, rename="camel", kw_only=True):
+    version: int = 1
+    target_version: str | None = None
+    errors: tuple[Failure, ...] = ()
+    apis: tuple[Api, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def exit_code(self) -> int:
+        statuses = {api.status for api in self.apis}
+        return 2 if self.errors or "unknown" in statuses else int(bool(statuses - {"current"}))
+
+
+# An apiVersion, a kind, and one use of them.
+_Found = tuple[str, str, Use]
+
+
+def apis_of(request: Request, target: Release | None, *, all_namespaces: bool) -> ApisReport:
+    """Of the sources or, with none, of the live objects. `target` is a release to upgrade to."""
+    label = target and f"{target[0]}.{target[1]}"
+    with Clusters(request.cluster) as clusters:
+        if request.sources == Sources():
+            cluster = clusters.current()
+            namespace = None if all_namespaces else cluster.namespace
+            inventory = take_inventory(cluster, namespace, request.selection, _live_uses)
+            apis = _judged(cluster, inventory.found, target, [])
+            return ApisReport(target_version=label, errors=tuple(inventory.errors), apis=apis)
+        if all_namespaces:
+            raise InputError("-A is for live objects: drop it, or name no source")
+        loaded = load(request.sources, clusters, request.policy)
+        apis, errors = (), list(loaded.errors)
+        for cluster in dict.fromkeys(each.cluster for each in loaded.targets):
+            targets = [each for each in loaded.targets if each.cluster is cluster]
+            crds = [
+                d.manifest for t in targets for d in t.objects if d.manifest["kind"] == CRDS.kind
+            ]
+            try:
+                apis += _judged(cluster, _git_uses(targets, request.selection), target, crds)
+            except ClusterError as error:
+                errors.append(Failure(message=str(error), cluster=cluster.name))
+    if not apis and not errors:
+        raise InputError("nothing to check: the sources, as narrowed, hold no object")
+    return ApisReport(target_version=label, errors=tuple(errors), apis=apis, notes=loaded.notes)
+
+
+def _git_uses(targets: list[Target], selection: Selection) -> Iterator[_Found]:
+    planned = planned_kinds(targets)
+    for target in targets:
+        for item in expected_of(target, target.cluster.discovery(), planned):
+            if selection.wants(item.ref, item.resource):
+                use = Use(
+                    namespace=item.ref.namespace or None,
+                    name=item.ref.name,
+                    app=target.app.name if target.app else None,
+                    origin=locate(item.source.origin, ("apiVersion",)),
+                )
+                yield item.source.manifest["apiVersion"], item.ref.kind, use
+
+
+def _live_uses(resource: Resource, items: list[Live]) -> list[_Found]:
+    return [
+        (version, resource.kind, Use(namespace=live.namespace or None, name=live.name, managers=by))
+        for live in items
+        for version, by in _writers(live).items()
+    ]
+
+
+def _writers(live: Live) -> dict[str, tuple[str, ...]]:
+    """The managers of an object, by the apiVersion that each last wrote in."""
+    writers: dict[str, dict[str, None]] = {}
+    for entry in Ownership(live.managed_fields()).entries:
+        if entry.api_version and not any_glob(_CONTROL_PLANE, entry.manager):
+            writers.setdefault(entry.api_version, {})[entry.manager] = None
+    applied = (last_applied(live.body()) or {}).get("apiVersion")
+    if isinstance(applied, str) and applied:
+        writers.setdefault(applied, {_LAST_APPLIED: None})
+    return {version: tuple(managers) for version, managers in writers.items()}
+
+
+def _judged(
+    cluster: Cluster, found: Iterable[_Found], target: Release | None, crds: list[Object]
+) -> tuple[Api, ...]:
+    uses: dict[tuple[str, str], list[Use]] = {}
+    for api_version, kind, use in found:
+        uses.setdefault((api_version, kind), []).append(use)
+    lifecycles = Lifecycles(cluster, target, crds)
+
+    def judge(key: tuple[str, str]) -> Api:
+        (api_version, kind), first = key, uses[key][0]
+        lifecycle = lifecycles.of(api_version, kind, (first.namespace or "", first.name))
+        return Api(
+            **asdict(lifecycle),
+            cluster=cluster.name,
+            api_version=api_version,
+            kind=kind,
+            uses=tuple(uses[key]),
+        )
+
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return tuple(pool.map(judge, sorted(uses)))

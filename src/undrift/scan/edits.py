@@ -1,0 +1,154 @@
+"""Finds hand edits in a cluster: metadata-only LISTs first, then only the objects that have one."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from undrift.cluster.base import Cluster, Name, Reading
+from undrift.cluster.live import Live
+from undrift.cluster.resources import Resource
+from undrift.compare.findings import Drift
+from undrift.compare.ownership import Entry, Ownership
+from undrift.compare.schema import UNKNOWN_KIND
+from undrift.compare.sides import Context
+from undrift.model.errors import InputError
+from undrift.model.objects import Ref, group_of
+from undrift.model.policy import Policy
+from undrift.model.report import Failure, Severity
+from undrift.model.times import parse_time
+from undrift.scan.handwritten import Handwriting, may_be_a_person
+from undrift.scan.holds import holds_on, with_hold
+from undrift.scan.inventory import is_snapshot, take_inventory
+from undrift.scan.jq_paths import select_paths
+from undrift.scan.selection import Selection
+
+
+class Edit(Struct, frozen=True, rename="camel", kw_only=True):
+    """`value` is masked. `time` is the manager's last write to the object, if it was recorded."""
+
+    path: str
+    value: Any
+    severity: Severity
+    manager: str
+    time: str | None
+    held_until: str | None = None
+    held_reason: str | None = None
+
+
+class EditedObject(Struct, frozen=True, rename="camel", kw_only=True):
+    api_version: str
+    kind: str
+    namespace: str | None
+    name: str
+    deployer: str
+    edits: tuple[Edit, ...]
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(group_of(self.api_version), self.kind, self.namespace or "", self.name)
+
+
+class EditsReport(Struct, frozen=True, kw_only=True):
+    """`namespace` is None for the whole cluster. `examined` counts all objects, edited or not."""
+
+    version: int = 1
+    cluster: str
+    namespace: str | None
+    examined: int
+    errors: tuple[Failure, ...]
+    objects: tuple[EditedObject, ...]
+
+    def exit_code(self) -> int:
+        """Held edits alone give 0, as held findings do."""
+        unheld = any(not edit.held_until for obj in self.objects for edit in obj.edits)
+        return 2 if self.errors else int(unheld)
+
+
+class EditSearch(Struct, frozen=True):
+    """An edit with no recorded time may be recent, so `since` never hides it."""
+
+    cluster: Cluster
+    policy: Policy = Policy()
+    selection: Selection = Selection()
+    since: datetime | None = None
+
+    def run(self, namespace: str | None) -> EditsReport:
+        inventory = take_inventory(self.cluster, namespace, self.selection, self._sift)
+        found = [item for item in inventory.found if isinstance(item, EditedObject)]
+        failures = [item for item in inventory.found if isinstance(item, Failure)]
+        return EditsReport(
+            cluster=self.cluster.name,
+            namespace=namespace,
+            examined=inventory.count,
+            errors=(*inventory.errors, *dict.fromkeys(failures)),
+            objects=tuple(sorted(found, key=lambda obj: (obj.namespace or "", obj.kind, obj.name))),
+        )
+
+    def _sift(self, listed: Resource, items: list[Live]) -> list[EditedObject | Failure]:
+        """An entry's paths are those of the API version that it used, so that is the one read."""
+        wanted: dict[Resource, dict[Name, Live]] = {}
+        for live in items:
+            for entry in self._suspects(live):
+                resource = self._resource_for(entry, live, listed)
+                wanted.setdefault(resource, {})[live.namespace, live.name] = live
+        found: list[EditedObject | Failure] = []
+        for resource, candidates in wanted.items():
+            whole = is_snapshot(self.cluster)
+            reading = Reading(candidates, {}) if whole else self.cluster.read(resource, candidates)
+            name = self.cluster.name
+            found += [Failure(message=why, cluster=name) for why in reading.failures.values()]
+            for live in reading.objects.values():
+                try:
+                    found += self._examine(live, resource, listed)
+                except InputError as error:
+                    found.append(Failure(message=f"{live.kind}/{live.name}: {error}", cluster=name))
+        return found
+
+    def _suspects(self, live: Live) -> list[Entry]:
+        """An object with one manager has no deployer, or no editor."""
+        entries = [e for e in Ownership(live.managed_fields()).entries if e.subresource != "status"]
+        people = (e for e in entries if may_be_a_person(e, self.policy) and self._is_recent(e))
+        return list(people) if len(entries) > 1 else []
+
+    def _is_recent(self, entry: Entry) -> bool:
+        time = parse_time(entry.time)
+        return self.since is None or time is None or time >= self.since
+
+    def _resource_for(self, entry: Entry, live: Live, listed: Resource) -> Resource:
+        version = live.api_version if is_snapshot(self.cluster) else entry.api_version
+        return self.cluster.discovery().find(version, listed.kind) or listed
+
+    def _examine(self, live: Live, resource: Resource, listed: Resource) -> Iterator[EditedObject]:
+        shape = self.cluster.shape(resource) or UNKNOWN_KIND
+        context = Context(cluster=self.cluster.name, select=select_paths, policy=self.policy)
+        writing = Handwriting(live, shape, context)
+        holds, _ = holds_on(live.body(), self.policy)
+        edits = tuple(
+            _edit(entry, with_hold(drift, holds))
+            for entry, drift in writing.edits()
+            if self._is_recent(entry) and self._resource_for(entry, live, listed) == resource
+        )
+        if edits and writing.deployer:
+            yield EditedObject(
+                api_version=live.api_version,
+                kind=live.kind,
+                namespace=live.namespace or None,
+                name=live.name,
+                deployer=writing.deployer.manager,
+                edits=edits,
+            )
+
+
+def _edit(entry: Entry, drift: Drift) -> Edit:
+    finding = drift.finding
+    return Edit(
+        path=finding.path,
+        value=finding.live,
+        severity=finding.severity,
+        manager=entry.manager,
+        time=entry.time,
+        held_until=finding.held_until,
+        held_reason=finding.held_reason,
+    )
