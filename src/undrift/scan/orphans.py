@@ -44,11 +44,12 @@ class Claims:
         ref = Ref(resource.group, resource.kind, live.namespace, live.name)
         if ref in self._in_git or (ref.kind, ref.name) in self._unplaced:
             return None
-        body = live.body()
-        for word in _words(body):
+        for word in _words(live.body()):
             for target in self._by_word.get(word, ()):
                 tracking = target.tracking
-                if tracking and tracking.covers(ref.group, ref.kind) and tracking.claims(ref, body):
+                covered = tracking and tracking.covers(ref.group, ref.kind)
+                # With its managedFields, which tell a controller's copy from the app's own object.
+                if tracking and covered and tracking.claims(ref, live.whole()):
                     return target
         return None
 
