@@ -2,18 +2,20 @@
 
 import click
 
-from undrift.cli.console import painter, progress, show, show_json
+from undrift.cli.console import painter, progress, show, show_bytes, show_json
 from undrift.cli.options import request_arguments, request_options
 from undrift.model.report import SEVERITIES, Severity
 from undrift.model.times import now
+from undrift.report.baseline import Baseline
+from undrift.report.outcome import Outcome
 from undrift.scan.run import Request, scanning
+
+_FORMATS = ("text", "json", "diff", "markdown", "html", "junit", "sarif")
 
 
 @click.command()
 @request_options
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@click.option("-o", "--output", type=click.Choice(_FORMATS), default="text", help="The format.")
 @click.option(
     "--explain", is_flag=True, help="Also list the differences that are no drift, and why."
 )
@@ -23,7 +25,15 @@ from undrift.scan.run import Request, scanning
     default="low",
     help="The least severity that exits 1.",
 )
-def diff(request: Request, output: str, explain: bool, fail_on: Severity) -> int:
+@click.option(
+    "--baseline",
+    type=click.Path(readable=False),
+    metavar="REPORT.json",
+    help="An earlier -o json report: only drift that is not in it exits 1.",
+)
+def diff(
+    request: Request, output: str, explain: bool, fail_on: Severity, baseline: str | None
+) -> int:
     """Report drift, and who made it. Never writes.
 
     Exit codes: 0 no drift, 1 drift, 2 something could not be checked.
@@ -32,15 +42,44 @@ def diff(request: Request, output: str, explain: bool, fail_on: Severity) -> int
     Examples:
       undrift diff -f manifests/ -n shop
       undrift diff --all-apps --fail-on high
+      undrift diff --all-apps --baseline known.json -o markdown
       helm template shop ./chart | undrift diff -f - -o json
     """
+    known = None if baseline is None else Baseline.load(baseline)
     with progress() as tell, scanning(request, explain=explain, progress=tell) as scan:
-        report = scan.report
-    if output == "json":
-        show_json(report)
-    else:
-        from undrift.report.text import text_report
+        outcome = Outcome.of(scan, fail_on, known)
+    _show(outcome, output, request)
+    return outcome.exit_code()
 
-        arguments = None if request.cluster.live else request_arguments()
-        show(text_report(report, painter(), now(), arguments))
-    return report.exit_code(fail_on)
+
+def _show(outcome: Outcome, output: str, request: Request) -> None:
+    match output:
+        case "json":
+            show_json(outcome.for_json())
+        case "diff":
+            from undrift.report.unified import unified
+
+            show(unified(outcome, painter()))
+        case "markdown":
+            from undrift.report.markdown import markdown
+
+            show_bytes(markdown(outcome).encode())
+        case "html":
+            from undrift.report.page import page
+
+            show_bytes(page(outcome, now()).encode())
+        case "junit":
+            from undrift.report.junit import junit
+
+            show_bytes(junit(outcome, now()).encode())
+        case "sarif":
+            from undrift.report.sarif import sarif
+
+            show_json(sarif(outcome))
+        case _:
+            from undrift.report.news import news
+            from undrift.report.text import text_report
+
+            arguments = None if request.cluster.live else request_arguments()
+            show(text_report(outcome.report, painter(), now(), arguments))
+            show(news(outcome, painter()))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from undrift.report.outcome import failure_text
 from undrift.report.terminal import Paint, count, table
 from undrift.scan.apis import Api, ApisReport, Use
 
@@ -36,9 +37,7 @@ def apis_text(report: ApisReport, paint: Paint) -> Iterator[str]:
             yield paint(f"  and {len(api.uses) - _USES_NAMED} more: -o json has them all", "dim")
         yield ""
     for error in report.errors:
-        named = error.app and error.app not in error.message
-        message = f"{error.app}: {error.message}" if named else error.message
-        yield f"{paint('error:', 'red', 'bold')} {paint(message)}"
+        yield f"{paint('error:', 'red', 'bold')} {paint(failure_text(error))}"
     yield from (paint(f"note: {note}", "dim") for note in report.notes)
     yield paint(_headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
 

@@ -65,7 +65,7 @@ def take_inventory(
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
         kinds = list(pool.map(look, _resources(cluster, namespace, selection)))
     count = sum(kind.count for kind in kinds)
-    messages = [*_list_failures(kinds, namespace), *_discovery_failures(cluster, selection)]
+    messages = [*_list_failures(kinds), *_discovery_failures(cluster, selection)]
     if not count and not messages:
         _require_something(cluster, namespace, selection)
     if count and is_snapshot(cluster) and not any(kind.recorded for kind in kinds):
@@ -87,19 +87,15 @@ def _resources(cluster: Cluster, namespace: str | None, selection: Selection) ->
     ]
 
 
-def _list_failures(kinds: list[_Kind[T]], namespace: str | None) -> list[str]:
-    """All that RBAC forbids is one failure, with the flags that would leave it out."""
-    failed = [(kind.resource.kind, kind.error) for kind in kinds if kind.error]
-    denied = {k: e.denied_user for k, e in failed if isinstance(e, ApiError) and e.denied_user}
-    messages = [f"{e}; to go on without, pass --exclude {k}" for k, e in failed if k not in denied]
+def _list_failures(kinds: list[_Kind[T]]) -> list[str]:
+    """All that is forbidden is one failure, with the flags that would leave it out."""
+    failed = [(f"--exclude {kind.resource.kind}", kind.error) for kind in kinds if kind.error]
+    denied = [(flag, e) for flag, e in failed if isinstance(e, ApiError) and e.status == 403]
+    causes = [(flag, str(e)) for flag, e in failed if (flag, e) not in denied]
     if denied:
-        where = f' in "{namespace}"' if namespace else ""
-        flags = " ".join(f"--exclude {kind}" for kind in sorted(denied))
-        user = next(iter(denied.values()))
-        messages.append(
-            f'some kinds{where} may not be listed as "{user}": grant list, or pass {flags}'
-        )
-    return messages
+        more = f" (and {len(denied) - 1} more like it)" if len(denied) > 1 else ""
+        causes.append((" ".join(sorted(flag for flag, _ in denied)), f"{denied[0][1]}{more}"))
+    return [f"{cause}; to go on without, pass {flags}" for flags, cause in causes]
 
 
 def _discovery_failures(cluster: Cluster, selection: Selection) -> list[str]:

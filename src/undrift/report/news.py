@@ -1,0 +1,17 @@
+"""What is new since the baseline, below the report at a terminal."""
+
+from collections.abc import Iterator
+
+from undrift.report.outcome import Outcome, title_of
+from undrift.report.terminal import Paint
+
+
+def news(outcome: Outcome, paint: Paint) -> Iterator[str]:
+    """Nothing without a baseline."""
+    verdict = outcome.against_baseline()
+    if verdict is None:
+        return
+    yield ""
+    for item in (item for item in outcome.items if not item.known):
+        yield f"{paint('new:', 'yellow', 'bold')} {paint(f'{title_of(item.resource)}: {item}')}"
+    yield paint(verdict, "bold", ("green", "yellow", "red")[outcome.exit_code()])

@@ -1,0 +1,149 @@
+"""A scan as CI sees it: each piece of drift, and whether it fails the run."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from undrift.compare.findings import finding_id
+from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
+from undrift.report.baseline import Baseline
+from undrift.report.terminal import count
+from undrift.report.values import summary
+from undrift.scan.checker import Checked
+from undrift.scan.run import Scan
+
+_STATES = {
+    "Missing": "in Git, but not in the cluster",
+    "Orphaned": "tracked in the cluster, but gone from Git",
+}
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """A finding or, with none, a whole object that is Missing or Orphaned."""
+
+    id: str
+    resource: ResourceReport
+    finding: Finding | None
+    # None if it is held.
+    severity: Severity | None
+    known: bool
+    fails: bool
+
+    @property
+    def type(self) -> str:
+        return self.finding.type if self.finding else self.resource.status.lower()
+
+    @property
+    def change(self) -> str:
+        """What differs, in one line. It holds text from the cluster."""
+        if self.finding is None:
+            return _STATES[self.resource.status]
+        short = summary(self.finding)
+        return f"{self.finding.path}: {short}" if short else self.finding.path
+
+    @property
+    def credit(self) -> str | None:
+        """Who made it, and when at the latest. It holds text from the cluster."""
+        if self.finding is None or self.finding.manager is None:
+            return None
+        return ", ".join(filter(None, [self.finding.manager, self.finding.time]))
+
+    @property
+    def hold(self) -> str | None:
+        """It holds text from the cluster."""
+        if self.finding and self.finding.held_until:
+            return f"held until {self.finding.held_until}: {self.finding.held_reason}"
+        return None
+
+    @property
+    def labels(self) -> str:
+        """In undrift's own words alone, such as `changed, high, known`."""
+        return ", ".join([self.type, self.severity or "held", *["known"] * self.known])
+
+    def __str__(self) -> str:
+        by = f" by {self.credit}" if self.credit else ""
+        return f"{self.change} ({self.labels}){by}" + (f"; {self.hold}" if self.hold else "")
+
+
+class BaselineIds(Struct, frozen=True):
+    """Ids of findings, and of objects that are Missing or Orphaned."""
+
+    new: tuple[str, ...]
+    known: tuple[str, ...]
+
+
+class ReportWithBaseline(Report, frozen=True, kw_only=True):
+    baseline: BaselineIds | None = None
+
+
+class Outcome(Struct, frozen=True):
+    """`objects` lines up with `report.resources`."""
+
+    report: Report
+    objects: tuple[tuple[Checked, tuple[Item, ...]], ...]
+    # The baseline's file name.
+    baseline: str | None
+
+    @classmethod
+    def of(
+        cls, scan: Scan, fail_on: Severity = "low", baseline: Baseline | None = None
+    ) -> "Outcome":
+        report = scan.report
+        objects = tuple((c, tuple(_items(c.report, fail_on, baseline))) for c in scan.checked)
+        if baseline and (strange := {r.cluster for r in report.resources} - baseline.clusters):
+            note = f"{baseline.name} has no cluster named {', '.join(sorted(strange))}"
+            report = replace(report, notes=(*report.notes, f"{note}, so all drift there is new"))
+        return cls(report, objects, baseline.name if baseline else None)
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for _, items in self.objects for item in items]
+
+    @property
+    def unknown(self) -> list[ResourceReport]:
+        return [resource for resource in self.report.resources if resource.status == "Unknown"]
+
+    def exit_code(self) -> int:
+        return 2 if self.report.exit_code() == 2 else int(any(item.fails for item in self.items))
+
+    def against_baseline(self) -> str | None:
+        if self.baseline is None:
+            return None
+        items = self.items
+        known = sum(item.known for item in items)
+        return f"Against the baseline: {count(len(items) - known, 'new finding')}, {known} known."
+
+    def for_json(self) -> Report:
+        if self.baseline is None:
+            return self.report
+        new, known = (tuple(i.id for i in self.items if i.known is k) for k in (False, True))
+        return ReportWithBaseline(**asdict(self.report), baseline=BaselineIds(new, known))
+
+
+def _items(
+    resource: ResourceReport, fail_on: Severity, baseline: Baseline | None
+) -> Iterator[Item]:
+    for finding in (None,) if resource.status in _STATES else resource.findings:
+        severity = resource.severity if finding is None else finding.severity
+        severity = None if finding and finding.held_until else severity
+        known = baseline is not None and baseline.knows(resource, finding)
+        yield Item(
+            id=finding.id if finding else finding_id(resource.cluster, resource.ref, ""),
+            resource=resource,
+            finding=finding,
+            severity=severity,
+            known=known,
+            fails=not known and severity in SEVERITIES[SEVERITIES.index(fail_on) :],
+        )
+
+
+def title_of(resource: ResourceReport) -> str:
+    """Such as `Deployment/web in shop on prod of storefront`."""
+    places = (("in", resource.namespace), ("on", resource.cluster), ("of", resource.app))
+    return " ".join([str(resource.ref), *(f"{word} {place}" for word, place in places if place)])
+
+
+def failure_text(error: Failure) -> str:
+    named = error.app and error.app not in error.message
+    return f"{error.app}: {error.message}" if named else error.message

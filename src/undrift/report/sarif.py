@@ -1,0 +1,126 @@
+"""The report as SARIF 2.1.0, for code scanning."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path as FilePath
+from typing import Any
+from urllib.parse import quote
+
+from undrift.model.objects import Origin
+from undrift.model.paths import ABSENT, Path, value_at
+from undrift.model.version import VERSION
+from undrift.report.outcome import Item, Outcome, failure_text, title_of
+from undrift.report.terminal import printable
+from undrift.scan.checker import Checked
+from undrift.sources.files import STDIN, locate
+
+Json = dict[str, Any]
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_LEVELS = {"high": "error", "medium": "warning", "low": "note", None: "note"}
+_RULES = {
+    "added": "The cluster has a field that Git does not",
+    "stale": "A deployer left behind a field that Git has dropped",
+    "changed": "The cluster and Git have different values",
+    "removed": "Git has a field that the cluster does not",
+    "missing": "An object is in Git, but not in the cluster",
+    "orphaned": "A tracked object is in the cluster, but gone from Git",
+    "not-checked": "Something could not be checked",
+    "warning": "A manifest or an object needs attention, but has not drifted",
+}
+
+
+def sarif(outcome: Outcome) -> Json:
+    results = list(_results(outcome))
+    # Some viewers show only results, and others only this list.
+    failures = [result["message"] for result in results if result["ruleId"] == "not-checked"]
+    notifications = [{"level": "error", "message": message} for message in failures]
+    notifications += [{"level": "note", "message": _message(n)} for n in outcome.report.notes]
+    rules = [
+        {"id": rule, "shortDescription": {"text": text}, "help": {"text": text}}
+        for rule, text in _RULES.items()
+    ]
+    run = {
+        "tool": {"driver": {"name": "undrift", "version": VERSION, "rules": rules}},
+        "invocations": [
+            {"executionSuccessful": not failures, "toolExecutionNotifications": notifications}
+        ],
+        "results": results,
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _results(outcome: Outcome) -> Iterator[Json]:
+    for error in outcome.report.errors:
+        text, place = failure_text(error), _placeholder(error.cluster, error.app)
+        yield _result("not-checked", "error", text, place, _digest(text))
+    for checked, items in outcome.objects:
+        resource, title = checked.report, title_of(checked.report)
+        if resource.status == "Unknown":
+            text = f"{title}: {resource.reason}"
+            yield _result("not-checked", "error", text, _location(checked, ()), _digest(title))
+        paths = {drift.finding.id: drift.difference.path for drift in checked.drifts}
+        for item in items:
+            yield _drift(item, _location(checked, paths.get(item.id, ())), outcome)
+        for warning in resource.warnings:
+            text = f"{title}: {warning.message} ({warning.type})"
+            path = ("apiVersion",) if warning.type.endswith("-api") else ()
+            yield _result("warning", "note", text, _location(checked, path), _digest(text))
+
+
+def _drift(item: Item, location: Json, outcome: Outcome) -> Json:
+    text = f"{title_of(item.resource)}: {item}"
+    result = _result(item.type, _LEVELS[item.severity], text, location, item.id)
+    if outcome.baseline:
+        result["baselineState"] = "unchanged" if item.known else "new"
+    if item.severity is None:
+        justification = printable(item.hold or "held")
+        result["suppressions"] = [{"kind": "external", "justification": justification}]
+    return result
+
+
+def _result(rule: str, level: str, text: str, location: Json, fingerprint: str) -> Json:
+    return {
+        "ruleId": rule,
+        "level": level,
+        "message": _message(text),
+        "locations": [{"physicalLocation": location}],
+        # GitHub reads only the second, and would otherwise hash the lines, which findings share.
+        "partialFingerprints": {"undrift/v1": fingerprint, "primaryLocationLineHash": fingerprint},
+    }
+
+
+def _message(text: str) -> Json:
+    """Even in SARIF's plain text, `[a](b)` is a link and `{0}` is a placeholder."""
+    return {"text": printable(text).replace("](", "] (").replace("{", "{{").replace("}", "}}")}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _location(checked: Checked, path: Path) -> Json:
+    """The line of the field, or of its nearest parent that Git has."""
+    resource = checked.report
+    if checked.expected is None or checked.expected.source.origin.file == STDIN:
+        return _placeholder(resource.cluster, resource.namespace, resource.kind, resource.name)
+    source, as_text = checked.expected.source, ("stringData", *path[1:])
+    if path[:1] == ("data",) and value_at(source.manifest, as_text) is not ABSENT:
+        path = as_text
+    origin = locate(source.origin, path)
+    return {"artifactLocation": {"uri": _uri(origin)}, "region": {"startLine": origin.line or 1}}
+
+
+def _placeholder(*parts: str | None) -> Json:
+    """GitHub rejects a whole upload for one result that has no file."""
+    uri = "/".join(quote(part, safe="", errors="replace") for part in ("live", *parts) if part)
+    return {"artifactLocation": {"uri": uri}, "region": {"startLine": 1}}
+
+
+def _uri(origin: Origin) -> str:
+    """Relative to the current folder, which in CI is the root of the repository."""
+    path = FilePath(origin.file)
+    if path.is_absolute() and not path.is_relative_to(FilePath.cwd()):
+        return path.as_uri()
+    return quote(os.fsencode(FilePath(os.path.relpath(path)).as_posix()))
