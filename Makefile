@@ -4,13 +4,17 @@ BIN := .venv/bin
 
 export UNDRIFT_TEST_KUBERNETES := $(KUBERNETES)
 
-.PHONY: demo test lint
+.PHONY: demo test test-browser lint
 
 demo: .venv/.runtime
 	@$(BIN)/undrift demo
 
 test: .venv/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -m 'not browser' $(ARGS)
+
+test-browser: .venv/.dev
+	$(BIN)/python -m tests.support.browser
+	$(BIN)/pytest -m browser tests/web $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,6 +1,5 @@
 """The Flask application: its routes, the checks before them, and the headers after."""
 
-import logging
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,14 +9,13 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
 from undrift.model.errors import UndriftError
+from undrift.watch.logs import log
 from undrift.watch.view import View
 from undrift.web import markup
 from undrift.web.access import Gate, refusal, signing
 from undrift.web.address import is_expected_host
 from undrift.web.machines import api, probes
 from undrift.web.pages import pages
-
-_log = logging.getLogger(__name__)
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -87,7 +85,8 @@ def _failure_page(error: Exception) -> Response:
         return _error_page(ServiceUnavailable(str(error)))
     frames = reversed(traceback.extract_tb(error.__traceback__)[-4:])
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    _log.error("%s failed with %s at %s", request.endpoint, type(error).__name__, places)
+    bug = f"{type(error).__name__} at {places}: please report this"
+    log("error", "a request failed", route=request.endpoint, error=bug)
     return _error_page(
         InternalServerError("This is a bug in undrift. Its log says where: please report it.")
     )

@@ -10,10 +10,11 @@ from undrift.report.terminal import printable
 
 _SWITCHES = {"--all-apps", "--all-helm-releases"}
 # Of the daemon's flags, those that still apply. The others choose apps, which a command names.
-_CLUSTER = {"--kubeconfig", "--context", "--as", "--as-group", "--request-timeout", "--config"}
+_CLUSTER = {"--kubeconfig", "--as", "--as-group", "--request-timeout", "--config"}
+_HOLD = {*_CLUSTER, "--argocd-namespace"}
 _ANY_SOURCE = {*_CLUSTER, "-n", "--namespace", "--exclude", "--live"}
 _FILES = {"-f", "--filename", "-k", "--kustomize"}
-_APPLICATION = {"--argocd-namespace", "--argocd-server", "--revision", "--checkout"}
+_APPLICATION = {"--context", "--argocd-namespace", "--argocd-server", "--revision", "--checkout"}
 # What a pod calls its own cluster. A person's kubeconfig calls it something else.
 _IN_CLUSTER = "in-cluster"
 
@@ -59,15 +60,17 @@ class Commands:
         resource = self._resource
         words = [f"{self._kind}/{resource.name}"]
         words += ["-n", resource.namespace] if resource.namespace else []
-        words += [*self._typed(_CLUSTER - {"--context"}), *self._context(), *path]
-        return _command("hold", "Let it stand for now", *words, "--for", "2h", "--reason", "WHY")
+        words += [*self._typed(_HOLD), *self._context(), *path]
+        return _command(
+            "hold", "Let it stand, and say why", *words, "--for", "2h", "--reason", "WHY"
+        )
 
     def _source(self) -> list[str]:
         if self._app and self._app.type == "application":
             # The Application names its own cluster. A context says where the Application is.
             return ["--app", self._app.name, *self._typed(_ANY_SOURCE | _APPLICATION)]
         own = ["--helm-release", self._app.name] if self._app else self._typed(_FILES)
-        return [*own, *self._typed(_ANY_SOURCE - {"--context"}), *self._context()]
+        return [*own, *self._typed(_ANY_SOURCE), *self._context()]
 
     def _context(self) -> list[str]:
         """Named even if the daemon took the current one, which may have been switched since."""

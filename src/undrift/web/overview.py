@@ -86,7 +86,7 @@ class Overview:
         unsynced = [resource for resource in self.resources if resource.status != "Synced"]
         self.severities = severities(unsynced)
         self.held = sum(map(_held, unsynced))
-        self.drifted = sum(bool(resource.severity) for resource in unsynced)
+        self.differing = sum(resource.status != "Unknown" for resource in unsynced)
         self.unknown = Counter(r.reason or "" for r in unsynced if r.status == "Unknown")
         self.managers = Counter(f.manager for r in unsynced for f in r.findings)
         self.missed = {item.app.name for item in self.apps if item.missed_by_argocd}

@@ -31,6 +31,7 @@ def serving(
 
     `arguments` are the source and cluster flags of the commands that the pages suggest.
     """
+    token = (token or "").strip() or None
     app = application(
         view, token=token, arguments=arguments, allowed_hosts=[*allowed_hosts, listen]
     )

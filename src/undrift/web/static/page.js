@@ -11,6 +11,12 @@ let asking = null;
 
 const alike = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
 
+function drop(node) {
+  const next = node.nextSibling;
+  node.remove();
+  return next;
+}
+
 // Changes `old` in place until it reads as `fresh`, so focus, scroll and typed text stay.
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
@@ -33,6 +39,8 @@ function morph(old, fresh) {
   }
   let at = old.firstChild;
   for (const node of wanted) {
+    // Spare text goes first, or every element after it would be moved, and lose its scroll anchor.
+    while (node.nodeType === Node.ELEMENT_NODE && at?.nodeType === Node.TEXT_NODE) at = drop(at);
     const twin = node.id ? kept.get(node.id) : at;
     const reused = twin && alike(twin, node);
     kept.delete(node.id);
@@ -40,11 +48,7 @@ function morph(old, fresh) {
     if (reused && twin === at) at = at.nextSibling;
     else old.insertBefore(reused ? twin : node, at);
   }
-  while (at) {
-    const next = at.nextSibling;
-    at.remove();
-    at = next;
-  }
+  while (at) at = drop(at);
 }
 
 function show(html) {
@@ -52,11 +56,13 @@ function show(html) {
   const fresh = page.getElementById("main");
   if (!fresh?.dataset.edition) throw new Error("not one of undrift's pages");
   const focused = document.activeElement;
+  const { top } = focused.getBoundingClientRect();
+  const inUse = scrollY > 0 && top >= 0 && top < innerHeight;
   morph(main, fresh);
   document.title = page.title;
-  if (focused !== document.activeElement && focused.isConnected) {
-    focused.focus({ preventScroll: true });
-  }
+  if (!main.contains(focused)) return;
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+  if (inUse) scrollBy(0, focused.getBoundingClientRect().top - top);
 }
 
 function warn(what, next) {

@@ -1,0 +1,114 @@
+from datetime import timedelta
+
+import pytest
+
+from undrift.model.times import now
+
+TOKEN = "correct horse ü"
+BROWSER = {"Accept": "text/html"}
+CLOSED = ["/", "/object?name=web", "/api/v1/report"]
+
+
+@pytest.fixture
+def client(view, client_of):
+    return client_of(view, TOKEN, allowed_hosts=["Drift.Example.com:443"])
+
+
+def sign_in(client, headers=None, **form):
+    return client.post("/sign-in", data={"token": TOKEN, **form}, headers=headers)
+
+
+@pytest.mark.parametrize("header", ["", "Bearer ", "Bearer correct", "Bearer é", f"Basic {TOKEN}"])
+def test_the_report_and_pages_need_the_token(client, header):
+    for path in CLOSED:
+        response = client.get(path, headers={"Authorization": header})
+        assert (response.status_code, response.www_authenticate.type) == (401, "bearer")
+        assert "Deployment" not in response.text
+
+
+def test_a_bearer_reads(view, client_of):
+    response = client_of(view, "t0k").get("/api/v1/report", headers={"Authorization": "bearer t0k"})
+    assert response.json["version"] == 1
+
+
+@pytest.mark.parametrize("host", ["10.1.2.3:8080", "[fd00::1]:8080"])
+def test_probes_and_metrics_are_open_to_a_pods_address(client, host):
+    for path in ("/healthz", "/readyz", "/metrics"):
+        assert client.get(path, headers={"Host": host}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost:9000", 200),
+        ("127.0.0.1", 200),
+        ("drift.example.com.", 200),
+        ("evil.example", 403),
+        ("127.0.0.1.evil.example", 403),
+        ("localhost@evil.example", 403),
+        ("drift.example.com.evil.example", 403),
+    ],
+)
+def test_only_expected_hosts_are_answered(view, client_of, host, status):
+    client = client_of(view, allowed_hosts=["Drift.Example.com:443"])
+    for path in ("/", "/api/v1/report", "/metrics"):
+        assert client.get(path, headers={"Host": host}).status_code == status
+
+
+def test_a_browser_signs_in_lands_where_it_was_going_and_signs_out(client):
+    assert client.get("/?q=web", headers=BROWSER).location == "./sign-in?next=.%2F%3Fq%3Dweb"
+    assert sign_in(client, token="wrong").status_code == 401
+    response = sign_in(client, next="./?q=web")
+    cookie = response.headers["Set-Cookie"]
+    assert response.location == "./?q=web"
+    assert {"HttpOnly", "SameSite=Lax"} <= set(cookie.split("; "))
+    assert "horse" not in cookie
+    assert "Sign out" in client.get("/").text
+    client.post("/sign-out")
+    assert client.get("/").status_code == 401
+
+
+def test_the_cookie_is_secure_behind_tls(client):
+    assert "Secure" in sign_in(client, {"Origin": "https://localhost"}).headers["Set-Cookie"]
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["//evil.example", "https://evil.example", "/\\evil.example", ".//x", "./?a\r\nB: c", "./../x"],
+)
+def test_signing_in_leads_nowhere_else(client, target):
+    assert sign_in(client, next=target).location == "./"
+
+
+def test_another_site_cannot_send_the_forms(client):
+    assert sign_in(client, {"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    assert client.post("/sign-out", headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
+
+
+def test_a_session_outlives_a_restart_but_not_its_time_or_token(view, client_of, monkeypatch):
+    name, _, value = sign_in(client_of(view, TOKEN)).headers["Set-Cookie"].partition("=")
+    value = value.partition(";")[0]
+
+    def status(token, cookie):
+        client = client_of(view, token)
+        client.set_cookie(name, cookie)
+        return client.get("/").status_code
+
+    assert status(TOKEN, value) == 200
+    assert status("another", value) == status(TOKEN, f"9{value}") == status(TOKEN, "x.é") == 401
+    monkeypatch.setattr("undrift.web.access.now", lambda: now() + timedelta(hours=13))
+    assert status(TOKEN, value) == 401
+
+
+@pytest.mark.parametrize("method", ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
+def test_it_only_reads(view, client_of, method):
+    client = client_of(view)
+    assert {client.open(path, method=method).status_code for path in CLOSED} == {405}
+
+
+@pytest.mark.parametrize("path", ["/", "/sign-in", "/no/such/page"])
+def test_every_answer_has_a_strict_policy(client, path):
+    headers = client.get(path).headers
+    assert headers["Content-Security-Policy"].startswith("default-src 'none'")
+    assert "unsafe" not in headers["Content-Security-Policy"]
+    assert headers["Cache-Control"] == "no-store"

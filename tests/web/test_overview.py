@@ -1,0 +1,141 @@
+import re
+from datetime import timedelta
+
+import pytest
+
+from tests.web.views import Staged, application, finding, fleet, resource
+from undrift.model.objects import Notice
+from undrift.model.report import Failure, Report
+from undrift.model.times import now
+from undrift.watch.view import Freshness
+from undrift.web.overview import Filters, Overview
+
+HELD = finding(held_until="2999-01-01T00:00:00Z", held_reason="incident")
+OLD = Notice("deprecated-api", "too old", "example.org/v1")
+MIXED = Report(
+    apps=(
+        application("shop"),
+        application("blog", "OutOfSync", "test"),
+        application("broken", cluster=None),
+    ),
+    errors=(Failure(message="it did not render", app="broken"),),
+    resources=(
+        resource("calm", app="shop", kind="Gadget", api_version="example.org/v0", warnings=(OLD,)),
+        resource("held", HELD, app="shop"),
+        resource("scaled", finding(), app="shop"),
+        resource("dark", app="blog", cluster="test", status="Unknown", reason="forbidden"),
+        resource("gone", app="blog", cluster="test", status="Missing", severity="medium"),
+        resource("image", finding("spec.image", severity="high", manager="k9s"), app="shop"),
+    ),
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "apps", "objects"),
+    [
+        ({}, "shop blog broken", "image dark scaled gone held calm"),
+        ({"q": "SPEC.IM deployment/"}, "shop", "image"),
+        ({"q": "brok"}, "broken", ""),
+        ({"cluster": "test"}, "blog", "dark gone"),
+        ({"app": "blog", "status": "Missing"}, "blog", "gone"),
+        ({"status": "Unknown"}, "blog broken", "dark"),
+        ({"status": "Synced"}, "", "calm"),
+        ({"status": "Held"}, "shop", "held"),
+        ({"severity": "medium"}, "shop blog", "scaled gone"),
+        ({"manager": "k9s"}, "shop", "image"),
+        ({"manager": "k9s", "severity": "medium"}, "", ""),
+        ({"api": "example.org/v0 Gadget"}, "shop", "calm"),
+        ({"argocd": "missed"}, "shop", "image scaled"),
+    ],
+)
+def test_filters_narrow_apps_and_objects_with_the_worst_first(query, apps, objects):
+    found = Overview(MIXED).select(Filters.of(query))
+    assert [item.app.name for item in found[0]] == apps.split()
+    assert [item.name for item in found[1]] == objects.split()
+
+
+def test_it_shows_both_verdicts_counts_causes_apis_and_errors(read):
+    words = read(Staged(MIXED))
+    for expected in (
+        "4 objects differ from Git, and not everything could be checked",
+        "1 High 2 Medium 0 Low 1 Not checked 1 Held 1 Argo CD misses",
+        "Cluster prod shop Drifted Synced ← misses this 1 high 1 medium",
+        "broken Unknown Synced not known",
+        "Error in broken: it did not render",
+        "1 object not checked: forbidden",
+        "kubectl-edit 2 findings k9s 1 finding",
+        "example.org/v0 GadgetUse example.org/v1",
+    ):
+        assert expected in words
+
+
+@pytest.mark.parametrize(
+    ("report", "verdict"),
+    [
+        (Report(resources=(resource("a"),)), "Everything is in sync"),
+        (Report(), "Nothing to compare"),
+        (Report(resources=(resource("a", HELD),)), "All drift is on hold"),
+        (Report(errors=(Failure(message="no"),)), "Not everything could be checked"),
+        (Report(resources=(resource("a", status="Unknown"),)), "Not everything could be checked"),
+    ],
+)
+def test_only_a_whole_clean_report_reads_as_in_sync(read, report, verdict):
+    words = read(Staged(report))
+    assert words.startswith(verdict)
+    assert ("in sync" in words) == ("in sync" in verdict)
+
+
+@pytest.mark.parametrize(("minutes", "trouble"), [(0, "connection refused"), (30, None)])
+def test_a_stale_cluster_spoils_a_clean_verdict(view, read, minutes, trouble):
+    last_good = now() - timedelta(minutes=minutes)
+    view.clusters = [Freshness(cluster="prod", last_good=last_good, trouble=trouble)]
+    words = read(view)
+    assert words.startswith("Not everything could be checked")
+    assert "What is shown of prod may be out of date" in words
+
+
+def test_a_large_fleet_is_paged(client_of, read):
+    view = Staged(fleet(1000, 10))
+    assert len(client_of(view).get("/").data) < 60_000
+    assert "31\N{EN DASH}60 of 10000 objects" in read(view, "/?page=2")
+    assert "997\N{EN DASH}1000 of 1000 apps" in read(view, "/?apps=9999&page=x&span=?")
+
+
+def test_the_chart_leaves_out_the_time_before_the_history(view, client_of):
+    view.trend = lambda instants: ([None] * len(instants) + [0, 9, 4])[-len(instants) :]
+    page = client_of(view).get("/?span=7d").text
+    assert page.count("<rect") == 3
+    assert "From 0 to 4 open findings in the last 7d" in page
+
+
+def test_an_unchanged_page_is_not_sent_again(view, client_of, monkeypatch):
+    at = now()
+    monkeypatch.setattr("undrift.web.pages.now", lambda: at)
+    client = client_of(view)
+    edition = re.search('data-edition=("[^"]+")', client.get("/").text)[1]
+    assert client.get("/", headers={"If-None-Match": edition}).status_code == 304
+    view.show(MIXED)
+    assert client.get("/", headers={"If-None-Match": edition}).status_code == 200
+
+
+def test_text_from_a_cluster_or_a_url_stays_text(client_of):
+    bad = "\"'><img src=x>\N{RIGHT-TO-LEFT OVERRIDE}\x1b\ud800"
+    found = finding(bad, manager=bad, live=bad)
+    warning = Notice("removed-api", bad, bad)
+    view = Staged(
+        Report(
+            apps=(application(bad, bad, bad),),
+            errors=(Failure(message=bad, app=bad),),
+            notes=(bad,),
+            resources=(
+                resource(bad, found, app=bad, cluster=bad, namespace=bad, warnings=(warning,)),
+                resource(bad, kind=bad, status="Unknown", reason=bad),
+            ),
+        )
+    )
+    view.clusters = [Freshness(cluster=bad, last_good=None, trouble=bad)]
+    for query in ({}, dict.fromkeys([*Filters.__struct_fields__, "span", "self"], bad[:-1])):
+        response = client_of(view).get("/", query_string=query)
+        assert response.status_code == 200
+        assert "&#34;&#39;&gt;&lt;img src=x&gt;\\u202e\\x1b" in response.text
+        assert not re.search("<img src=x|[\u202e\x1b]", response.text)
