@@ -2,8 +2,7 @@
 
 import hashlib
 import os
-import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
 import msgspec
@@ -23,7 +22,7 @@ _SALT = os.urandom(16)
 
 
 class Chronicle:
-    """For one thread, but for `expect_heal`. While an object is Unknown, nothing ends."""
+    """For one thread, but for the heals to expect. While an object is Unknown, nothing ends."""
 
     def __init__(self, history: History, explain: Callable[[Key], Checked | None]) -> None:
         self._history, self._explain = history, explain
@@ -33,15 +32,14 @@ class Chronicle:
         # Those with an open episode that are not on the board, and since when.
         self.absent: dict[Key, datetime] = dict.fromkeys(self.open, now())
         self._paths: dict[tuple[Key, str], tuple[Path, str]] = {}
-        self._healing: dict[Key, Collection[str]] = {}
-        self._lock = threading.Lock()
+        self._healing: set[tuple[Key, str]] = set()
 
-    def expect_heal(self, key: Key, findings: Collection[str]) -> None:
-        """Before the write, since its event may come before its reply. Empty if it failed."""
-        with self._lock:
-            self._healing[key] = findings
-            if not findings:
-                del self._healing[key]
+    def expect_heal(self, key: Key, findings: Iterable[str]) -> None:
+        """Before the write, since its event may come before its reply."""
+        self._healing.update([(key, finding) for finding in findings])
+
+    def unexpect_heal(self, key: Key, findings: Iterable[str]) -> None:
+        self._healing.difference_update([(key, finding) for finding in findings])
 
     def record(self, change: Change) -> None:
         key, checked = change.key, change.checked
@@ -81,15 +79,12 @@ class Chronicle:
 
     def _end(self, key: Key, episode: Open, ending: Ending, time: datetime) -> None:
         self._paths.pop((key, episode.finding), None)
+        self._healing.discard((key, episode.finding))
         log("info", "finding ended", **key.fields, **_fields(episode), ending=ending)
         self._history.end(key, episode, ending, time)
 
     def _was_healed(self, key: Key, episode: Open) -> bool:
-        with self._lock:
-            expected = self._healing.pop(key, ())
-            if rest := [finding for finding in expected if finding != episode.finding]:
-                self._healing[key] = rest
-        return episode.finding in expected
+        return (key, episode.finding) in self._healing
 
     def _ending(self, key: Key, episode: Open, checked: Checked) -> Ending:
         if self._was_healed(key, episode):
@@ -108,7 +103,7 @@ class Chronicle:
         return "ignored" if rules.get(episode.path) in ("ignored", "controller") else "put back"
 
 
-def whole_object(checked: Checked) -> str | None:
+def _whole_object(checked: Checked) -> str | None:
     """The name under which a Missing or Orphaned object counts as one finding."""
     status = checked.report.status
     return status.lower() if status in ("Missing", "Orphaned") else None
@@ -118,7 +113,7 @@ def _episodes(checked: Checked, change: Change) -> Iterator[tuple[Path, Open]]:
     def witness() -> str | None:
         return change.write.manager if change.write else None
 
-    if whole := whole_object(checked):
+    if whole := _whole_object(checked):
         yield (
             (),
             Open(

@@ -10,6 +10,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from undrift.heal.journal import Journal
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref
 from undrift.model.report import Report
@@ -19,6 +20,7 @@ from undrift.sources import process
 from undrift.watch.board import Board, Key
 from undrift.watch.crew import Crew
 from undrift.watch.election import Election
+from undrift.watch.healing.healer import Healer
 from undrift.watch.history import History
 from undrift.watch.logs import log
 from undrift.watch.lookout import Lookout
@@ -71,6 +73,7 @@ class Daemon:
             self._recorder = Recorder(
                 self._board, self._lookout, self._history, self._election, outlets, policy
             )
+            self._healer = self._make_healer(request) if options.self_heal else None
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -87,12 +90,18 @@ class Daemon:
         crew.spawn("election", self._election.run)
         outlets = [crew.spawn(name, outlet.run) for name, outlet in self._outlets.items()]
         recorder = crew.spawn("recorder", self._recorder.run)
+        if self._healer:
+            crew.spawn("healer", self._healer.run)
         self._lookout.start()
         crew.spawn("supervisor", self._supervise)
         while not (self._asked_to_stop or crew.stopping.is_set()):
             time.sleep(_TICK_SECONDS / 2)
         crew.stopping.set()
         log("info", "stopping")
+        if self._healer:
+            self._healer.writing.acquire()
+            # The watch needs a moment to bring the last heal into the history.
+            time.sleep(_TICK_SECONDS / 2)
         self._recorder.stop()
         _await([recorder])
         for outlet in self._outlets.values():
@@ -134,8 +143,8 @@ class Daemon:
             report=self.report() if self.ready else None,
             freshness=self.freshness(),
             uptime=time.monotonic() - self._began,
-            heals={},
-            fights={},
+            heals=dict(self._healer.heals) if self._healer else {},
+            fights=self._healer.fights() if self._healer else {},
             failures={(name,): part.failures for name, part in parts.items()},
             leads=self._election.leads,
         )
@@ -149,6 +158,11 @@ class Daemon:
         name = f"undrift-{'heal' if options.self_heal else 'watch'}-{job}"
         chosen = name if options.leader_election else None
         return Election(lambda: followed.home, namespace, chosen, seat.identity)
+
+    def _make_healer(self, request: Request) -> Healer:
+        journal = Journal(kubeconfig=request.cluster.kubeconfig)
+        parts = (self._board, self._lookout, self._election, self._recorder)
+        return Healer(*parts, journal, self._crew.stopping)
 
     def _supervise(self) -> None:
         while not self._crew.stopping.wait(_TICK_SECONDS if self.ready else _TICK_SECONDS_AT_START):

@@ -9,6 +9,7 @@ from undrift.cluster.api import ApiCluster
 from undrift.cluster.resources import Resource
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
+from undrift.model.paths import value_at, with_value
 from undrift.model.times import now
 from undrift.watch.logs import log
 from undrift.watch.streams import is_refusal
@@ -18,6 +19,7 @@ _LEASE_SECONDS = 15
 # Counted from before the renewal was sent, so a leader stops well before another may start.
 _LEAD_SECONDS = 10
 _RENEW_SECONDS = 2
+_HOLDER = ("spec", "holderIdentity")
 
 
 class Election:
@@ -51,17 +53,12 @@ class Election:
         self._stopped.set()
         with self._lock, contextlib.suppress(ClusterError):
             led, self._leads_until = self._leads_until, 0.0
-            lease = (
-                self._home().get(LEASES, self._namespace, self._name)
-                if led and self._name
-                else None
-            )
-            if lease and lease.whole().get("spec", {}).get("holderIdentity") == self._identity:
-                released = {
-                    **lease.whole(),
-                    "spec": {**lease.whole()["spec"], "holderIdentity": ""},
-                }
-                self._home().replace(LEASES, released, manager="undrift")
+            if not (led and self._name):
+                return
+            found = self._home().get(LEASES, self._namespace, self._name)
+            lease = found.whole() if found else {}
+            if value_at(lease, _HOLDER) == self._identity:
+                self._home().replace(LEASES, with_value(lease, _HOLDER, ""), manager="undrift")
 
     def _campaign(self, name: str) -> None:
         began = time.monotonic()

@@ -11,7 +11,7 @@ from undrift.cluster.kubeconfig import Kubeconfig
 from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import InputError
 from undrift.scan.run import Request
-from undrift.sources.load import _check as check_sources
+from undrift.sources.load import check_sources
 from undrift.sources.target import Target
 from undrift.watch.crew import Crew
 from undrift.watch.desired.files import Files, Pipes, stamp_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from undrift.model.objects import identical
 from undrift.model.report import Failure
@@ -151,7 +151,10 @@ def _order(key: UnitId) -> tuple[int, str]:
 
 def _desire_alike(old: Target, new: Target) -> bool:
     def frame(target: Target) -> object:
-        return (target.cluster, target.namespace, target.ignore, target.deployer, target.tracking)
+        tracking = asdict(target.tracking) if isinstance(target.tracking, Struct) else {}
+        # It follows from the settings and the cluster, and has no equality of its own.
+        tracking.pop("coverage", None)
+        return (target.cluster, target.namespace, target.ignore, target.deployer, tracking)
 
     if frame(old) != frame(new) or len(old.objects) != len(new.objects):
         return False
