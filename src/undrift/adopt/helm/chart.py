@@ -1,0 +1,110 @@
+"""A chart with its subcharts: their default values, and their templates."""
+
+import contextlib
+import re
+from typing import Any
+
+from msgspec import Struct, field
+
+from undrift.model.errors import InputError
+from undrift.model.objects import Object
+from undrift.model.paths import value_at
+from undrift.model.yaml.reader import read_documents
+from undrift.sources.fetch import archives
+from undrift.sources.render.chart import Files, read_chart
+from undrift.sources.render.dependencies import with_dependencies
+from undrift.sources.render.job import Job
+
+_DEEPEST = 8
+
+
+class Template(Struct, frozen=True):
+    """`scope` is where its `.Values` stand among those of the top chart."""
+
+    text: str
+    scope: tuple[str, ...]
+
+
+class Chart(Struct, frozen=True):
+    """Templates have the names that helm gives them, less the name of the top chart."""
+
+    defaults: Object = field(default_factory=dict)
+    templates: dict[str, Template] = field(default_factory=dict)
+
+    def template(self, origin: str) -> Template | None:
+        names = (name for name in self.templates if f"/{origin}".endswith(f"/{name}"))
+        return self.templates.get(max(names, key=len, default=""))
+
+
+def chart_of(job: Job) -> Chart:
+    files = read_chart(job.checkout, job.folder)
+    present = {_name(subchart) for subchart in _subcharts(files)}
+    if any(entry.get("name") not in present for entry in _dependencies(files)):
+        files = with_dependencies(job, files)
+    return _chart(files, ())
+
+
+def merged(lower: Any, upper: Any, *, keep_nulls: bool = True) -> Any:
+    """As Helm lays values over each other: maps merge, and all else replaces."""
+    if not (isinstance(lower, dict) and isinstance(upper, dict)):
+        return upper
+    result = dict(lower)
+    for key, value in upper.items():
+        if value is None and not keep_nulls:
+            result.pop(key, None)
+        else:
+            result[key] = merged(lower.get(key), value, keep_nulls=keep_nulls)
+    return result
+
+
+def values_in(data: bytes | str, name: str) -> Object:
+    """Raises InputError."""
+    values: Object = {}
+    for document in read_documents(data, name):
+        values = merged(values, document.value) if isinstance(document.value, dict) else values
+    return values
+
+
+def _chart(files: Files, scope: tuple[str, ...]) -> Chart:
+    defaults = _read(files, "values.yaml")
+    templates = {
+        name: Template(content.decode(errors="replace"), scope)
+        for name, content in files.items()
+        if name.startswith("templates/")
+    }
+    for subchart in _subcharts(files) if len(scope) < _DEEPEST else ():
+        name = _name(subchart)
+        entries = [entry for entry in _dependencies(files) if entry.get("name") == name]
+        for alias in [str(entry.get("alias") or name) for entry in entries] or [name]:
+            inner = _chart(subchart, (*scope, alias))
+            defaults = merged({alias: inner.defaults}, defaults)
+            templates |= {f"charts/{alias}/{key}": value for key, value in inner.templates.items()}
+    return Chart(defaults, templates)
+
+
+def _read(files: Files, name: str) -> Object:
+    """What helm reads and undrift does not only makes the search less informed."""
+    with contextlib.suppress(InputError):
+        return values_in(files.get(name, b""), name)
+    return {}
+
+
+def _name(files: Files) -> str:
+    return str(_read(files, "Chart.yaml").get("name"))
+
+
+def _dependencies(files: Files) -> list[Object]:
+    lists = (
+        value_at(_read(files, n), ("dependencies",)) for n in ("Chart.yaml", "requirements.yaml")
+    )
+    return [e for found in lists if isinstance(found, list) for e in found if isinstance(e, dict)]
+
+
+def _subcharts(files: Files) -> list[Files]:
+    found: dict[str, Files] = {}
+    for name, content in files.items():
+        if re.fullmatch(r"charts/[^/_.][^/]*\.tgz", name):
+            found[name] = {n.partition("/")[2]: c for n, c in archives.members(content, name)}
+        elif inner := re.fullmatch(r"(charts/[^/_.][^/]*)/(.+)", name):
+            found.setdefault(inner[1], {})[inner[2]] = content
+    return [subchart for subchart in found.values() if "Chart.yaml" in subchart]

@@ -1,0 +1,63 @@
+"""The values that an app lays over its chart's, and how a change is written to one of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+from msgspec import Struct
+
+from undrift.adopt.helm.chart import merged
+from undrift.adopt.operations import Place
+from undrift.model.objects import Object, identical
+from undrift.model.paths import ABSENT, value_at, with_value
+from undrift.model.yaml.scalars import resolve
+from undrift.sources.render.source import Parameter
+
+_STEP = re.compile(r"((?:[^.\[\\]|\\.)+)|\[([0-9]{1,4})\]")
+
+
+class Layer(Struct, frozen=True):
+    """`name` is a file's from the root of the checkout, or None for the inline values."""
+
+    name: str | None
+    values: Object
+    editable: bool
+
+
+def stacked(layers: Sequence[Layer]) -> Object:
+    values: Object = reduce(merged, (layer.values for layer in layers), {})
+    return values
+
+
+def changes(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """Key by key. A list is one value, because a list replaces the one below it."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            yield from changes(old.get(key, ABSENT), new.get(key, ABSENT), (*place, key))
+    elif not identical(old, new):
+        yield place, new
+
+
+def with_change(values: Object, below: Object, key: Place, value: Any) -> Object:
+    """A key that `below` has is taken away with null. Any other is simply left out."""
+    if value is ABSENT and value_at(below, key) is not ABSENT:
+        value = None
+    result: Object = with_value(values, key, value)
+    while value is ABSENT and len(key) > 1 and value_at(result, key := key[:-1]) == {}:
+        if value_at(below, key) is not ABSENT:
+            result = with_value(result, key, ABSENT)
+    return result
+
+
+def place_of_parameter(parameter: Parameter) -> Place:
+    steps = _STEP.findall(parameter.name)
+    return tuple(re.sub(r"\\(.)", r"\1", name) if name else int(index) for name, index in steps)
+
+
+def value_of_parameter(parameter: Parameter) -> Any:
+    text = parameter.value
+    if text.startswith("{") and text.endswith("}"):
+        return text[1:-1].split(",")
+    is_typed = not parameter.force_string and re.fullmatch(r"true|false|0|-?[1-9][0-9]{0,17}", text)
+    return resolve(text) if is_typed else text

@@ -1,0 +1,1 @@
+"""Edits an overlay, and never the bases that it shares."""

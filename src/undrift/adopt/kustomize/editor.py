@@ -1,0 +1,74 @@
+"""Proposes edits of an overlay, in the order in which a colleague would think of them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from undrift.adopt.editor import Proposal, Task
+from undrift.adopt.files import Draft, Files
+from undrift.adopt.kustomize import documents, fields
+from undrift.adopt.kustomize.overlay import Overlay
+from undrift.adopt.operations import Operation, operations
+from undrift.model.objects import Desired
+
+
+class Builder(Protocol):
+    """Builds the overlay from a scratch copy, with what an Application adds to it."""
+
+    @property
+    def affixes(self) -> tuple[str, str]:
+        """A name prefix and suffix that override the overlay's."""
+
+    def render(self, draft: Draft, *, once: bool = True) -> Sequence[Desired]: ...
+
+    def overrides(self, draft: Draft, step: Operation) -> Iterator[Draft]:
+        """Edits of the settings that override the overlay."""
+
+
+class KustomizeEditor:
+    """An `Editor`. `folder` is the overlay in the checkout `root`."""
+
+    def __init__(self, files: Files, root: Path, folder: Path, builder: Builder) -> None:
+        self._files, self._root, self._folder, self._builder = files, root, folder, builder
+
+    def baseline(self, draft: Draft) -> Sequence[Desired]:
+        return self._builder.render(draft, once=False)
+
+    def render(self, draft: Draft) -> Sequence[Desired]:
+        return self._builder.render(draft)
+
+    def proposals(self, draft: Draft, task: Task) -> Iterator[Proposal]:
+        return map(Proposal, self._drafts(draft, task))
+
+    def _drafts(self, draft: Draft, task: Task) -> Iterator[Draft]:
+        overlay = Overlay(self._files, self._root, self._folder, draft, self._builder.affixes)
+        manifest = task.source.manifest
+        steps = list(operations(manifest, task.goal))
+        # These fields say one thing each, so they cannot make an edit of several steps.
+        lone = steps if len(steps) == 1 else []
+        for step in lone:
+            yield from self._builder.overrides(draft, step)
+            yield from fields.set_entries(overlay, manifest, step)
+        patches = documents.patches_of(overlay, manifest)
+        yield from documents.in_set_fields(patches, task)
+        yield from documents.in_resources(overlay, task)
+        for step in lone:
+            yield from fields.new_entries(overlay, manifest, step)
+        yield from documents.in_merge_patches(overlay, patches, task)
+        yield from self._image_and_patch(overlay, task, steps)
+
+    def _image_and_patch(
+        self, overlay: Overlay, task: Task, steps: list[Operation]
+    ) -> Iterator[Draft]:
+        """An `images` entry overrides any patch, and the pull policy may have to be pinned too."""
+        manifest = task.source.manifest
+        for step in filter(fields.is_image, steps if len(steps) > 1 else ()):
+            for draft in fields.set_entries(overlay, manifest, step):
+                edited = Overlay(
+                    self._files, self._root, self._folder, draft, self._builder.affixes
+                )
+                source = Desired(step.applied(manifest), task.source.origin)
+                rest = Task(source=source, goal=task.goal, shape=task.shape, weigh=task.weigh)
+                yield from documents.in_merge_patches(
+                    edited, documents.patches_of(edited, manifest), rest
+                )

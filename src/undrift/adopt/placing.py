@@ -1,0 +1,160 @@
+"""Finds a proven edit for each finding, one after another, on one growing draft."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from undrift.adopt.editor import Editor, Task
+from undrift.adopt.editors import Editors
+from undrift.adopt.files import Draft
+from undrift.adopt.merge_patch import patch_for
+from undrift.adopt.plan import Item, Refused
+from undrift.adopt.proof import Proof
+from undrift.adopt.refusal import Refusal
+from undrift.adopt.renders import Renders
+from undrift.compare.findings import Drift
+from undrift.model.errors import UndriftError
+from undrift.model.objects import identical
+from undrift.model.paths import ABSENT, Key, value_at
+from undrift.model.yaml.writer import dump
+from undrift.scan.checker import Checked
+from undrift.scan.run import Progress, Scan
+
+_EFFECTS_NAMED = 3
+
+
+class Placing:
+    """Its public fields hold the result."""
+
+    def __init__(self, scan: Scan, editors: Editors) -> None:
+        self._scan, self._editors = scan, editors
+        self._proofs: dict[Editor, Proof] = {}
+        self._chosen: set[str] = set()
+        self.draft: Draft = {}
+        self.adopted: list[Item] = []
+        self.refused: list[Refused] = []
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def place(self, chosen: Sequence[tuple[Checked, list[Drift]]], progress: Progress) -> None:
+        self._chosen = {drift.finding.id for _, drifts in chosen for drift in drifts}
+        results = []
+        for item, drifts in chosen:
+            progress(f"finding the edit for {item.ref}")
+            try:
+                editor, proof = self._editor(item)
+                results.append(
+                    (item, drifts, proof, self._place_object(editor, proof, item, drifts))
+                )
+            except UndriftError as error:
+                reasons = {drift.finding.id: str(error) for drift in drifts}
+                results.append((item, drifts, self._as_scanned(item), reasons))
+        # An edit for a later object may have settled an earlier one's finding too.
+        for item, drifts, proof, reasons in results:
+            for drift in drifts:
+                key = drift.finding.id
+                if key in reasons and key in proof.drifts(item.ref):
+                    subject = f"{item.ref} {drift.finding.path}"
+                    self.refused.append(Refused(subject, reasons[key], _patch(proof, item, key)))
+                else:
+                    self.adopted.append(Item(item.ref, item.report.app, drift.finding))
+
+    def _editor(self, item: Checked) -> tuple[Editor, Proof]:
+        for editor in self._editors.candidates(item):
+            if editor not in self._proofs:
+                renders = Renders(
+                    item.target, editor.baseline(self.draft), editor.render(self.draft)
+                )
+                scanned = (c for c in self._scan.checked if c.target is item.target)
+                self._proofs[editor] = Proof(renders, scanned, self._chosen, self._scan.checker)
+            if item.ref in self._proofs[editor].objects:
+                return editor, self._proofs[editor]
+        raise Refusal(
+            "its source is not in the checkout: pass a clone of that repository to --checkout"
+        )
+
+    def _as_scanned(self, item: Checked) -> Proof:
+        assert item.expected
+        source = [item.expected.source]
+        return Proof(Renders(item.target, source, source), [item], self._chosen, self._scan.checker)
+
+    def _place_object(
+        self, editor: Editor, proof: Proof, item: Checked, drifts: list[Drift]
+    ) -> dict[str, str]:
+        """Returns why each finding that is left could not be placed."""
+        reasons, pending, start = {}, [], self.draft
+        for drift in drifts:
+            now = proof.drifts(item.ref).get(drift.finding.id)
+            if now and not identical(now.difference.desired, drift.difference.desired):
+                reasons[drift.finding.id] = (
+                    "the checkout has a change of its own here: sync it first"
+                )
+            elif now:
+                pending.append(drift)
+        tried: list[tuple[list[str], Draft]] = []
+        for batch in _batches(pending):
+            ids = [d.finding.id for d in batch if d.finding.id in proof.drifts(item.ref)]
+            if ids and (ids, self.draft) not in tried:
+                tried.append((ids, self.draft))
+                why = self._attempt(editor, proof, item, ids)
+                for key in ids if why else ():
+                    reasons[key] = why if len(ids) == 1 else reasons.get(key, why)
+        if self.draft != start and (others := self._editors.shared_with(item)):
+            self.warnings.append(
+                f"{item.report.app} shares its files: the edit also reaches {', '.join(others)}"
+            )
+        return reasons
+
+    def _attempt(self, editor: Editor, proof: Proof, item: Checked, ids: list[str]) -> str:
+        """Makes the first edit that passes. Returns why none did, or nothing."""
+        weigh = partial(proof.weigh, focus=item.ref, ids=ids)
+        source, goal = proof.objects[item.ref].source, proof.goal(item.ref, ids)
+        task = Task(source=source, goal=goal, shape=item.shape, weigh=weigh)
+        why = ""
+        try:
+            for proposal in editor.proposals(self.draft, task):
+                try:
+                    outcome = weigh(editor.render(proposal.draft))
+                except UndriftError:
+                    continue
+                if outcome.passes and (proposal.settles or not outcome.compromises):
+                    proof.accept(outcome)
+                    self.draft = proposal.draft
+                    self.warnings += [
+                        *proposal.warnings,
+                        *outcome.consequences,
+                        *outcome.compromises,
+                    ]
+                    return ""
+                if outcome.side_effects and not outcome.distance:
+                    why = (
+                        why
+                        or f"the edit would also {', '.join(outcome.side_effects[:_EFFECTS_NAMED])}"
+                    )
+        except UndriftError as error:
+            return str(error)
+        return why or "no edit of its files gives the live value: something else overrides it"
+
+
+def _batches(drifts: list[Drift]) -> Iterator[list[Drift]]:
+    """Each by itself, and then all that are left together, as some may need each other.
+
+    An item whose key changed is two findings, and half of that edit could be invalid.
+    """
+    groups: dict[object, list[Drift]] = {}
+    for drift in sorted(drifts, key=lambda drift: drift.difference.form == "order"):
+        here = drift.difference
+        is_item = isinstance(here.path[-1], Key) and here.one_sided and here.form == "value"
+        name = value_at(here.live if here.desired is ABSENT else here.desired, ("name",))
+        groups.setdefault((here.path[:-1], str(name)) if is_item else drift.finding.id, []).append(
+            drift
+        )
+    yield from groups.values()
+    yield drifts
+    yield from groups.values()
+
+
+def _patch(proof: Proof, item: Checked, key: str) -> str:
+    if item.ref.is_secret:
+        return ""
+    manifest = proof.objects[item.ref].source.manifest
+    return dump(patch_for(manifest, proof.goal(item.ref, [key]), item.shape))

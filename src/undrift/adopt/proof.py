@@ -1,0 +1,213 @@
+"""Judges the render of an edit: the chosen findings must be gone, and nothing else changed."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from undrift.adopt.goal import goal_of
+from undrift.adopt.renders import Objects, Renders
+from undrift.compare.canonical import canonical
+from undrift.compare.difference import Difference, differences
+from undrift.compare.findings import Drift
+from undrift.compare.inside import nodes
+from undrift.compare.schema import UNKNOWN_KIND
+from undrift.model.objects import Desired, Object, Ref, identical
+from undrift.model.paths import ABSENT, format_path, value_at
+from undrift.scan.autoscalers import Autoscalers
+from undrift.scan.checker import Checked, Checker
+from undrift.scan.expected import Expected
+from undrift.scan.selection import Selection
+from undrift.sources.hooks import is_hook
+
+_DIGEST = re.compile(r"[0-9a-f]{32,128}")
+_WORDS = re.compile(r"\w+|\W")
+_LONGEST_BY_WORD = 2000
+
+
+class Outcome(Struct, kw_only=True):
+    """What an edit did. Its texts name objects and paths, and never a value."""
+
+    objects: Objects
+    # How far the findings in hand are from gone.
+    distance: float = 0
+    side_effects: list[str] = field(default_factory=list)
+    # What must follow from any such edit, such as a new checksum.
+    consequences: list[str] = field(default_factory=list)
+    # What a chart may leave no way around, and is harmless.
+    compromises: list[str] = field(default_factory=list)
+
+    @property
+    def passes(self) -> bool:
+        return not self.distance and not self.side_effects
+
+
+class Proof:
+    """Follows one source from edit to edit. `chosen` are the ids of all the findings to adopt."""
+
+    def __init__(
+        self,
+        renders: Renders,
+        scanned: Iterable[Checked],
+        chosen: Collection[str],
+        checker: Checker,
+    ) -> None:
+        self._renders, self._chosen = renders, chosen
+        self._scanned = {item.ref: item for item in scanned if item.live}
+        self._checker = Checker(checker.policy, Selection())
+        self._autoscalers = Autoscalers(next(iter(self._scanned.values())).target.cluster)
+        self._drifts: dict[Ref, dict[str, Drift]] = {}
+        self.objects = renders.first
+
+    def drifts(self, ref: Ref) -> dict[str, Drift]:
+        """The object's findings after the edits so far, by id."""
+        if ref not in self._drifts:
+            self._drifts[ref] = {d.finding.id: d for d in self._check(self.objects[ref]).drifts}
+        return self._drifts[ref]
+
+    def goal(self, ref: Ref, ids: Collection[str]) -> Object:
+        item, scanned = self.objects[ref], self._scanned[ref]
+        assert scanned.live
+
+        def judge(manifest: Object) -> Sequence[Drift]:
+            return self._check(replace(item, source=replace(item.source, manifest=manifest))).drifts
+
+        return goal_of(item.source.manifest, scanned.live.body(), scanned.shape, ids, judge)
+
+    def accept(self, outcome: Outcome) -> None:
+        for ref in self._changed(outcome.objects):
+            self._drifts.pop(ref, None)
+        self.objects = outcome.objects
+
+    def weigh(self, rendered: Sequence[Desired], focus: Ref, ids: Collection[str]) -> Outcome:
+        """`ids` are the findings in hand, of the object `focus`. Others may go, but only whole."""
+        objects, renamed = self._renders.comparable(rendered)
+        outcome = Outcome(objects=objects)
+        outcome.side_effects += [f"remove {ref}" for ref in self.objects if ref not in objects]
+        outcome.side_effects += [f"add {ref}" for ref in objects if ref not in self.objects]
+        changed = self._changed(objects)
+        if focus not in changed:
+            outcome.distance = sum(_size(d) for i, d in self.drifts(focus).items() if i in ids)
+        for ref in changed:
+            if is_hook(objects[ref].source.manifest) and ref != focus:
+                outcome.compromises.append(f"the hook {ref} changes as well")
+            else:
+                self._weigh_object(outcome, ref, ids, hashed=len(changed) > 1)
+        outcome.consequences += [
+            f"{ref} gets a new hash in its name: the next sync replaces it, and restarts its pods"
+            for ref in renamed
+        ]
+        return outcome
+
+    def _changed(self, objects: Objects) -> list[Ref]:
+        pairs = ((ref, item, self.objects.get(ref)) for ref, item in objects.items())
+        return [
+            ref
+            for ref, new, old in pairs
+            if old and not identical(old.source.manifest, new.source.manifest)
+        ]
+
+    def _check(self, item: Expected) -> Checked:
+        live = self._scanned[item.ref].live
+        return self._checker.check(item, live, self._autoscalers, dry_run=False)
+
+    def _weigh_object(
+        self, outcome: Outcome, ref: Ref, ids: Collection[str], *, hashed: bool
+    ) -> None:
+        old, new = self.objects[ref], outcome.objects[ref]
+        shape = (old.resource and old.target.cluster.shape(old.resource)) or UNKNOWN_KIND
+        sides = (canonical(item.source.manifest, shape) for item in (old, new))
+        changes = [c for c in differences(next(sides), next(sides), shape) if c.form != "order"]
+        if sums := [change.path for change in changes if hashed and _is_checksum(change)]:
+            changes = [change for change in changes if change.path not in sums]
+            outcome.consequences += [
+                f"{ref}: the checksum {path[-1]} follows, so the next sync restarts its pods"
+                for path in sums
+            ]
+        if live := (ref in self._scanned and self._scanned[ref].live):
+            checked = self._check(new)
+            if _flaws(checked) > _flaws(self._check(old)):
+                outcome.side_effects.append(f"make {ref} invalid")
+            after = [drift for drift in checked.drifts if drift.difference.path not in sums]
+            meant = self._weigh_findings(outcome, ref, after, ids)
+            body = canonical(live.body(), shape)
+            changes = [
+                change
+                for change in changes
+                if not any(change.overlaps(other) for other in meant)
+                and not identical(change.live, value_at(body, change.path))
+            ]
+        outcome.side_effects += [_change(ref, change) for change in changes]
+
+    def _weigh_findings(
+        self, outcome: Outcome, ref: Ref, after: list[Drift], ids: Collection[str]
+    ) -> list[Difference]:
+        """Returns the places that it has accounted for."""
+        before = self.drifts(ref)
+        in_hand = [drift.difference for key, drift in before.items() if key in ids]
+        gone = before.keys() - {drift.finding.id for drift in after}
+        unasked = (before[key].difference for key in sorted(gone) if key not in self._chosen)
+        outcome.side_effects += [_change(ref, d) for d in unasked if not _is_checksum(d)]
+        meant = [*in_hand, *(before[key].difference for key in gone)]
+        for drift in after:
+            here, old = drift.difference, before.get(drift.finding.id)
+            same = old and (here.form == "order" or identical(old.difference.desired, here.desired))
+            if same and drift.finding.id not in ids:
+                continue
+            meant.append(here)
+            moved_default = not drift.declared and here.desired is not ABSENT
+            if (
+                here.form == "order"
+                and not old
+                and _may_be_reordered(self.objects[ref], outcome, here)
+            ):
+                where = f"{ref}: {format_path(here.path)}"
+                outcome.compromises.append(f"{where} is in another order until the next sync")
+            elif any(here.overlaps(other) for other in in_hand) or moved_default:
+                outcome.distance += _size(drift)
+            else:
+                outcome.side_effects.append(_change(ref, here))
+        return meant
+
+
+def _change(ref: Ref, difference: Difference) -> str:
+    return f"change {format_path(difference.path)} of {ref}"
+
+
+def _flaws(checked: Checked) -> int:
+    unknown = sum(warning.type == "unknown-field" for warning in checked.report.warnings)
+    return unknown + (checked.report.status == "Unknown")
+
+
+def _is_checksum(change: Difference) -> bool:
+    sides = (change.desired, change.live)
+    is_note = change.path[-2:-1] in (("annotations",), ("labels",))
+    return is_note and all(isinstance(side, str) and _DIGEST.fullmatch(side) for side in sides)
+
+
+def _may_be_reordered(old: Expected, outcome: Outcome, order: Difference) -> bool:
+    """Variables may be, if the old ones keep their order and none refers to another."""
+    lists = [value_at(item.source.manifest, order.path) for item in (old, outcome.objects[old.ref])]
+    if order.path[-1] != "env" or not all(isinstance(items, list) for items in lists):
+        return False
+    before, after = ([item.get("name") for item in items] for items in lists)
+    kept = [name for name in before if name in after] == [name for name in after if name in before]
+    added = [item for item in lists[1] if item.get("name") not in before]
+    used = any(f"$({item.get('name')})" in str(lists[1]) for item in added)
+    return kept and not used and "$(" not in str(added)
+
+
+def _size(drift: Drift) -> float:
+    """It shrinks with each part that is put right, be that only a word of a text."""
+    total = 0.0
+    for part in nodes(replace(drift.difference, desired=drift.wanted)):
+        sides = part.desired, part.live
+        if all(isinstance(side, str) for side in sides):
+            short = max(map(len, sides)) < _LONGEST_BY_WORD
+            words = [_WORDS.findall(side) if short else side.splitlines() for side in sides]
+            total += 2 - SequenceMatcher(None, words[0], words[1], autojunk=False).ratio()
+        else:
+            total += 2.5 if part.one_sided else 1
+    return total

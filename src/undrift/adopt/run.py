@@ -1,0 +1,131 @@
+"""A whole adoption: scans, sorts out what cannot be adopted, and gathers the proven edits."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+
+from undrift.adopt.deployed import NOT_DRIFT, Deployed
+from undrift.adopt.editors import Editors
+from undrift.adopt.placing import Placing
+from undrift.adopt.plan import Plan, Refused
+from undrift.adopt.secrets import secret_values
+from undrift.cluster.connect import Clusters
+from undrift.compare.findings import Drift
+from undrift.model.errors import InputError
+from undrift.model.paths import key_text
+from undrift.model.report import MASK
+from undrift.scan.checker import Checked, Checker
+from undrift.scan.run import Progress, Request, Scan, quiet, scan
+from undrift.sources.load import load
+
+_WHOLE_OBJECTS = {
+    "Missing": "it is Missing, and adopt deletes no object: remove it from Git, or heal it",
+    "Orphaned": "it is Orphaned, and adopt adds no object: put it back in Git, or prune it",
+}
+_SECRET = "a Secret's values are never written to Git: change it where its values are kept"
+
+
+class Adoption:
+    """Plans any choice of one scan's findings. It writes nothing."""
+
+    def __init__(
+        self, request: Request, scanned: Scan, editors: Editors, deployed: Deployed
+    ) -> None:
+        self._request, self._scan, self._editors, self._deployed = (
+            request,
+            scanned,
+            editors,
+            deployed,
+        )
+
+    def plan(self, ids: Collection[str] | None = None, progress: Progress = quiet) -> Plan:
+        """Of the findings `ids`, or of all."""
+        placing = Placing(self._scan, self._editors)
+        placing.notes += self._scan.report.notes
+        placing.refused += [
+            Refused(e.app or "the scan", _without_name(e.message, e.app))
+            for e in self._scan.report.errors
+        ]
+        chosen = [(item, self._adoptable(item, ids, placing)) for item in self._scan.checked]
+        placing.place([(item, drifts) for item, drifts in chosen if drifts], progress)
+        objects = [d.manifest for target in self._scan.loaded.targets for d in target.objects]
+        objects += [c.live.body() for c in self._scan.checked if c.live and c.ref.is_secret]
+        return Plan(
+            edits=self._editors.files.edits(placing.draft),
+            adopted=tuple(placing.adopted),
+            refused=tuple(placing.refused),
+            notes=tuple(dict.fromkeys(placing.notes)),
+            warnings=tuple(dict.fromkeys(placing.warnings)),
+            secrets=secret_values(objects),
+        )
+
+    def _adoptable(
+        self, item: Checked, ids: Collection[str] | None, placing: Placing
+    ) -> list[Drift]:
+        report, selection = item.report, self._request.selection
+        is_named = any("/" in selector for selector in selection.paths(item.ref, item.resource))
+        if report.status == "Unknown":
+            placing.refused.append(
+                Refused(str(item.ref), f"it could not be checked: {report.reason}")
+            )
+        elif (why := _WHOLE_OBJECTS.get(report.status)) and is_named:
+            placing.refused.append(Refused(str(item.ref), why))
+        elif why:
+            placing.notes.append(f"{item.ref} is left alone: {why}")
+        kept = []
+        for drift in item.drifts:
+            subject = f"{item.ref} {drift.finding.path}"
+            if ids is not None and drift.finding.id not in ids:
+                continue
+            if item.ref.is_secret and _may_hold_value(drift):
+                placing.refused.append(Refused(subject, _SECRET))
+            elif self._request.sources.argocd_server:
+                kept.append(drift)
+            elif not self._deployed.is_drift(item, drift):
+                if drift.finding.id in selection.only:
+                    placing.refused.append(Refused(subject, NOT_DRIFT))
+                else:
+                    placing.warnings.append(f"{subject} is left alone: {NOT_DRIFT}")
+            elif objection := self._deployed.objection(item, drift):
+                placing.refused.append(Refused(subject, objection))
+            else:
+                kept.append(drift)
+        if kept and not self._request.sources.argocd_server and self._deployed.is_unknown(item):
+            placing.warnings.append(
+                f"{report.app}: the deployed revision cannot be read, "
+                "so check that the edit undoes no commit"
+            )
+        return kept
+
+
+def _without_name(message: str, app: str | None) -> str:
+    return message.removeprefix(f"{app}: ")
+
+
+def _may_hold_value(drift: Drift) -> bool:
+    return drift.difference.path[0] in ("data", "stringData") or MASK in key_text(
+        drift.finding.live
+    )
+
+
+@contextlib.contextmanager
+def adopting(
+    request: Request, values_file: str | None = None, progress: Progress = quiet
+) -> Iterator[Adoption]:
+    """`values_file` is where Helm values go. Raises UndriftError."""
+    sources = request.sources
+    if sources.revision:
+        raise InputError("adopt edits the files as they are now: drop --revision, and check it out")
+    if sources.names_applications and not (sources.checkout or sources.argocd_server):
+        raise InputError(
+            "adopt edits an Application's files in a clone of its repository: pass --checkout DIR"
+        )
+    if values_file and not sources.names_applications:
+        raise InputError(
+            "--values-file applies to Applications: pass --app NAME and --checkout DIR"
+        )
+    with Clusters(request.cluster) as clusters, contextlib.ExitStack() as stack:
+        progress("reading desired state")
+        loaded = load(sources, clusters, request.policy)
+        scanned = scan(loaded, Checker(request.policy, request.selection), progress)
+        editors = Editors(request, clusters, values_file, stack)
+        yield Adoption(request, scanned, editors, Deployed(request, clusters))

@@ -1,0 +1,84 @@
+"""Finds the lines of a file that may hold a password, so that no patch shows them."""
+
+import base64
+import contextlib
+import re
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+
+from undrift.model.objects import Object, Ref
+
+_SHORTEST_VALUE = 4
+_WORD = (
+    r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|"
+    r"(?:api|access|secret|private|license)[_.-]?key|credentials?|dsn)s?"
+)
+# Such a key, with a value that is more than a switch, or with a block below it.
+_NAMED = re.compile(
+    rf"""(?i){_WORD}["']?[ \t]*[:=]"""
+    r"""(?![ \t]*(?:true|false|null|""|''|\{\}|\[\])[ \t,]*(?:#|\r?$))"""
+)
+_VARIABLE = re.compile(rf"""(?i)\bname["']?:[ \t]*\S*{_WORD}["',]*\s""")
+_LOGIN = re.compile(r"://[^/\s:@]*:[^/\s@]+@|PRIVATE KEY")
+_GENERATOR = re.compile(r"""secretGenerator["']?\s*:""")
+_SECRET_KIND = re.compile(r"""\bkind["']?\s*:\s*["']?Secret(?:List)?\b""")
+_DATA = re.compile(r"""\b(?:data|stringData|last-applied-configuration)["']?\s*:""")
+
+
+def secret_values(objects: Iterable[Object]) -> frozenset[str]:
+    """Each line of each value of the Secrets among `objects`, plain and encoded."""
+    texts = []
+    for obj in (obj for obj in objects if Ref.of(obj).is_secret):
+        for values in (obj.get("data"), obj.get("stringData")):
+            for value in map(str, values.values()) if isinstance(values, dict) else ():
+                texts += [value, base64.b64encode(value.encode(errors="replace")).decode()]
+                with contextlib.suppress(ValueError):
+                    texts.append(base64.b64decode(value).decode())
+    lines = (line.strip() for text in texts for line in text.splitlines())
+    return frozenset(line for line in lines if len(line) >= _SHORTEST_VALUE)
+
+
+def secret_lines(lines: list[str], values: Collection[str]) -> set[int]:
+    """Indexes. It errs towards hiding: that costs a patch some context, and nothing more."""
+    hidden: set[int] = set()
+    cuts = [0, *(n for n, line in enumerate(lines) if line.startswith("---")), len(lines)]
+    for start, end in pairwise(cuts):
+        holds_secret = any(_SECRET_KIND.search(line) for line in lines[start:end])
+        for n in range(start, end):
+            line = lines[n]
+            if (
+                _NAMED.search(line)
+                or _GENERATOR.search(line)
+                or (holds_secret and _DATA.search(line))
+            ):
+                hidden.update(_block(lines, n))
+            elif _VARIABLE.search(line):
+                siblings = range(n, min(n + 2, end))
+                hidden.update(
+                    m for at in siblings if "value" in lines[at] for m in _block(lines, at)
+                )
+            if _LOGIN.search(line) or any(value in line for value in values):
+                hidden.add(n)
+    return hidden
+
+
+def _block(lines: list[str], head: int) -> range:
+    """The line, and all that stands below its key."""
+    key = lines[head].lstrip(" \t-")
+    depth, end = len(lines[head]) - len(key), head + 1
+    # In brackets, indentation means nothing.
+    open_brackets = _opened(lines[head])
+    while end < len(lines) and not lines[end].startswith("---"):
+        line = lines[end]
+        content = line.lstrip()
+        indent = len(line) - len(content)
+        is_inside = indent > depth or (indent == depth and content.startswith("- "))
+        if content and not content.startswith("#") and not is_inside and open_brackets <= 0:
+            break
+        open_brackets += _opened(line) if open_brackets > 0 else 0
+        end += 1
+    return range(head, end)
+
+
+def _opened(line: str) -> int:
+    return sum(map(line.count, "{[")) - sum(map(line.count, "}]"))

@@ -1,0 +1,97 @@
+"""`undrift adopt`."""
+
+import contextlib
+
+import click
+
+from undrift.adopt.commit import commit as commit_edits
+from undrift.adopt.commit import require_clean
+from undrift.adopt.files import write
+from undrift.adopt.patches import Patch
+from undrift.adopt.plan import Plan
+from undrift.adopt.run import Adoption, adopting
+from undrift.cli import prompts
+from undrift.cli.adopt_text import diff_lines, item_lines, plan_lines, remark_lines, result_line
+from undrift.cli.console import painter, progress, show, show_bytes
+from undrift.cli.options import request_options
+from undrift.model.errors import InputError
+from undrift.report.terminal import Paint
+from undrift.scan.run import Request
+
+
+@click.command()
+@request_options
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("--dry-run", is_flag=True, help="Print a patch for `git apply`; write nothing.")
+@click.option("--commit", is_flag=True, help="Commit the changed files. It never pushes.")
+@click.option(
+    "--values-file", type=click.Path(), metavar="FILE", help="Where an app's Helm values go."
+)
+def adopt(request: Request, yes: bool, dry_run: bool, commit: bool, values_file: str | None) -> int:
+    """Write live changes into the files in Git. Never writes to the cluster.
+
+    Each edit is proven by rendering again. It shows the diff and asks first.
+
+    Exit codes: 0 every finding is adopted, 2 some could not be.
+
+    \b
+    Examples:
+      undrift adopt -f manifests/ -n shop
+      undrift adopt -k overlays/prod --only Deployment/web:spec.replicas --yes --commit
+      undrift adopt --app shop --checkout . --dry-run > hotfix.patch
+    """
+    if dry_run and commit:
+        raise click.UsageError("--dry-run writes nothing, so there is nothing for --commit")
+    with contextlib.ExitStack() as stack:
+        with progress() as tell:
+            adoption = stack.enter_context(adopting(request, values_file, tell))
+            plan = adoption.plan(progress=tell)
+        if dry_run:
+            _print_patch(plan)
+            return plan.exit_code
+        _show(plan)
+        if commit:
+            require_clean(plan.edits)
+        if plan.edits and not yes:
+            plan = _agreed(adoption, plan)
+    write(plan.edits)
+    revision = commit_edits(plan.edits, plan.adopted) if commit and plan.edits else None
+    show([result_line(plan, revision, painter())])
+    return plan.exit_code
+
+
+def _show(plan: Plan) -> None:
+    show(plan_lines(plan, painter()))
+    for line in remark_lines(plan, Paint()):
+        click.echo(line, err=True)
+
+
+def _print_patch(plan: Plan) -> None:
+    """Standard output is the patch alone."""
+    lines = []
+    for edit in plan.edits:
+        patch = Patch(edit, plan.secrets)
+        show_bytes(patch.for_git())
+        if not patch.is_readable:
+            why = "text would show a password, or the file is UTF-16"
+            lines += [
+                Paint()(f"note: the patch of {edit.file.name} is binary ({why}). It does this:")
+            ]
+            lines += diff_lines(patch, Paint())
+    for line in (*lines, *remark_lines(plan, Paint())):
+        click.echo(line, err=True)
+
+
+def _agreed(adoption: Adoption, plan: Plan) -> Plan:
+    answer = prompts.confirm_or_pick("adopt", "Write all this?")
+    if answer == "yes":
+        return plan
+    if answer == "pick":
+        picker, paint = prompts.Picker("adopt"), painter()
+        ids = [item.finding.id for item in plan.adopted if picker.wants(item_lines(item, paint))]
+        with progress() as tell:
+            picked = adoption.plan(ids, tell)
+        _show(picked)
+        if not picked.edits or prompts.confirm("adopt", "Write this?"):
+            return picked
+    raise InputError("the edit was declined, so nothing was written")
