@@ -170,3 +170,60 @@ def test_large_objects_are_compared_item_by_item():
 
     assert len(judged(with_variables("a"), with_variables("b")).drifts) == 5000
     assert len(judged(config_map(a="x\n" * 2**19), config_map(a="y\n" * 2**19)).drifts) == 1
+
+
+def test_a_key_that_is_only_called_image_is_not_high():
+    live = with_value(config_map(image="b"), ("metadata", "labels"), {"image": "c"})
+
+    found = {d.finding.path: d.finding.severity for d in judged(config_map(image="a"), live).drifts}
+
+    assert found == {"data.image": "medium", "metadata.labels.image": "low"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "manager", "path", "value"),
+    [
+        ("batch/v1/Job", "argocd-controller", "finalizers", "argocd.argoproj.io/hook-finalizer"),
+        (
+            "helm.toolkit.fluxcd.io/v2/HelmRelease",
+            "helm-controller",
+            "finalizers",
+            "finalizers.fluxcd.io",
+        ),
+        ("v1/Namespace", "argocd-controller", "annotations", "argocd.argoproj.io/sync-options"),
+        (
+            "source.toolkit.fluxcd.io/v1/Bucket",
+            "flux",
+            "annotations",
+            "reconcile.fluxcd.io/requestedAt",
+        ),
+        (
+            "sql.example.org/v1/Database",
+            "managed.crossplane.io/api-simple-reference-resolver",
+            "annotations",
+            "crossplane.io/external-name",
+        ),
+    ],
+)
+def test_a_tools_own_mark_is_explained_and_no_other(kind, manager, path, value):
+    api_version, _, kind = kind.rpartition("/")
+    git = {"apiVersion": api_version, "kind": kind, "metadata": {"name": "a"}}
+
+    def drifts(mark):
+        listed = path == "finalizers"
+        marks = [mark] if listed else {mark: "ServerSideApply=true"}
+        fields = {"f:metadata": {f"f:{path}": {f'v:"{mark}"' if listed else f"f:{mark}": {}}}}
+        live = with_value(git, ("metadata", path), marks)
+        return len(judged(git, live, owned(manager, git, fields)).drifts)
+
+    assert (drifts(value), drifts("example.org/other")) == (0, 1)
+
+
+def test_argo_cd_may_drop_an_empty_sync_policy_but_not_automation():
+    head = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "a"}}
+    live = {**head, "spec": {"project": "p"}}
+
+    def drifts(policy):
+        return len(judged(with_value(live, ("spec", "syncPolicy"), policy), live).drifts)
+
+    assert (drifts({}), drifts({"automated": {}})) == (0, 1)

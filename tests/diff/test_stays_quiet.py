@@ -2,20 +2,10 @@
 
 import pytest
 
-from tests.diff.look import APP, POD, findings, pod_patch, rules, verdicts
+from tests.diff.look import APP, POD, autoscaler, findings, manifest, pod_patch, rules, verdicts
 from tests.support.plane import eventually
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from tests.support.webhook import mutating
-
-
-def manifest(api_version, kind, name, **fields):
-    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **fields}
-
-
-def autoscaler(least, most):
-    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
-    spec = {"minReplicas": least, "maxReplicas": most, "scaleTargetRef": target}
-    return manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
 
 
 def test_what_the_server_and_its_controllers_add(each_space):

@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from undrift.compare.catalogue import catalogue
 from undrift.compare.difference import Difference
+from undrift.compare.gaps import gaps_for
 from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry, FieldSet, Ownership, step_of
-from undrift.compare.patterns import any_glob
+from undrift.compare.patterns import any_glob, parse_pattern
 from undrift.compare.schema import ANY
 from undrift.compare.tables import load_table
-from undrift.model.objects import Object
-from undrift.model.paths import ABSENT, Key, index_in
+from undrift.model.objects import Object, group_of
+from undrift.model.paths import ABSENT, Key, Path, index_in, is_within
 from undrift.model.policy import Policy
 from undrift.model.report import Actor
 
@@ -91,9 +92,21 @@ class Attribution:
         if not owners and path[0] == "data":
             # Server-side apply records a Secret's keys where the manifest had them.
             owners = self.ownership.owners(("stringData", *path[1:]))
+        owners = owners or self._owners_as_respelt(path)
         if len(owners) > 1:
             owners.sort(key=lambda entry: self.actor(entry) == "deployer")
         return owners
+
+    def _owners_as_respelt(self, path: Path) -> list[Entry]:
+        """An entry is in the API version that its manager used, where the field may be another."""
+        gaps = gaps_for(group_of(self._declared["apiVersion"]), self._declared["kind"])
+        others = (
+            parse_pattern(other)
+            for spelling, others in gaps.spellings.items()
+            if is_within(path, parse_pattern(spelling))
+            for other in others
+        )
+        return list(dict.fromkeys(e for other in others for e in self.ownership.owners(other)))
 
     @cached_property
     def deployer(self) -> Entry | None:
@@ -114,15 +127,17 @@ class Attribution:
         return best if leads or self.ownership.owns_last_applied(best) else None
 
     @cached_property
-    def wiped(self) -> bool:
-        return not self.ownership.entries
-
-    @cached_property
     def intact(self) -> bool:
         """Whether a field with no owner can be trusted never to have had one."""
         entries = [e for e in self.ownership.entries if not e.subresource]
         version = self._declared["apiVersion"]
         if any(e.manager == BEFORE_FIRST_APPLY or e.api_version != version for e in entries):
+            return False
+        # With the deployer's entry deleted, others may still own a little of what Git declares.
+        spec = self._declared.get("spec")
+        fields = spec.keys() - {"replicas"} if isinstance(spec, dict) else set()
+        unowned = [name for name in fields if not self.ownership.owners(("spec", name))]
+        if unowned and 2 * len(unowned) >= len(fields):
             return False
         declares_little = self._declared.keys() <= {"apiVersion", "kind", "metadata"}
         return bool(entries) and (declares_little or any(map(self._share, entries)))

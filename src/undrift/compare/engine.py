@@ -1,20 +1,21 @@
 """Steps 1 to 4 as one pure function, and the pure half of step 5."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from undrift.compare.canonical import canonical
-from undrift.compare.difference import Difference, differences
+from undrift.compare.difference import differences
 from undrift.compare.findings import Drift, Findings
 from undrift.compare.judge import DEFAULT, Explained, Judge, Standing
+from undrift.compare.repeats import repeated_keys
 from undrift.compare.schema import Shape
 from undrift.compare.sides import Context, Sides
 from undrift.compare.validation import Problem, problems
 from undrift.model.objects import Desired, Notice, Object
-from undrift.model.paths import ABSENT, format_path, with_value
+from undrift.model.paths import ABSENT, Path, format_path, with_value
 from undrift.model.report import Explanation
 
 
@@ -45,18 +46,20 @@ def compare(
         pruned = replace(source, manifest=without_unknown(source.manifest, flaws))
         sides = Sides(pruned, live, managed_fields, shape, context)
         found = differences(sides.desired, sides.live, shape)
+    repeated = list(repeated_keys(sides.desired))
     if not found:
-        return Comparison(problems=flaws)
+        return Comparison(warnings=_duplicates(repeated) if repeated else (), problems=flaws)
 
     judge, findings = Judge(sides), Findings(sides)
     verdicts = [verdict for difference in found for verdict in judge.verdicts(difference)]
     explained = [verdict for verdict in verdicts if isinstance(verdict, Explained)]
     standing = [verdict for verdict in verdicts if isinstance(verdict, Standing)]
     defaults = [verdict.difference for verdict in explained if verdict.why is DEFAULT]
+    repeated += [difference.path for difference in found if difference.form == "repeats"]
     return Comparison(
         drifts=tuple(findings.drift(verdict, defaults) for verdict in standing),
         explained=tuple(map(findings.explanation, explained)) if context.explain else (),
-        warnings=tuple(_warnings(found, judge)) if standing else (),
+        warnings=(*_duplicates(repeated), *(judge.rules.warnings.values() if standing else ())),
         problems=flaws,
     )
 
@@ -99,10 +102,6 @@ def confirm(
     return replace(comparison, drifts=tuple(standing), explained=tuple(explained))
 
 
-def _warnings(found: list[Difference], judge: Judge) -> Iterator[Notice]:
-    for difference in found:
-        if difference.form == "repeats":
-            yield Notice(
-                "duplicate-key", f"{format_path(difference.path)} is listed more than once"
-            )
-    yield from judge.rules.warnings.values()
+def _duplicates(paths: Iterable[Path]) -> tuple[Notice, ...]:
+    places = dict.fromkeys(map(format_path, paths))
+    return tuple(Notice("duplicate-key", f"{place} is listed more than once") for place in places)

@@ -6,9 +6,11 @@ from typing import Any
 from msgspec import Struct
 
 from undrift.compare.difference import Difference, present
+from undrift.compare.gaps import gaps_for
 from undrift.compare.judge import Explained, Standing
 from undrift.compare.masking import Mask
 from undrift.compare.ownership import BEFORE_FIRST_APPLY
+from undrift.compare.patterns import covers
 from undrift.compare.severity import severity_of
 from undrift.compare.sides import Sides
 from undrift.model.objects import Ref, identical
@@ -62,13 +64,15 @@ class Findings:
             actor=actors[0] if actors else "unknown",
             time=owners[0].time if owners else None,
         )
+        kept = covers(gaps_for(sides.ref.group, sides.ref.kind).kept, difference.trail)
         return Drift(
             finding=finding,
             difference=difference,
             wanted=standing.wanted,
             declared=declared,
             follows=tuple(d for d in defaults if _depends(d, difference)),
-            doubtful=all(
+            doubtful=not kept
+            and all(
                 actor == "deployer" or owner.manager == BEFORE_FIRST_APPLY
                 for owner, actor in zip(owners, actors, strict=True)
             ),

@@ -19,7 +19,7 @@ class Harmless(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     writes: Literal["add", "set", "any"] = "add"
     values: tuple[str, ...] = ()
     except_values: tuple[str, ...] = ()
-    owners: Literal["any", "deployers", "others"] = "any"
+    owners: Literal["any", "deployers", "others", "nobody"] = "any"
 
 
 @cache

@@ -7,22 +7,23 @@ from msgspec import Struct
 
 from undrift.compare.catalogue import allows, entries_for
 from undrift.compare.difference import Difference, present
+from undrift.compare.gaps import gaps_for
 from undrift.compare.harmless import Harmless, harmless_for
 from undrift.compare.ignore import ignored_paths, keyed, rules_for
+from undrift.compare.inside import sparing
 from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry
 from undrift.compare.patterns import any_glob, covers
+from undrift.compare.schema import ANY
 from undrift.compare.severity import severity_of
 from undrift.compare.sides import Sides
 from undrift.model.errors import InputError
-from undrift.model.objects import Notice, Object
+from undrift.model.objects import Notice, Object, identical
 from undrift.model.paths import ABSENT, Path, key_text
 from undrift.model.policy import ControllerEntry, IgnoreRule
 
-# Here a field can lose its owner and stay, so having none proves nothing.
-_OWNERSHIP_GETS_LOST = ("spec.replicas", "**.serviceAccountName")
 # Argo CD rewrites its own objects through Go structs, which drop or add these when empty.
 _ARGO_KINDS = ("Application", "AppProject")
-_ARGO_BLOCKS = ("helm", "kustomize", "directory", "jsonnet")
+_ARGO_BLOCKS = ("helm", "kustomize", "directory", "jsonnet", "syncPolicy")
 
 
 class Why(Struct, frozen=True):
@@ -76,7 +77,10 @@ class Rules:
         if row.owners == "any":
             return True
         attribution = self._sides.attribution
-        actors = {attribution.actor(entry) for entry in attribution.owners(difference)}
+        owners = [e for e in attribution.owners(difference) if e.manager != BEFORE_FIRST_APPLY]
+        actors = {attribution.actor(entry) for entry in owners}
+        if row.owners == "nobody":
+            return not owners and attribution.intact
         if row.owners == "deployers":
             return actors <= {"deployer"}
         return actors.isdisjoint({"person", "deployer"})
@@ -198,7 +202,7 @@ class Rules:
     ) -> bool:
         attribution = self._sides.attribution
         managers = [owner.manager for owner in owners]
-        if attribution.wiped or managers == [BEFORE_FIRST_APPLY]:
+        if managers == [BEFORE_FIRST_APPLY] or not (owners or attribution.intact):
             return entry.when_wiped and at.live is not ABSENT
         others = [o for o in owners if not any_glob(entry.managers, o.manager)]
         if len(others) < len(owners) and all(attribution.actor(o) == "deployer" for o in others):
@@ -206,7 +210,22 @@ class Rules:
         # Whoever last wrote an atomic value owns all of it, the controller's additions too.
         added_inside = at.unit is not None and at.form == "value" and not declared
         on_object = (e.manager for e in attribution.ownership.entries)
-        return added_inside and any(any_glob(entry.managers, manager) for manager in on_object)
+        return (
+            added_inside
+            and any(any_glob(entry.managers, manager) for manager in on_object)
+            and (
+                all(attribution.actor(owner) == "deployer" for owner in others)
+                or self._differs_beyond(entry, at)
+            )
+        )
+
+    def _differs_beyond(self, entry: ControllerEntry, at: Difference) -> bool:
+        """If not, the atomic value's last writer can have changed only the controller's parts."""
+        sides, unit = self._sides, at.unit or ()
+        values = sides.at(sides.desired, unit), sides.at(sides.live, unit)
+        whole = Difference(unit, *values, ANY, at.trail[: len(unit)])
+        wanted = sparing(whole, lambda part: allows(entry, part, declared=False))
+        return not identical(wanted, whole.live)
 
     def _filled_secret(self, difference: Difference, owners: list[Entry]) -> Why | None:
         sides = self._sides
@@ -219,7 +238,8 @@ class Rules:
             if owner.manager == "argocd-server"
             or sides.attribution.actor(owner) in ("controller", "unknown")
         ]
-        if owners and applications == owners:
+        lost = any(owner.manager == BEFORE_FIRST_APPLY for owner in owners)
+        if owners and applications == owners and not lost:
             return Why("filled-secret", "Git leaves the Secret empty for its application to fill")
         return None
 
@@ -243,9 +263,8 @@ class Rules:
             difference.live is ABSENT
             or difference.form in ("order", "repeats")
             or sides.declares(difference)
-            or covers(_OWNERSHIP_GETS_LOST, difference.trail)
+            or covers(gaps_for(sides.ref.group, sides.ref.kind).lost, difference.trail)
             or not sides.attribution.intact
-            # This covers Secret data too.
             or severity_of(sides.ref, difference) == "high"
         ):
             return None

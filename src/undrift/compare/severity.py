@@ -12,6 +12,8 @@ from undrift.model.objects import Ref
 from undrift.model.report import Severity
 
 _LOW = ("**.metadata.labels", "**.metadata.annotations")
+# Here a key is its author's own word, so `image` does not name an image.
+_FREE_KEYS = (*_LOW, "data", "binaryData", "**.matchLabels", "**.nodeSelector", "spec.selector")
 
 
 class _High(Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,6 +21,7 @@ class _High(Struct, frozen=True, forbid_unknown_fields=True):
 
     kinds: tuple[str, ...] = ("*",)
     paths: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
     items: tuple[str, ...] = ()
     objects: bool = False
 
@@ -33,6 +36,7 @@ def _for_kind(group: str, kind: str) -> _High:
     rows = [row for row in _table() if kind_matches(row.kinds, group, kind)]
     return _High(
         paths=tuple(path for row in rows for path in row.paths),
+        fields=tuple(name for row in rows for name in row.fields),
         items=tuple(path for row in rows for path in row.items),
         objects=any(row.objects for row in rows),
     )
@@ -43,6 +47,8 @@ def severity_of(ref: Ref, difference: Difference) -> Severity:
     high = _for_kind(ref.group, ref.kind)
     for node in nodes(difference):
         if covers(high.paths, node.trail) or (node.one_sided and names(high.items, node.trail)):
+            return "high"
+        if any(step in high.fields for step in node.trail) and not covers(_FREE_KEYS, node.trail):
             return "high"
     return "low" if covers(_LOW, difference.trail) else "medium"
 

@@ -184,8 +184,9 @@ def _confirmed(
 
 
 def _replicas(obj: Object) -> Any:
-    spec = obj.get("spec")
-    return spec.get("replicas", 1) if isinstance(spec, dict) else 1
+    """Only a built-in workload is known to have 1 by default."""
+    spec, default = obj.get("spec"), 1 if obj.get("apiVersion") == "apps/v1" else None
+    return spec.get("replicas", default) if isinstance(spec, dict) else default
 
 
 def _invalid(source: Desired, flaws: Iterable[Problem]) -> str | None:

@@ -43,6 +43,13 @@
   paths: [metadata.finalizers]
   values: ["*-finalizer.argocd.argoproj.io*"]
 
+- name: Flux
+  verified: false
+  managers: [kustomize-controller, helm-controller]
+  kinds: ["*.fluxcd.io/*"]
+  paths: [metadata.finalizers]
+  values: [finalizers.fluxcd.io]
+
 - name: Argo CD notifications
   managers: [argocd-notifications-controller, argocd-notifications, rollouts-controller]
   kinds: [argoproj.io/*]
@@ -92,7 +99,7 @@
 # A workload's replicas are judged by the ScaledObject's range, not here.
 - name: KEDA
   verified: false
-  managers: [keda]
+  managers: [keda, keda-operator]
   kinds: [keda.sh/ScaledObject]
   paths: ['metadata.labels["scaledobject.keda.sh/name"]']
 
@@ -244,7 +251,7 @@
 
 - name: Crossplane
   verified: false
-  managers: [provider, crossplane, crossplane-*, apiextensions.crossplane.io/*]
+  managers: [provider, provider-*, crossplane, crossplane-*, "*.crossplane.io/*"]
   kinds: ["*.*/*"]
   whenWiped: false
   paths:

@@ -4,6 +4,7 @@
 # writes         add: only what Git does not declare. set: changes too. any: removals too.
 # values         If given, the only live values that fit. exceptValues never fit.
 # owners         deployers: nobody but a deployer owns it. others: no person or deployer does.
+#                nobody: it has no owner, and the record is intact.
 
 - rule: tracking
   reason: a deployer's tracking metadata
@@ -19,6 +20,30 @@
     - metadata.labels["helm.toolkit.fluxcd.io/name"]
     - metadata.labels["helm.toolkit.fluxcd.io/namespace"]
     - metadata.labels["applyset.kubernetes.io/part-of"]
+
+- rule: tracking
+  reason: Argo CD's mark on a running hook
+  paths: [metadata.finalizers]
+  values: [argocd.argoproj.io/hook-finalizer]
+
+- rule: tracking
+  reason: Argo CD's mark on a Namespace whose metadata it manages
+  kinds: [/Namespace]
+  paths: ['metadata.annotations["argocd.argoproj.io/sync-options"]']
+  values: [ServerSideApply=true]
+  owners: deployers
+
+- rule: tracking
+  reason: a request for Flux to reconcile
+  kinds: ["*.fluxcd.io/*"]
+  paths: ['metadata.annotations["reconcile.fluxcd.io/*At"]']
+
+# The server does this only on creation, so no dry run shows it.
+- rule: admission
+  reason: the cluster's default IngressClass
+  kinds: [networking.k8s.io/Ingress]
+  paths: [spec.ingressClassName]
+  owners: nobody
 
 - rule: server
   reason: the Deployment controller counts rollouts here

@@ -1,18 +1,12 @@
 # What is of high severity. Other labels and annotations are low, and all else is medium.
 #
 # paths     A difference at or below one of these, or that holds one.
+# fields    The same for a field of this name at any depth, but not for a label or data key.
 # items     A list item at one of these that came or went.
 # objects   Whether a whole object of the kind that is Missing or Orphaned is high too.
 
-- paths:
-    - "**.image"
-    - "**.securityContext"
-    - "**.hostNetwork"
-    - "**.hostPID"
-    - "**.hostIPC"
-    - "**.hostUsers"
-    - "**.hostPath"
-    - "**.hostPort"
+- fields: [image, images, securityContext, hostNetwork, hostPID, hostIPC, hostUsers, hostPath, hostPort]
+  paths: ['**.metadata.annotations["container.apparmor.security.beta.kubernetes.io/*"]']
   items: ["**.containers[*]", "**.initContainers[*]", "**.ephemeralContainers[*]"]
 
 - kinds: [rbac.authorization.k8s.io/*]
@@ -29,7 +23,7 @@
 
 - kinds: [/Secret]
   objects: true
-  paths: [data, type]
+  paths: [data, type, immutable]
 
 - kinds: [/Namespace]
   paths: ['metadata.labels["pod-security.kubernetes.io/*"]']

@@ -1,0 +1,33 @@
+"""Where the ownership record, or a dry run, cannot be taken at its word."""
+
+from functools import cache, lru_cache
+
+from msgspec import Struct, field
+
+from undrift.compare.patterns import kind_matches
+from undrift.compare.tables import load_table
+
+
+class Gaps(Struct, frozen=True, forbid_unknown_fields=True):
+    """One row of `data/gaps.yaml`, which describes the fields."""
+
+    kinds: tuple[str, ...] = ("*",)
+    lost: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    spellings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@cache
+def _table() -> tuple[Gaps, ...]:
+    return load_table("gaps.yaml", tuple[Gaps, ...])
+
+
+@lru_cache(maxsize=1024)
+def gaps_for(group: str, kind: str) -> Gaps:
+    """All the rows for a kind, as one."""
+    rows = [row for row in _table() if kind_matches(row.kinds, group, kind)]
+    return Gaps(
+        lost=tuple(path for row in rows for path in row.lost),
+        kept=tuple(path for row in rows for path in row.kept),
+        spellings={path: others for row in rows for path, others in row.spellings.items()},
+    )
