@@ -2,15 +2,20 @@
 
 import base64
 import html
+import json
 import re
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
+from tests.support.daemon import watching
+from tests.support.repos import application, serving
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from tests.web.views import scanned
 from undrift.demo.view import RecordedView
 from undrift.model.policy_file import parse_policy
+from undrift.model.report import Failure
 from undrift.model.times import now
 from undrift.watch.view import Episode
 from undrift.web.markup import object_link
@@ -143,6 +148,40 @@ def test_an_object_that_was_not_checked_says_so_on_every_tab(read, tab):
     words = read(RecordedView(scan), object_link(scan.report.resources[0], tab=tab))
     assert "This object could not be checked: the snapshot holds no ConfigMap" in words
     assert not re.search("Synced|No findings|Not in the cluster|Nothing was explained", words)
+
+
+def test_an_error_in_its_source_stands_beside_a_clean_verdict(read):
+    scan = scanned([config_map()], [config_map()])
+    errors = (Failure(message="git.yaml is broken"), Failure(message="elsewhere", app="other"))
+    view = RecordedView(replace(scan, report=replace(scan.report, errors=errors)))
+    words = read(view, object_link(scan.report.resources[0]))
+    assert ("Error: git.yaml is broken" in words, "elsewhere" in words) == (True, False)
+
+
+def test_the_daemon_shows_an_applications_revision_and_orphan_and_no_secret(space, tmp_path):
+    def tracked(obj):
+        name = obj["metadata"]["name"]
+        mark = {"argocd.argoproj.io/tracking-id": f"shop:/Secret:{space.namespace}/{name}"}
+        return {**obj, "metadata": {"name": name, "annotations": {**mark, "note": "hunter2"}}}
+
+    space.deploy(tracked(secret(key="hunter2")), tracked(secret("old", key="hunter2")))
+    with serving(tmp_path / "served") as server:
+        repo = server.repository()
+        revision = repo.commit({"db.yaml": json.dumps(secret(key="swordfish"))})
+        status = {"sync": {"status": "Synced", "revision": revision}}
+        app = application("shop", space.namespace, repo.source(), status=status)
+        space.kubectl("create", "-f", "-", stdin=app)
+        with watching(space, "--all-apps", "--argocd-namespace", space.namespace) as daemon:
+            daemon.becomes("Secret/old", "Orphaned")
+            overview = daemon.get("/").data.decode()
+            links = re.findall('class="name" href="\\.([^"]*)"', overview)
+            answers = [daemon.get(f"{html.unescape(to)}&tab={t}") for to in links for t in TABS]
+    assert [answer.status for answer in answers] == [200] * 2 * len(TABS)
+    shown = overview + "".join(answer.data.decode() for answer in answers)
+    assert "misses this" in overview
+    assert f"at revision <code>{revision}</code>" in shown
+    assert f"--only Secret/{space.namespace}/old --prune" in shown
+    assert not re.search("hunter2|aHVudGVyMg|swordfish|c3dvcmRmaXNo", shown)
 
 
 def test_history_says_how_each_finding_ended(read):

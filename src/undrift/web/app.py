@@ -1,14 +1,13 @@
 """The Flask application: its routes, the checks before them, and the headers after."""
 
-import traceback
 from collections.abc import Sequence
-from pathlib import Path
 
 from flask import Flask, abort, g, jsonify, make_response, render_template, request
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
 from undrift.model.errors import UndriftError
+from undrift.watch.crew import bug
 from undrift.watch.logs import log
 from undrift.watch.view import View
 from undrift.web import markup
@@ -83,10 +82,7 @@ def _failure_page(error: Exception) -> Response:
     """A bug is logged by its place alone: the exception's text could quote a Secret."""
     if isinstance(error, UndriftError):
         return _error_page(ServiceUnavailable(str(error)))
-    frames = reversed(traceback.extract_tb(error.__traceback__)[-4:])
-    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    bug = f"{type(error).__name__} at {places}: please report this"
-    log("error", "a request failed", route=request.endpoint, error=bug)
+    log("error", "a request failed", route=request.endpoint, error=bug(error))
     return _error_page(
         InternalServerError("This is a bug in undrift. Its log says where: please report it.")
     )

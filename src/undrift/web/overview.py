@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from undrift.model.report import SEVERITIES, Finding, Report, ResourceReport, Severity
+from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
 from undrift.report.summary import AppSummary, app_summaries, headline, severities
 from undrift.watch.view import Freshness
 
@@ -123,6 +123,15 @@ def by_cluster(apps: Iterable[AppSummary]) -> dict[str | None, list[AppSummary]]
 
 def stale(freshness: Sequence[Freshness], at: datetime) -> list[Freshness]:
     return [f for f in freshness if f.trouble or not f.last_good or at - f.last_good > _STALE_AFTER]
+
+
+def errors_about(resource: ResourceReport, report: Report) -> list[Failure]:
+    """Those that may put its verdict in doubt, such as a source that no longer renders."""
+    return [
+        error
+        for error in report.errors
+        if error.app in (None, resource.app) and error.cluster in (None, resource.cluster)
+    ]
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

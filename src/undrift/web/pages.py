@@ -20,7 +20,7 @@ from undrift.web.commands import Commands
 from undrift.web.ignoring import ignore_rule
 from undrift.web.latest import Latest
 from undrift.web.live import live_manifest
-from undrift.web.overview import Filters, Overview, by_cluster, stale, worst_first
+from undrift.web.overview import Filters, Overview, by_cluster, errors_about, stale, worst_first
 from undrift.web.paging import Page
 from undrift.web.sides import folded, side_by_side
 
@@ -102,6 +102,7 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
         f"object/{tab}.html",
         resource=checked.report,
         app=checked.target.app,
+        errors=errors_about(checked.report, view.report()),
         tabs=list(tabs),
         tab=tab,
         line_diff=line_diff,
