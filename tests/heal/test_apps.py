@@ -1,0 +1,259 @@
+"""Applications and Helm releases: tracking marks, pruning, and when a heal is refused."""
+
+import subprocess
+
+import pytest
+from msgspec.structs import replace
+
+import undrift
+from tests.heal.bench import OPEN_PROJECT, annotated, reasons, states
+from tests.support.repos import argocd_secret, chart, write_files
+from tests.support.samples import config_map, deployment, secret, service
+from undrift import Journal, Sources
+from undrift.heal.apply import apply
+from undrift.heal.plan import plan as plan_of
+from undrift.model.objects import LAST_APPLIED
+from undrift.scan.run import Request, scanning
+from undrift.scan.run import scan as rescan
+
+OPTIONS = "argocd.argoproj.io/sync-options"
+ALWAYS = {"schedule": "* * * * *", "duration": "1h", "applications": ["*"]}
+NEVER = {**ALWAYS, "schedule": "0 0 30 2 *"}
+SELF_HEAL = {"automated": {"selfHeal": True}}
+
+
+def last_sync(phase="Succeeded", **operation):
+    return {"status": {"operationState": {"phase": phase, "operation": operation}}}
+
+
+def automatically(bench, *, prune=False):
+    with scanning(Request(sources=bench.sources, cluster=bench.options)) as scan:
+        return apply(plan_of(scan, prune=prune), journal=Journal(), automatic=True)
+
+
+@pytest.mark.parametrize("server_side", [False, True])
+def test_a_created_object_is_as_argocd_would_have_made_it(bench, repo, server_side):
+    options = ["CreateNamespace=true", f"ServerSideApply={str(server_side).lower()}"]
+    policy = {"syncOptions": options, "managedNamespaceMetadata": {"labels": {"team": "a"}}}
+    home, name = bench.namespace, f"{bench.namespace}-made"
+    place = {"name": "in-cluster", "namespace": name}
+    bench.install_app(repo, [secret(a="private-value")], syncPolicy=policy, destination=place)
+    assert states(bench.heal()) == [(name, "done"), ("db", "done")]
+    bench.namespace = name
+    assert bench.get(f"namespace/{name}", "metadata.labels.team") == "a"
+    annotations = bench.get("secret/db", "metadata.annotations")
+    assert annotations["argocd.argoproj.io/tracking-id"] == f"{home}:/Secret:{name}/db"
+    assert (LAST_APPLIED in annotations) != server_side
+    assert "private-value" not in str(annotations)
+    assert bench.managers("secret/db") == {
+        ("argocd-controller", "Apply" if server_side else "Update")
+    }
+    assert states(bench.heal(prune=True)) == []
+
+
+def test_each_prune_rule_spares_its_orphan_and_undo_brings_back_the_others(bench, repo):
+    bench.create(config_map("owner"))
+    owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "controller": True}
+    owner["uid"] = bench.get("cm/owner", "metadata.uid")
+    claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "claim"}}
+    claim["spec"] = {
+        "accessModes": ["ReadWriteOnce"],
+        "resources": {"requests": {"storage": "1Gi"}},
+    }
+    pod = {**deployment()["spec"]["template"]["spec"], "restartPolicy": "Never"}
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "job"}}
+    job["spec"] = {"suspend": True, "template": {"spec": pod}}
+    room = f"{bench.namespace}-room"
+    spared = [
+        annotated(config_map("owned"), ownerReferences=[owner]),
+        annotated(config_map("never"), annotations={OPTIONS: "Validate=false,Prune=false"}),
+        annotated(config_map("confirm"), annotations={OPTIONS: "Prune=confirm"}),
+        annotated(config_map("keep"), annotations={"helm.sh/resource-policy": "keep"}),
+        config_map("held"),
+        claim,
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": room}},
+    ]
+    bench.install_app(repo, [config_map(), secret(a="value"), service(), job, *spared])
+    assert bench.heal().exit_code() == 0
+    bench.space.undrift("hold", "cm/held", "-n", bench.namespace, "--for=1h", "--reason=x", exits=0)
+    before = bench.get("secret/db", "data"), bench.get("svc/web", "spec"), bench.managers("svc/web")
+
+    repo.commit({"all.yaml": ""})
+    empty = bench.heal(prune=True)
+    assert {state for _, state in states(empty)} == {"skipped"}
+    repo.commit({"all.yaml": "kind: [apiVersion: metadata: kind:"})
+    broken = bench.heal(prune=True)
+    assert (states(broken), broken.exit_code()) == ([], 2)
+    repo.commit({"all.yaml": [config_map()]})
+    assert {state for _, state in states(bench.heal())} == {"skipped"}
+
+    pruned = bench.heal(prune=True)
+    left = dict.fromkeys((obj["metadata"]["name"] for obj in spared), "skipped")
+    assert dict(states(pruned)) == {"db": "done", "web": "done", "job": "done", **left}
+    assert (pruned.exit_code(), bench.get("secret/db")) == (0, None)
+    assert {state for _, state in states(bench.undo())} == {"done"}
+    assert (
+        bench.get("secret/db", "data"),
+        bench.get("svc/web", "spec"),
+        bench.managers("svc/web"),
+    ) == before
+    assert states(bench.heal(prune=True, only=["pvc"])) == [("claim", "skipped")]
+    named = bench.heal(prune=True, only=["pvc/claim", f"namespace/{room}"])
+    assert states(named) == [("claim", "done"), (room, "done")]
+
+
+def test_an_orphan_that_was_edited_after_the_plan_is_not_deleted(bench, repo):
+    bench.install_app(repo, [config_map(), config_map("old")])
+    bench.heal()
+    repo.commit({"all.yaml": [config_map()]})
+    with bench.plan(prune=True) as plan:
+        bench.edit("cm/old", {"data": {"needed": "1"}})
+        assert states(undrift.apply(plan)) == [("old", "refused")]
+
+
+def test_each_state_of_an_application_that_forbids_a_heal_is_seen_at_the_last_moment(bench, repo):
+    revision = bench.install_app(repo, [config_map()])
+    original = bench.get(bench.app)
+    skip = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
+    some = {"resources": [{"kind": "ConfigMap", "name": "x"}], "revision": "main"}
+    cases = [
+        ({"operation": {"sync": {}}}, "is running"),
+        (last_sync("Running"), "is running"),
+        (last_sync("Failed"), "last sync failed"),
+        (last_sync(sync=some), "was partial"),
+        (
+            last_sync(sync={**some, "revision": "other"}, initiatedBy={"automated": True}),
+            "was partial",
+        ),
+        (last_sync(sync={"manifests": ["{}"]}), "local files"),
+        (skip, "skip-reconcile"),
+        ({"spec": {"source": {"path": "other"}}}, "has changed"),
+        ({"status": {"sync": {"status": "Synced", "revision": revision}}}, "another revision"),
+    ]
+    with bench.plan() as plan:
+        for change, words in cases:
+            bench.edit(bench.app, change)
+            result = undrift.apply(plan)
+            assert (states(result), words in reasons(result)) == ([("flags", "refused")], True), (
+                result
+            )
+            bench.edit(bench.app, {"operation": None, "status": None, "spec": original["spec"]})
+            bench.edit(bench.app, {"metadata": {"annotations": None}})
+        bench.edit(bench.app, last_sync(sync=some, initiatedBy={"automated": True}))
+        assert states(undrift.apply(plan)) == [("flags", "done")]
+
+
+def test_a_heal_stays_within_the_project(bench, repo):
+    room = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": f"{bench.namespace}-x"}}
+    bench.install_app(
+        repo, [room, config_map(), annotated(config_map("away"), namespace="default")]
+    )
+    everything, here = {room["metadata"]["name"], "flags", "away"}, bench.namespace
+    maps = [{"group": "", "kind": "ConfigMap"}]
+    cases = [
+        ({"sourceRepos": ["https://example.org/*"]}, everything),
+        ({"sourceRepos": ["*", f"!{repo.url}"]}, everything),
+        ({"destinations": [{"namespace": "*", "server": "https://example.org"}]}, everything),
+        ({"destinations": [{"namespace": here, "name": "in-cluster"}]}, {"away"}),
+        ({"destinations": [{"namespace": "!default", "server": "*"}]}, {"away"}),
+        ({"permitOnlyProjectScopedClusters": True}, everything),
+        ({"clusterResourceWhitelist": []}, {room["metadata"]["name"]}),
+        (
+            {"clusterResourceBlacklist": [{"group": "*", "kind": "Name*"}]},
+            {room["metadata"]["name"]},
+        ),
+        ({"namespaceResourceBlacklist": maps}, {"flags", "away"}),
+        ({"namespaceResourceWhitelist": [{"group": "apps", "kind": "*"}]}, {"flags", "away"}),
+        ({"namespaceResourceWhitelist": maps}, set()),
+        ({"syncWindows": [{**ALWAYS, "kind": "deny"}]}, everything),
+        ({"syncWindows": [{**ALWAYS, "kind": "deny", "manualSync": True}]}, set()),
+        ({"syncWindows": [{**ALWAYS, "kind": "deny", "applications": ["other"]}]}, set()),
+        ({"syncWindows": [{**NEVER, "kind": "allow"}]}, everything),
+        ({"syncWindows": [{**NEVER, "kind": "deny", "schedule": "often"}]}, everything),
+        ({"syncWindows": [{**NEVER, "kind": "deny", "timeZone": "Mars/Base"}]}, everything),
+    ]
+
+    def refused(spec):
+        if spec is not None:
+            bench.edit(
+                "appproject/default", [{"op": "add", "path": "/spec", "value": OPEN_PROJECT | spec}]
+            )
+        return {
+            name for name, state in states(undrift.apply(plan, dry_run=True)) if state == "refused"
+        }
+
+    with bench.plan() as plan:
+        for spec, names in cases:
+            assert refused(spec) == names, spec
+        bench.create(argocd_secret("own", "repository", url=repo.url, project="default"))
+        assert refused({"sourceRepos": []}) == set()
+
+        parent = {**bench.get("appproject/default"), "metadata": {"name": "all"}}
+        inherited = config_map(
+            "argocd-cm", globalProjects="[{projectName: all, labelSelector: {}}]"
+        )
+        bench.create({**parent, "spec": {"namespaceResourceBlacklist": maps}}, inherited)
+        assert refused({}) == {"flags", "away"}
+        bench.delete("appproject/default")
+        assert refused(None) == everything
+
+
+def test_an_automatic_heal_needs_the_applications_consent(bench, repo):
+    bench.install_app(repo, [config_map(), config_map("old")])
+    assert "selfHeal" in reasons(automatically(bench))
+    pause = {"metadata": {"annotations": {"undrift/pause": "true"}}}
+    bench.edit(bench.app, {"spec": {"syncPolicy": SELF_HEAL}, **pause})
+    assert "undrift/pause" in reasons(automatically(bench))
+    bench.edit(bench.app, {"metadata": {"annotations": None}})
+    window = {**ALWAYS, "kind": "deny", "manualSync": True}
+    bench.edit("appproject/default", {"spec": {"syncWindows": [window]}})
+    assert "deny window" in reasons(automatically(bench))
+    bench.edit("appproject/default", {"spec": {"syncWindows": None}})
+    assert automatically(bench).exit_code() == 0
+    repo.commit({"all.yaml": [config_map()]})
+    assert "prune on" in reasons(automatically(bench, prune=True))
+    bench.edit(bench.app, {"spec": {"syncPolicy": {"automated": {"prune": True}}}})
+    assert states(automatically(bench, prune=True)) == [("old", "done")]
+
+
+def test_a_fight_with_argocds_self_heal_is_foretold(bench, repo):
+    bench.install_app(repo, [config_map()], syncPolicy=SELF_HEAL)
+    bench.sources = replace(bench.sources, revision="main")
+    assert "self-heal is on" in bench.heal().outcomes[0].notes[0]
+    flags = ["-n", bench.namespace, "--argocd-namespace", bench.namespace, "--for=1h", "--reason=x"]
+    assert "has self-heal on" in bench.space.undrift("hold", "cm/flags", *flags, exits=0).stdout
+
+
+def test_a_masked_secret_never_gets_masks_written(bench):
+    masks = {**secret(), "data": {"a": "++++++++", "b": "++++++++"}}
+    bench.create(secret(a="real", extra="added"))
+    bench.space.write("git.yaml", [secret(a="real")])
+    with scanning(Request(sources=bench.sources, cluster=bench.options)) as scan:
+        (target,) = scan.loaded.targets
+        manifests = (masks, annotated(masks, name="missing"))
+        objects = tuple(replace(target.objects[0], manifest=m, masked=True) for m in manifests)
+        loaded = replace(scan.loaded, targets=(replace(target, objects=objects),))
+        result = apply(plan_of(rescan(loaded, scan.checker)), journal=Journal())
+    assert states(result) == [("db", "done"), ("db", "refused"), ("missing", "refused")]
+    assert bench.get("secret/db", "data") == {"a": "cmVhbA=="}
+    assert "++++" not in str(bench.get("secret/db"))
+
+
+def test_helm_can_upgrade_a_healed_release_and_a_new_revision_stops_a_heal(bench):
+    def upgrade(data):
+        write_files(bench.space.folder / "chart", chart(data) | {"templates/web.yaml": [service()]})
+        command = ["helm", "upgrade", "--install", "shop", "chart", "-n", bench.namespace]
+        subprocess.run(command, cwd=bench.space.folder, check=True, capture_output=True)
+
+    upgrade({"a": "1", "b": "1"})
+    bench.sources = Sources(helm_releases=("shop",))
+    bench.edit("cm/shop", {"data": {"a": "9", "b": "9"}})
+    bench.delete("svc/web")
+    assert states(bench.heal()) == [("shop", "done"), ("web", "done")]
+    upgrade({"a": "2"})
+    assert bench.get("cm/shop", "data") == {"a": "2"}
+
+    bench.delete("svc/web")
+    with bench.plan() as plan:
+        upgrade({"a": "3"})
+        assert "release has changed" in reasons(undrift.apply(plan))

@@ -1,0 +1,145 @@
+"""What a patch writes, and what it leaves."""
+
+import json
+
+from tests.heal.bench import APP, POD, annotated, reasons, states
+from tests.support.samples import config_map, deployment, gadget, secret, service
+from tests.support.webhook import mutating
+from undrift.model.objects import LAST_APPLIED
+from undrift.model.paths import ABSENT, parse_path, with_value
+
+CONTAINER = "/spec/template/spec/containers/0"
+ANNOTATION = f'metadata.annotations["{LAST_APPLIED}"]'
+
+
+def add(path, value):
+    return {"op": "add", "path": path, "value": value}
+
+
+def test_only_the_named_field_is_healed_and_only_a_template_restarts_pods(bench):
+    bench.space.deploy(deployment())
+    bench.edit("deploy/web", [add("/spec/replicas", 5), add(f"{CONTAINER}/image", "other")])
+    scaled = bench.heal(only=["deploy/web:spec.replicas"])
+    assert bench.get("deploy/web", "spec.replicas") == 2
+    assert bench.get("deploy/web", f"{APP}.image") == "other"
+    assert [o.restarts_pods for o in (*scaled.outcomes, *bench.heal().outcomes)] == [False, True]
+
+
+def test_the_service_account_alias_does_not_bring_the_name_back(each_space, bench):
+    each_space.deploy(deployment())
+    bench.edit("deploy/web", [add("/spec/template/spec/serviceAccountName", "admin")])
+    assert states(bench.heal()) == [("web", "done")]
+    assert not {"serviceAccount", "serviceAccountName"} & set(bench.get("deploy/web", POD))
+
+
+def test_a_service_keeps_its_node_port_and_can_go_back_to_cluster_ip(bench):
+    bench.space.deploy(service("open", type="NodePort"), service("closed"))
+    bench.edit("svc/open", [add("/spec/ports/0/port", 8080)])
+    bench.edit("svc/closed", {"spec": {"type": "LoadBalancer"}})
+    before = {name: bench.get(f"svc/{name}", "spec") for name in ("open", "closed")}
+    assert bench.heal().exit_code() == 0
+    port = bench.get("svc/open", "spec.ports[0]")
+    assert (port["port"], port["nodePort"]) == (80, before["open"]["ports"][0]["nodePort"])
+    assert bench.get("svc/closed", "spec.ports[0].nodePort") is ABSENT
+    assert bench.undo().exit_code() == 0
+    assert {name: bench.get(f"svc/{name}", "spec") for name in before} == before
+
+
+def test_a_strategy_changes_with_its_defaults(bench):
+    bench.space.deploy(deployment(strategy={"type": "Recreate"}))
+    bench.edit("deploy/web", {"spec": {"strategy": {"type": "RollingUpdate"}}})
+    assert states(bench.heal()) == [("web", "done")]
+    assert bench.get("deploy/web", "spec.strategy") == {"type": "Recreate"}
+
+
+def test_a_custom_resource_gets_gits_spelling_and_no_empty_husk(bench):
+    free = {"resources": {"limits": {"cpu": "0.5", "memory": "1024Mi"}}}
+    bench.space.deploy(gadget(free=free))
+    edit = {"free": {"resources": None}, "routes": [{"host": "a"}], "tags": ["x", "y"]}
+    bench.edit("gadget/g", {"spec": edit})
+    bench.edit("gadget/g", {"spec": {"free": {"extra": {"a": 1}}}})
+    bench.edit("gadget/g", {"spec": {"free": {"extra": {"b": 1}}}}, manager="k9s")
+    assert bench.heal().exit_code() == 0
+    assert bench.get("gadget/g", "spec") == {"free": free, "tier": "standard"}
+
+
+def test_a_webhooks_fields_stay_and_what_it_puts_back_is_reported(bench):
+    with mutating(bench.space, [add("/spec/template/spec/nodeSelector", {"zone": "a"})]):
+        bench.space.deploy(deployment())
+    bench.edit("deploy/web", [add("/spec/minReadySeconds", 9), add(f"{CONTAINER}/image", "other")])
+    with mutating(bench.space, [add(f"{CONTAINER}/image", "other")]):
+        result = bench.heal()
+    ends = {o.state: [f.path for f in o.resource.findings] for o in result.outcomes}
+    assert ends == {"done": ["spec.minReadySeconds"], "failed": [f"{APP}.image"]}
+    assert "puts it back" in reasons(result)
+    assert bench.get("deploy/web", f"{POD}.nodeSelector") == {"zone": "a"}
+
+
+def test_an_immutable_field_fails_one_object_and_names_the_way_out(bench):
+    bench.space.deploy({**config_map("fixed"), "immutable": True}, config_map("free"))
+    changed = {**config_map("fixed", colour="red", size="big"), "immutable": True}
+    bench.space.write("git.yaml", [changed, config_map("free", a="1")])
+    uid, result = bench.get("cm/fixed", "metadata.uid"), bench.heal()
+    assert states(result) == [("fixed", "failed"), ("free", "done")]
+    assert "delete ConfigMap/fixed yourself" in reasons(result)
+    assert (result.exit_code(), bench.get("cm/fixed", "metadata.uid")) == (2, uid)
+    assert states(bench.undo()) == [("free", "done")]
+
+
+def test_a_terminating_object_is_skipped(drifted):
+    drifted.edit("cm/flags", {"metadata": {"finalizers": ["example.org/wait"]}}, manager="operator")
+    drifted.delete("cm/flags")
+    result = drifted.heal()
+    assert (states(result), result.exit_code()) == ([("flags", "skipped")], 0)
+
+
+def test_the_next_sync_can_change_and_remove_what_was_healed(each_space, bench):
+    web = deployment()
+    each_space.deploy(web, config_map(only="1"), secret(a="one", b="two"))
+    env = f"{CONTAINER}/env"
+    bench.edit("deploy/web", [{"op": "remove", "path": env}])
+    bench.edit(
+        "deploy/web", [add(env, [{"name": "MODE", "value": "slow"}]), add("/spec/replicas", 0)]
+    )
+    bench.edit("cm/flags", {"data": {"only": "2"}})
+    bench.edit("secret/db", {"stringData": {"b": "edited"}})
+    assert bench.heal().exit_code() == 0
+    assert all(manager != "undrift" for manager, _ in bench.managers("deploy/web"))
+
+    web = with_value(with_value(web, parse_path(f"{APP}.env"), ABSENT), ("spec", "replicas"), 1)
+    path = each_space.write("git.yaml", [web, config_map(other="1"), secret(a="one")])
+    unforced = ["--server-side"] * each_space.server_side
+    each_space.kubectl("apply", *unforced, "--field-manager=argocd-controller", "-f", path)
+    assert bench.get("deploy/web", f"{APP}.env") is ABSENT
+    assert bench.get("cm/flags", "data") == {"other": "1"}
+    assert list(bench.get("secret/db", "data")) == ["a"]
+    assert bench.findings() == set()
+
+
+def test_last_applied_learns_what_was_healed_and_remembers_what_was_not(bench):
+    bench.space.deploy(config_map(kept="1", dropped="1"), secret(a="first-value"))
+    bench.space.write(
+        "git.yaml", [config_map(kept="1", new="1"), secret(a="first-value", b="second")]
+    )
+    before = bench.get("cm/flags", ANNOTATION)
+    assert bench.heal(only=["cm/flags:data.new", "secret/db"]).exit_code() == 0
+    assert set(json.loads(bench.get("cm/flags", ANNOTATION))["data"]) == {"kept", "dropped", "new"}
+    assert json.loads(bench.get("secret/db", ANNOTATION))["stringData"] == {
+        "a": "first-value",
+        "b": "",
+    }
+    bench.undo()
+    assert bench.get("cm/flags", ANNOTATION) == before
+
+    bench.heal(only=["cm/flags:data.new", "secret/db"])
+    bench.space.deploy(config_map(kept="1"), secret(a="first-value"))
+    assert bench.get("cm/flags", "data") == {"kept": "1"}
+    assert list(bench.get("secret/db", "data")) == ["a"]
+
+
+def test_an_annotation_that_would_be_too_long_is_left_with_a_note(bench):
+    bench.space.deploy(annotated(config_map(), labels={"a": "b"}))
+    bench.space.write("git.yaml", [annotated(config_map(big="x" * 300_000), labels={"a": "b"})])
+    (outcome,) = bench.heal().outcomes
+    assert (outcome.state, len(bench.get("cm/flags", "data.big"))) == ("done", 300_000)
+    assert "too long" in outcome.notes[0]
