@@ -14,7 +14,7 @@ def main():
     with (
         serving(view, listen="127.0.0.1:0", token=None, arguments=()) as url,
         chromium() as browser,
-        window(browser) as page,
+        window(browser, viewport={"width": 1280, "height": 776}) as page,
     ):
         page.goto(url)
         page.screenshot(path=PICTURE)
