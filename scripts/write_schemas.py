@@ -21,7 +21,7 @@ def schemas() -> dict[str, str]:
     report["required"] = ["version", "errors", "resources"]
     report["properties"]["version"] = {"const": 1}
     policy = _schema(Policy, "The policy of undrift, .undrift.yaml")
-    _accept_what_the_reader_does(policy)
+    _allow_empty(policy)
     return {
         f"{name}.schema.json": json.dumps(schema, indent=2) + "\n"
         for name, schema in (("report", report), ("policy", policy))
@@ -30,22 +30,25 @@ def schemas() -> dict[str, str]:
 
 def _schema(struct: type, title: str) -> dict[str, Any]:
     definitions = msgspec.json.schema(struct)["$defs"]
-    _spell_defaults(definitions)
+    _spell_durations(definitions)
     top = definitions.pop(struct.__name__)
     top.pop("description", None)
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, **top, "title": title, "$defs": definitions}
 
 
-def _spell_defaults(definitions: dict[str, Any]) -> None:
-    """msgspec spells durations in ISO 8601, which the policy refuses, in a section's too."""
+def _spell_durations(definitions: dict[str, Any]) -> None:
+    """msgspec asks for ISO 8601, and spells defaults so, where the policy has `5s` or a bare 0."""
     for definition in definitions.values():
         for field in definition.get("properties", {}).values():
-            durations = [f for f in (field, *field.get("anyOf", ())) if "pattern" in f]
             if "$ref" in field:
                 field.pop("default", None)
-            elif field.get("default") and any(f.get("format") == "go-duration" for f in durations):
-                field["default"] = _spelt(msgspec.convert(field["default"], timedelta))
+            for option in (field, *field.get("anyOf", ())):
+                if option.get("format") == "duration":
+                    del option["format"]
+                    option.update(type=["string", "integer"], minimum=0, maximum=0)
+                    if field.get("default"):
+                        field["default"] = _spelt(msgspec.convert(field["default"], timedelta))
 
 
 def _spelt(span: timedelta) -> str:
@@ -54,13 +57,11 @@ def _spelt(span: timedelta) -> str:
     return next(whole, f"{seconds:g}s") if seconds else "0"
 
 
-def _accept_what_the_reader_does(policy: dict[str, Any]) -> None:
-    """An empty file or an optional key with no value means the default, and 0 is a duration."""
+def _allow_empty(policy: dict[str, Any]) -> None:
+    """An empty file, or an optional key with no value, means the default."""
     policy["type"] = ["object", "null"]
     for section in (policy, *policy["$defs"].values()):
         for name, field in section.get("properties", {}).items():
-            if field.get("format") == "go-duration":
-                field.update(type=["string", "integer"], minimum=0, maximum=0)
             if name not in section.get("required", ()) and "anyOf" not in field:
                 default = {"default": field.pop("default")} if "default" in field else {}
                 section["properties"][name] = {"anyOf": [field, {"type": "null"}], **default}

@@ -14,7 +14,8 @@ _LONGEST_LINE = 400
 def edits_text(report: EditsReport, paint: Paint, now: datetime) -> Iterator[str]:
     for obj in report.objects:
         where = f"in {obj.namespace}, " if obj.namespace else ""
-        yield f"{paint(str(obj.ref), 'bold')} {paint(f'{where}deployed by {obj.deployer}', 'dim')}"
+        by = f"deployed by {obj.deployer or 'a server-side apply'}"
+        yield f"{paint(str(obj.ref), 'bold')} {paint(where + by, 'dim')}"
         for edit in obj.edits:
             yield from _edit_lines(edit, paint, now)
         yield ""

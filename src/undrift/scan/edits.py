@@ -10,7 +10,7 @@ from undrift.cluster.base import Cluster, Name, Reading
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.compare.findings import Drift
-from undrift.compare.ownership import Entry, Ownership
+from undrift.compare.ownership import Entry
 from undrift.compare.schema import UNKNOWN_KIND
 from undrift.compare.sides import Context
 from undrift.model.errors import InputError
@@ -18,7 +18,7 @@ from undrift.model.objects import Ref, group_of
 from undrift.model.policy import Policy
 from undrift.model.report import Failure, Severity
 from undrift.model.times import parse_time
-from undrift.scan.handwritten import Handwriting, may_be_a_person
+from undrift.scan.handwritten import Handwriting, suspects
 from undrift.scan.holds import holds_on, with_hold
 from undrift.scan.inventory import is_snapshot, take_inventory
 from undrift.scan.jq_paths import select_paths
@@ -42,7 +42,8 @@ class EditedObject(Struct, frozen=True, rename="camel", kw_only=True):
     kind: str
     namespace: str | None
     name: str
-    deployer: str
+    # None if the edits took all of its fields, and so its place in the record.
+    deployer: str | None
     edits: tuple[Edit, ...]
 
     @property
@@ -90,7 +91,7 @@ class EditSearch(Struct, frozen=True):
         """An entry's paths are those of the API version that it used, so that is the one read."""
         wanted: dict[Resource, dict[Name, Live]] = {}
         for live in items:
-            for entry in self._suspects(live):
+            for entry in filter(self._is_recent, suspects(live, self.policy)):
                 resource = self._resource_for(entry, live, listed)
                 wanted.setdefault(resource, {})[live.namespace, live.name] = live
         found: list[EditedObject | Failure] = []
@@ -105,12 +106,6 @@ class EditSearch(Struct, frozen=True):
                 except InputError as error:
                     found.append(Failure(message=f"{live.kind}/{live.name}: {error}", cluster=name))
         return found
-
-    def _suspects(self, live: Live) -> list[Entry]:
-        """An object with one manager has no deployer, or no editor."""
-        entries = [e for e in Ownership(live.managed_fields()).entries if e.subresource != "status"]
-        people = (e for e in entries if may_be_a_person(e, self.policy) and self._is_recent(e))
-        return list(people) if len(entries) > 1 else []
 
     def _is_recent(self, entry: Entry) -> bool:
         time = parse_time(entry.time)
@@ -130,13 +125,13 @@ class EditSearch(Struct, frozen=True):
             for entry, drift in writing.edits()
             if self._is_recent(entry) and self._resource_for(entry, live, listed) == resource
         )
-        if edits and writing.deployer:
+        if edits:
             yield EditedObject(
                 api_version=live.api_version,
                 kind=live.kind,
                 namespace=live.namespace or None,
                 name=live.name,
-                deployer=writing.deployer.manager,
+                deployer=writing.deployer.manager if writing.deployer else None,
                 edits=edits,
             )
 

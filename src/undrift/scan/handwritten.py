@@ -31,12 +31,17 @@ class _Written(Struct, frozen=True):
     chosen: bool
 
 
-def may_be_a_person(entry: Entry, policy: Policy) -> bool:
-    """By its name alone, which is all that an object's metadata allows."""
-    scaled = (entry.manager, entry.subresource) == ("kubectl", "scale")
-    return entry.subresource != "status" and (
-        scaled or actor_named(entry.manager, policy) == "person"
-    )
+def suspects(live: Live, policy: Policy) -> list[Entry]:
+    """The entries that may hold an edit, as far as an object's metadata can tell."""
+    entries = [e for e in Ownership(live.managed_fields()).entries if e.subresource != "status"]
+    if len(entries) == 1 and (entries[0].operation == "Apply" or entries[0].manager in _CREATORS):
+        return []
+    return [
+        entry
+        for entry in entries
+        if (entry.manager, entry.subresource) == ("kubectl", "scale")
+        or actor_named(entry.manager, policy) == "person"
+    ]
 
 
 def last_applied(obj: Object) -> Object | None:
@@ -49,7 +54,7 @@ def last_applied(obj: Object) -> Object | None:
 
 
 class Handwriting:
-    """`deployer` is None for an object that none manages, or that is a controller's own."""
+    """`deployer` is None if none is on record, or the object is a controller's own."""
 
     def __init__(self, live: Live, shape: Shape, context: Context) -> None:
         self._live, self._body, self._shape, self._context = live, live.body(), shape, context
@@ -63,7 +68,7 @@ class Handwriting:
 
     def edits(self) -> Iterator[tuple[Entry, Drift]]:
         """Judged as `diff` would judge them if Git had all of the object but these."""
-        if self.deployer is None:
+        if self.deployer is None and not self._displaced():
             return
         root = Difference((), ABSENT, self._canonical, self._shape)
         written = [
@@ -95,6 +100,17 @@ class Handwriting:
             named = actor_named(deployer.manager, self._context.policy)
             return deployer if named in ("deployer", "person") else None
         return deployer
+
+    def _displaced(self) -> bool:
+        """Whether edits took all the fields of a server-side apply, whose entry then goes.
+
+        Whoever makes a map in any other way stays on record as the owner of the map itself.
+        """
+        entries = [entry for entry in self._ownership.entries if entry.subresource != "status"]
+        path = ("spec",) if self._shape.custom else ("data",)
+        records = [r for e in entries if (r := self._ownership.find(e, path)) is not None]
+        by_hand = all(self._attribution.actor(entry) == "person" for entry in entries)
+        return by_hand and bool(records) and all(r and "." not in r for r in records)
 
     def _below(
         self, entry: Entry, record: FieldSet, here: Difference, chosen: bool
@@ -140,7 +156,10 @@ def _part(here: Difference, name: str) -> Difference | None:
     """The part of the live value that a key of FieldsV1 names, if it is there."""
     step = "data" if (name, here.path) == ("f:stringData", ()) else step_of(name)
     if isinstance(step, str):
-        return here.field(step) if index_in(here.live, step) is not None else None
+        # An item's key fields come and go only with the item.
+        last = here.path[-1] if here.path else None
+        is_key = isinstance(last, Key) and step in dict(last.pairs)
+        return None if is_key or index_in(here.live, step) is None else here.field(step)
     if not isinstance(step, Key) or not isinstance(here.live, list):
         return None
     items: list[Any] = here.live
