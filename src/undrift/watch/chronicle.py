@@ -50,7 +50,7 @@ class Chronicle:
         if checked.report.status == "Unknown":
             return
         old, new = self.open.pop(key, {}), {}
-        for path, episode in _episodes(checked, change):
+        for path, episode in _episodes(checked, change.time):
             if known := old.pop(episode.finding, None):
                 manager = episode.manager or known.manager
                 episode = replace(
@@ -59,6 +59,8 @@ class Chronicle:
                 if episode != known:
                     self._history.revise(key, episode)
             else:
+                if change.write and episode.type in ("removed", "missing") and not episode.manager:
+                    episode = replace(episode, manager=change.write.manager_of(checked.live))
                 log("warning", "finding", **key.fields, **_fields(episode))
                 self._history.begin(key, episode)
             new[episode.finding] = episode
@@ -103,43 +105,23 @@ class Chronicle:
         return "ignored" if rules.get(episode.path) in ("ignored", "controller") else "put back"
 
 
-def _whole_object(checked: Checked) -> str | None:
-    """The name under which a Missing or Orphaned object counts as one finding."""
-    status = checked.report.status
-    return status.lower() if status in ("Missing", "Orphaned") else None
-
-
-def _episodes(checked: Checked, change: Change) -> Iterator[tuple[Path, Open]]:
-    def witness() -> str | None:
-        return change.write.manager if change.write else None
-
-    if whole := _whole_object(checked):
-        yield (
-            (),
-            Open(
-                finding=whole,
-                path="",
-                type=whole,
-                severity=object_severity(checked.ref),
-                manager=witness() if whole == "missing" else None,
-                began=change.time,
-                desired_digest="",
-            ),
-        )
+def _episodes(checked: Checked, began: datetime) -> Iterator[tuple[Path, Open]]:
+    """A Missing or Orphaned object counts as one finding."""
+    if checked.report.status in ("Missing", "Orphaned"):
+        whole, severity = checked.report.status.lower(), object_severity(checked.ref)
+        yield (), Open(finding=whole, path="", type=whole, severity=severity, began=began)
     for drift in checked.drifts:
         finding, path = drift.finding, drift.difference.path
-        yield (
-            path,
-            Open(
-                finding=finding.id,
-                path=finding.path,
-                type=finding.type,
-                severity=finding.severity,
-                manager=finding.manager or (witness() if finding.type == "removed" else None),
-                began=change.time,
-                desired_digest="" if checked.ref.is_secret else _digest(checked, path),
-            ),
+        episode = Open(
+            finding=finding.id,
+            path=finding.path,
+            type=finding.type,
+            severity=finding.severity,
+            manager=finding.manager,
+            began=began,
+            desired_digest="" if checked.ref.is_secret else _digest(checked, path),
         )
+        yield path, episode
 
 
 def _stored(episode: Open) -> tuple[Path, str]:

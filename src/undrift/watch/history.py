@@ -49,10 +49,10 @@ class Open(Struct, frozen=True, kw_only=True):
     path: str
     type: str
     severity: Severity
-    manager: str | None
+    manager: str | None = None
     began: datetime
     # Of what Git said there, to tell later whether Git or the cluster gave way. Empty for a Secret.
-    desired_digest: str
+    desired_digest: str = ""
     announced: bool = False
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any, Protocol
 
 import msgspec
@@ -61,10 +61,12 @@ class Write(Struct, frozen=True):
 
     before: Live
     after: Live
+    deletes: bool
 
-    @property
-    def manager(self) -> str | None:
-        """A removal leaves no record, but the same write may have set something else."""
+    def manager_of(self, live: Live | None) -> str | None:
+        """If this write left `live`. A removal has no record, but the write may have set more."""
+        if self.deletes != (live is None) or (live and digest_of(live) != digest_of(self.after)):
+            return None
         known = self.before.managed_fields()
         times = {(e.get("manager"), e.get("operation"), e.get("time")) for e in known}
         writers = {
@@ -76,7 +78,7 @@ class Write(Struct, frozen=True):
 
 
 class Mirror:
-    """Thread-safe. `claimed` says whether an object is an orphan now."""
+    """Thread-safe."""
 
     def __init__(
         self,
@@ -84,11 +86,10 @@ class Mirror:
         resource: Resource,
         interest: Interest,
         observer: Observer,
-        claimed: Callable[[Resource, Live], bool],
         crew: Crew,
     ) -> None:
         self._cluster, self._resource, self._observer = cluster, resource, observer
-        self._claimed, self._crew = claimed, crew
+        self._crew = crew
         self._first = self.interest = interest
         self.warnings: tuple[str, ...] = ()
         self._lock = threading.Lock()
@@ -170,7 +171,9 @@ class Mirror:
                 self._objects.pop(name, None)
             new = self._objects.get(name)
         if unread or _digest(old) != _digest(new):
-            write = Write(old.live, event.live) if old and not unread else None
+            write = (
+                Write(old.live, event.live, event.type == "DELETED") if old and not unread else None
+            )
             self._observer.touched(self._resource, name, write)
         self._observer.stirred(self._resource, name)
 
@@ -203,9 +206,12 @@ class Mirror:
     def _may_be_orphan(self, live: Live) -> bool:
         """Also of an app that comes later, which then needs no new list."""
         body = live.body()
-        if self.interest.marks.isdisjoint((*labels_of(body), *annotations_of(body))):
-            return False
-        return not body["metadata"].get("ownerReferences") or self._claimed(self._resource, live)
+        given = {**labels_of(body), **annotations_of(body)}
+        marks = [str(given[key]) for key in self.interest.marks if key in given]
+        # What has an owner has mostly inherited its marks, unless they name it.
+        if body["metadata"].get("ownerReferences"):
+            return any(mark.endswith(f"/{live.name}") for mark in marks)
+        return bool(marks)
 
 
 def _digest(seen: Seen | None) -> bytes | None:

@@ -8,7 +8,6 @@ from datetime import datetime
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Name
-from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.model.errors import ClusterError
 from undrift.model.report import Failure
@@ -199,12 +198,9 @@ class Monitor:
             if old is None or not old.adapt(interest):
                 if old:
                     old.streams.stop()
-                new = Mirror(self.cluster, resource, interest, self, self._claimed, self._crew)
+                new = Mirror(self.cluster, resource, interest, self, self._crew)
                 self._mirrors[resource] = new
                 new.streams.start()
-
-    def _claimed(self, resource: Resource, live: Live) -> bool:
-        return bool(self._layout and self._layout.claims.claimant(resource, live))
 
     def _others(self, resources: Iterable[Resource]) -> list[Slot]:
         """The orphans, and the objects of these kinds that may have become one."""

@@ -113,6 +113,7 @@ class Applications:
             self._changed.update(old)
             for live in listing.items:
                 self._note(live, exists=True)
+            self._state.notify()
 
     def changed(self, event: Event) -> None:
         assert event.live

@@ -1,6 +1,7 @@
 """One connection to the clusters, and a follower for each kind of source that was named."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from msgspec.structs import replace
 
@@ -75,19 +76,20 @@ class Followed:
     def _connect(
         self, options: ClusterOptions, former: ApiCluster | None
     ) -> tuple[Clusters, ApiCluster, dict[Origin, Follower]]:
-        clusters = Clusters(options)
-        try:
+        with ExitStack() as on_failure:
+            clusters = on_failure.enter_context(Clusters(options))
             home = clusters.current()
             assert isinstance(home, ApiCluster)
             if former and (home.server, home.namespace) != (former.server, former.namespace):
                 raise InputError(f'"{home.name}" now means another server or namespace: restart')
             home.discovery()
-            return clusters, home, self._follow(clusters, home)
-        except BaseException:
-            clusters.close()
-            raise
+            followers = self._follow(clusters, home, on_failure)
+            on_failure.pop_all()
+        return clusters, home, followers
 
-    def _follow(self, clusters: Clusters, home: ApiCluster) -> dict[Origin, Follower]:
+    def _follow(
+        self, clusters: Clusters, home: ApiCluster, on_failure: ExitStack
+    ) -> dict[Origin, Follower]:
         sources, roster, crew = self._request.sources, self._roster, self._crew
         followers: dict[Origin, Follower] = {}
         if sources.names_applications:
@@ -95,6 +97,7 @@ class Followed:
             from undrift.watch.desired.applications import Applications
 
             fleet = Fleet(sources, clusters, self._request.policy)
+            on_failure.callback(fleet.close)
             followers["application"] = Applications(
                 sources, fleet, home, roster, crew, self._interval, self._is_troubled
             )
