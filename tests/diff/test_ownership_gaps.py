@@ -33,11 +33,12 @@ def test_a_record_without_its_deployer_explains_nothing(space):
 
 
 def test_an_apply_after_a_wipe_neither_hides_a_key_nor_blames_a_port(space):
-    objects = service(type="NodePort"), {**secret(), "type": "Opaque"}
+    bare = service("bare", clusterIP="None", selector=None)
+    objects = service(type="NodePort"), bare, {**secret(), "type": "Opaque"}
     space.server_side = True
     space.deploy(*objects)
     space.patch("secret/db", {"stringData": {"typed": "x"}})
-    for name in ("service/web", "secret/db"):
+    for name in ("service/web", "service/bare", "secret/db"):
         space.patch(name, WIPE)
     space.deploy(*objects)
 

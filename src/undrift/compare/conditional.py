@@ -92,6 +92,8 @@ def _service(spec: Object) -> Defaults:
         yield spec, "externalTrafficPolicy", "Cluster"
     if kind == "LoadBalancer":
         yield spec, "allocateLoadBalancerNodePorts", True
+    if spec.get("clusterIP") == "None" and "selector" not in spec:
+        yield spec, "ipFamilyPolicy", "RequireDualStack"
     if spec["sessionAffinity"] == "ClientIP":
         yield spec, "sessionAffinityConfig", {}
         yield from _each(spec["sessionAffinityConfig"], "clientIP", {"timeoutSeconds": 10800})
