@@ -4,17 +4,25 @@ BIN := .venv/bin
 
 export UNDRIFT_TEST_KUBERNETES := $(KUBERNETES)
 
-.PHONY: demo test test-browser lint
+.PHONY: demo test test-browser test-package lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/undrift demo
 
 test: .venv/.dev
-	$(BIN)/pytest -m 'not browser' $(ARGS)
+	$(BIN)/pytest -m 'not browser and not package' $(ARGS)
 
 test-browser: .venv/.dev
 	$(BIN)/python -m tests.support.browser
 	$(BIN)/pytest -m browser tests/web $(ARGS)
+
+test-package: .venv/.dev
+	$(BIN)/pytest -m package tests/package $(ARGS)
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.diff
+	$(BIN)/python -m benchmarks.apps
+	$(BIN)/python -m benchmarks.watch
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
