@@ -5,7 +5,7 @@ import os
 import stat
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -59,24 +59,20 @@ def test_an_object_made_anew_or_created_by_another_is_left(drifted):
 
 
 def test_no_write_of_a_racing_writer_is_lost(drifted):
-    written, stop = [], threading.Event()
+    written = {f"k{n}": "1" for n in range(60)}
 
     def write():
-        while not stop.wait(0.02):
-            written.append(key := f"k{len(written)}")
+        for key in written:
             drifted.edit("cm/flags", {"data": {key: "1"}}, manager="k9s")
 
-    writer = threading.Thread(target=write)
-    writer.start()
-    try:
-        for _ in range(5):
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        while not writing.done():
             drifted.edit("cm/flags", {"data": {"size": "small"}})
-            while drifted.heal(only=["cm/flags:data.size"]).exit_code():
-                pass
-    finally:
-        stop.set()
-        writer.join()
-    assert drifted.get("cm/flags", "data") == {**GIT, "debug": "1", **dict.fromkeys(written, "1")}
+            drifted.heal(only=["cm/flags:data.size"])
+        writing.result()
+    assert drifted.heal(only=["cm/flags:data.size"]).exit_code() == 0
+    assert drifted.get("cm/flags", "data") == {**GIT, "debug": "1", **written}
 
 
 @pytest.mark.parametrize("fault", [drop_reply, reset])

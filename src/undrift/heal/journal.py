@@ -127,6 +127,10 @@ class Log:
     def close(self) -> None:
         os.close(self._file)
 
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):
+            self._path.unlink()
+
     def intend(self, intent: Intent) -> int:
         """Returns its number once it is on disk. Raises JournalError."""
         self.append(intent)
@@ -223,8 +227,8 @@ class Journal:
             with contextlib.suppress(OSError):
                 size += path.stat().st_size
                 if age and (age + 1 >= _MOST_HEALS or size > _MOST_BYTES):
-                    with Log(path, 0):
-                        path.unlink()
+                    with Log(path, 0) as log:
+                        log.discard()
 
 
 def _sync_folder(folder: Path) -> None:

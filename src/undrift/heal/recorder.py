@@ -32,6 +32,9 @@ class Recorder:
 
     def __exit__(self, *_: object) -> None:
         if self._log:
+            # Heals that changed nothing must not crowd out those that can be undone.
+            if not self._unrejected:
+                self._log.discard()
             self._log.close()
 
     @property

@@ -3,7 +3,9 @@
 Differences are in canonical terms, so each is translated to the raw object here.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
 from typing import Any
 
 from msgspec.structs import replace
@@ -138,20 +140,25 @@ def _with_items(
     news: list[Any],
 ) -> list[Any]:
     """`items`, with `news` for those that have `key`: in their places, or else in the model's."""
-    keys, order = [key_of(item) for item in items], [key_of(item) for item in model]
-    waiting, result, end = list(news), [], None
-    for found, item in zip(keys, items, strict=True):
-        if found != key:
-            result.append(item)
-        elif waiting:
-            result.append(waiting.pop(0))
-            end = len(result)
-    if waiting and end is None:
-        at = order.index(key) if key in order else len(order)
-        behind = (keys.index(k) + 1 for k in reversed(order[:at]) if k in keys)
-        ahead = (keys.index(k) for k in order[at + 1 :] if k in keys)
-        end = next(behind, next(ahead, len(items)))
-    return [*result[:end], *waiting, *result[end:]] if waiting else result
+    order = _numbered(map(key_of, model))
+    pairs = zip(_numbered(map(key_of, items)), items, strict=True)
+    kept = {place: item for place, item in pairs if place[0] != key or place[1] < len(news)}
+    places = list(kept)
+    for number, item in enumerate(news):
+        place = (key, number)
+        if place not in kept:
+            at = order.index(place) if place in order else len(order)
+            behind = (places.index(p) + 1 for p in reversed(order[:at]) if p in kept)
+            ahead = (places.index(p) for p in order[at + 1 :] if p in kept)
+            places.insert(next(behind, next(ahead, len(places))), place)
+        kept[place] = item
+    return [kept[place] for place in places]
+
+
+def _numbered(keys: Iterable[object]) -> list[tuple[object, int]]:
+    """Tells apart the items that share a key."""
+    counters: defaultdict[object, Iterator[int]] = defaultdict(count)
+    return [(key, next(counters[key])) for key in keys]
 
 
 def _without_husks(obj: Object, desired: Object, shape: Shape, removals: Iterable[Path]) -> Object:
