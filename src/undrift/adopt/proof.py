@@ -1,5 +1,6 @@
 """Judges the render of an edit: the chosen findings must be gone, and nothing else changed."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
@@ -130,6 +131,7 @@ class Proof:
             checked = self._check(new)
             if _flaws(checked) > _flaws(self._check(old)):
                 outcome.side_effects.append(f"make {ref} invalid")
+                outcome.distance = math.inf
             after = [drift for drift in checked.drifts if drift.difference.path not in sums]
             meant = self._weigh_findings(outcome, ref, after, ids)
             body = canonical(live.body(), shape)

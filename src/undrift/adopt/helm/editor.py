@@ -135,7 +135,7 @@ class HelmEditor:
     def _with_parameters(
         self, draft: Draft, job: Job, old: Object, new: Object
     ) -> tuple[Draft, list[str], Object]:
-        """A parameter overrides all values, so it is edited itself. Also gives the rest of `new`."""
+        """A parameter overrides all values, so it is edited itself. Gives the rest of `new`."""
         warnings, manifest = [], self._source.manifest
         for index, parameter in reversed(list(enumerate(job.source.helm.parameters))):
             key = place_of_parameter(parameter)

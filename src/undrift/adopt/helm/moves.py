@@ -42,6 +42,9 @@ def moves(ranking: Ranking, manifest: Object, goal: Object) -> list[Move]:
         shapes = list(forms(region))
         for key, held in ranking.keys.items():
             relevance = ranking.relevance(key, region.trail)
+            # A key that the template has for just this setting comes before any list of extras.
+            if region.is_setting and ranking.nearness(key, region.trail[-1]) > 0.8:
+                relevance += 3
             for evidence, value in _offers(region, shapes, held, is_relevant=relevance > 0):
                 if not identical(value, held):
                     score = relevance + evidence + ranking.standing(key, region.trail)
@@ -83,6 +86,9 @@ def _offers(
         comes_or_goes = (region.old if not held else region.new) is ABSENT
         yield (1.5 if says_so else 0.5 if comes_or_goes else -1.5), not held
         return
+    if is_relevant and is_scalar and isinstance(held, list):
+        sides = ([side] if side is not ABSENT else [] for side in (region.old, region.new))
+        yield (1.5 if region.old in held else 0), carried(next(sides), next(sides), held)
     for rank, (old, new) in enumerate(shapes):
         for evidence, value in _mirrored(old, new, held):
             if is_relevant or evidence >= 1:

@@ -53,7 +53,7 @@ class Ranking:
         )
         field = _words(trail[-1])
         named = len(last & field) / len(last | field) if last & field else 0
-        near = max(self._nearness(key, word) * 0.5**up for up, word in enumerate(trail[:-3:-1]))
+        near = max(self.nearness(key, word) * 0.5**up for up, word in enumerate(trail[:-3:-1]))
         return 2 * named + 2 * near
 
     def standing(self, key: Place, trail: Trail) -> float:
@@ -69,7 +69,7 @@ class Ranking:
         places = ((*key[:n], name) for n in range(1, len(key) + 1) for name in _SWITCHES)
         return [place for place in places if place != key and self.keys.get(place) is False]
 
-    def _nearness(self, key: Place, word: str) -> float:
+    def nearness(self, key: Place, word: str) -> float:
         if word not in self._near:
             found = self._usage.near(word).items()
             self._near[word] = {k: score for m, score in found for k in _expanded(self._values, m)}

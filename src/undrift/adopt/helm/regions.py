@@ -24,6 +24,8 @@ class Region(Struct, frozen=True):
     trail: Trail
     old: Any
     new: Any
+    # The trail ends in the name of a flag or a variable, and this is its value.
+    is_setting: bool = False
 
     def holds(self, kind: type) -> bool:
         return all(side is ABSENT or isinstance(side, kind) for side in (self.old, self.new))
@@ -71,11 +73,14 @@ def _item(old: Any, new: Any, trail: Trail) -> Iterator[Region]:
             # A variable is known by its name, and not by the word `value`.
             is_value = region.trail[len(trail) + 1 :] == ("value",)
             if region.trail[len(trail) + 1 :] != ("name",):
-                yield Region(region.trail[:-1], region.old, region.new) if is_value else region
+                yield (
+                    Region(region.trail[:-1], region.old, region.new, True) if is_value else region
+                )
     elif all(flags):
         settings = [_flags([side]) if side is not ABSENT else {} for side in (old, new)]
         for flag in {**settings[0], **settings[1]}:
-            yield Region((*trail, flag), *(side.get(flag, ABSENT) for side in settings))
+            before, after = (side.get(flag, ABSENT) for side in settings)
+            yield Region((*trail, flag), before, after, True)
     else:
         yield from regions(old, new, trail)
 

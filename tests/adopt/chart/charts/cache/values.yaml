@@ -1,0 +1,2 @@
+megabytes: 64
+options: {eviction: lru}

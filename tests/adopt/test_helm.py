@@ -1,0 +1,145 @@
+"""Each case renders the chart with some values, takes that for live, and expects those values back."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.adopt.support import adopted, pod_of, reasons, request_for, variables
+from tests.support.repos import application, archive, below, serving
+from undrift.adopt.helm.chart import merged
+from undrift.model.yaml.reader import read_one
+
+CHART = Path(__file__).with_name("chart")
+OWN = "# Production.\nweb:\n  podLabels:\n    tier: front  # for the mesh\n"
+SHOP_TOLERATION = {"key": "shop", "operator": "Exists"}
+
+
+def rendered(values):
+    command = ["helm", "template", "shop", CHART, "--values=-"]
+    text = yaml.safe_dump(merged(yaml.safe_load(OWN), values))
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
+    return {(o["kind"], o["metadata"]["name"]): o for o in yaml.safe_load_all(done.stdout) if o}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The subchart is packed, as `helm dependency build` leaves it."""
+    with serving(tmp_path_factory.mktemp("server")) as server:
+        repository = server.repository()
+        shutil.copytree(CHART, repository.folder / "chart", ignore=shutil.ignore_patterns("charts"))
+        inner = CHART / "charts" / "cache"
+        files = {str(p.relative_to(inner)): p.read_bytes() for p in inner.rglob("*.yaml")}
+        packed = archive(below("cache", files))
+        repository.commit({"prod.yaml": OWN, "chart/charts/cache-1.0.0.tgz": packed})
+        yield repository
+
+
+@pytest.fixture
+def adopt(repository, tmp_path):
+    def run(live):
+        clone = repository.clone(tmp_path / "clone")
+        app = application(
+            "shop", "shop", repository.source("chart", helm={"valueFiles": ["../prod.yaml"]})
+        )
+        sources = {"apps": ("shop",), "argocd_namespace": "shop", "checkout": str(clone)}
+        plan = adopted(request_for(tmp_path, [*live.values(), app], **sources))
+        return plan, (clone / "prod.yaml").read_text()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {
+            "web": {"replicaCount": 5, "priorityClassName": "high"},
+            "workers": {"print": {"copies": 3}},
+        },
+        {"web": {"image": {"tag": "1.10", "digest": ""}}},
+        {"web": {"image": {"registry": "mirror.example.com", "repository": "team/web"}}},
+        {"web": {"logLevel": "debug", "profiling": True, "extraArgs": {"workers": "4"}}},
+        {"web": {"env": {"MODE": "safe", "REGION": None, "TRACE": "yes"}, "banner": "Closed"}},
+        {
+            "web": {
+                "extraEnvVars": [
+                    {"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
+                ]
+            }
+        },
+        {"web": {"resources": {"requests": {"cpu": "100m", "memory": "1Gi"}}}},
+        {
+            "web": {"podAnnotations": {"a.b/c": "1"}, "podLabels": {"zone": "a"}},
+            "commonLabels": {"team": "x"},
+        },
+        {
+            "web": {
+                "tolerations": [SHOP_TOLERATION, {"key": "spot", "operator": "Exists"}],
+                "nodeSelector": {"os": None},
+            }
+        },
+        {
+            "web": {
+                "containerSecurityContext": {"readOnlyRootFilesystem": False},
+                "startupProbe": {"enabled": True, "periodSeconds": 9},
+            }
+        },
+        {
+            "web": {
+                "service": {"type": "LoadBalancer", "port": 8000, "annotations": {"lb": "inner"}}
+            }
+        },
+        {"sessions": {"megabytes": 128, "options": {"eviction": "none"}}},
+    ],
+)
+def test_the_key_behind_a_field_is_found(adopt, values):
+    plan, text = adopt(rendered(values))
+    assert plan.refused == ()
+    assert read_one(text, "prod.yaml") == merged(yaml.safe_load(OWN), values)
+    assert set(OWN.splitlines()) <= set(text.splitlines())
+
+
+def test_a_checksum_follows_an_adopted_setting_and_templates_in_values_stay(adopt):
+    live = rendered({})
+    data = live["ConfigMap", "settings"]["data"]
+    data["greeting"], data["limits.yaml"] = "Goodbye to shop", "carts: 20\n"
+    data["server.ini"] = data["server.ini"].replace("4", "8")
+    plan, text = adopt(live)
+    assert plan.refused == ()
+    assert read_one(text, "prod.yaml")["settings"] == {
+        "greeting": "Goodbye to {{ .Release.Name }}",
+        "limits": {"carts": 20},
+        "server": "workers = 8\nname = {{ .Release.Name }}\n",
+    }
+    assert any("checksum/settings" in warning for warning in plan.warnings)
+
+
+def test_a_key_that_only_the_app_sets_is_removed_without_a_null(adopt):
+    live = rendered({})
+    del live["Deployment", "web"]["spec"]["template"]["metadata"]["labels"]["tier"]
+    plan, text = adopt(live)
+    assert plan.refused == ()
+    assert "tier" not in text
+
+
+def test_a_variable_goes_where_the_chart_keeps_the_live_order(adopt):
+    live = rendered({})
+    pod_of(live["Deployment", "web"])["containers"][0]["env"] += variables(DEBUG="1")
+    _, text = adopt(live)
+    assert read_one(text, "prod.yaml")["web"]["extraEnvVars"] == variables(DEBUG="1")
+
+
+def test_what_no_key_sets_alone_is_refused(adopt):
+    live = rendered({})
+    pod_of(live["Deployment", "web"])["terminationGracePeriodSeconds"] = 60
+    live["Service", "web"]["metadata"]["labels"]["team"] = "x"
+    plan, text = adopt(live)
+    assert text == OWN
+    assert "no values key" in reasons(plan)
+    assert (
+        "setting commonLabels.team would also change metadata.labels.team of Deployment/web"
+        in reasons(plan)
+    )
+    assert any("terminationGracePeriodSeconds: 60" in refused.patch for refused in plan.refused)
