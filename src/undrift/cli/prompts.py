@@ -1,4 +1,7 @@
-"""Asks before a write. Questions go to standard error, so that `-o json` stays whole."""
+"""Asks before a write. Questions go to standard error, so that `-o json` stays whole.
+
+With no terminal, each question raises an InputError that points to `--yes`.
+"""
 
 import contextlib
 import sys
@@ -10,12 +13,6 @@ import click
 
 from undrift.model.errors import InputError
 from undrift.report.terminal import printable
-
-
-def require_terminal(verb: str) -> None:
-    """Raises InputError if nobody can be asked. Call it where `--yes` was not given."""
-    with _keyboard(verb):
-        pass
 
 
 def confirm(verb: str, question: str) -> bool:

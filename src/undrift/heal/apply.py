@@ -15,9 +15,9 @@ from undrift.heal.plan import Plan, Step
 from undrift.heal.prune import reason_to_spare
 from undrift.heal.recorder import Recorder
 from undrift.heal.sending import (
-    BUSY,
     attempts,
     explained,
+    gave_up,
     has_moved,
     is_rejection,
     lacks_namespace,
@@ -107,12 +107,14 @@ class _Run:
                 dry_run=self._dry_run,
             )
 
+        last = None
         for attempt in attempts():
             if attempt:
                 self._check(step)
             try:
                 self._recorder.send(step, resource, None, sent, request)
             except ClusterError as error:
+                last = error
                 new_namespace = (id(cluster), ref.namespace) in self._brought
                 if self._dry_run and new_namespace and lacks_namespace(error, ref):
                     return step.outcome.ended("not-validated", "its namespace does not exist yet")
@@ -124,7 +126,7 @@ class _Run:
                 if exists:
                     return self._beaten(step, live)
             return step.outcome.ended(self._success, None, *notes)
-        raise ClusterError(BUSY)
+        raise gave_up(last)
 
     def _beaten(self, step: Step, live: Live) -> Outcome:
         expected = step.checked.expected
@@ -141,6 +143,7 @@ class _Run:
         assert resource
         assert seen
         sent: Live | None = None
+        last = None
         for _ in attempts():
             self._check(step)
             live = cluster.get(resource, ref.namespace, ref.name)
@@ -155,6 +158,7 @@ class _Run:
             try:
                 self._send_deletion(step, live)
             except ClusterError as error:
+                last = error
                 invalid = isinstance(error, ApiError) and error.status == 422
                 if invalid or not may_be_a_race(error):
                     raise
@@ -165,7 +169,7 @@ class _Run:
                 [f"it goes once these have finished: {', '.join(finalizers)}"] if finalizers else []
             )
             return step.outcome.ended(self._success, None, *waits)
-        raise ClusterError(BUSY)
+        raise gave_up(last)
 
     def _send_deletion(self, step: Step, live: Live) -> None:
         cluster, resource = writable(step.checked.target.cluster), step.checked.resource

@@ -10,7 +10,7 @@ from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
 from undrift.compare.attribution import UNDRIFT
 from undrift.heal.patch import guarded, operations
-from undrift.heal.sending import BUSY, attempts, has_moved, is_rejection, may_be_a_race, writable
+from undrift.heal.sending import attempts, gave_up, has_moved, is_rejection, may_be_a_race, writable
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds
 from undrift.model.objects import Object, Ref, annotations_of, labels_of
@@ -98,6 +98,7 @@ def _rewrite(cluster: ApiCluster, text: str, change: Callable[[Object], list[Hol
         raise InputError(f'the cluster has no kind "{kind}": see kubectl api-resources')
     namespace = cluster.namespace if resource.namespaced else ""
     live = cluster.get(resource, namespace, name)
+    last = None
     for _ in attempts():
         if live is None:
             where = f' in "{namespace}": check the name and -n' if namespace else ": check the name"
@@ -113,11 +114,12 @@ def _rewrite(cluster: ApiCluster, text: str, change: Callable[[Object], list[Hol
                 cluster.patch(resource, namespace, name, guarded(live, patch), manager=UNDRIFT)
             return body
         except ClusterError as error:
+            last = error
             fresh = cluster.get(resource, namespace, name)
             if not may_be_a_race(error) or (is_rejection(error) and not has_moved(live, fresh)):
                 raise
             live = fresh
-    raise ClusterError(f"{text}: {BUSY}")
+    raise gave_up(last)
 
 
 def _argocd_warning(cluster: ApiCluster, live: Object, argocd_namespace: str) -> str | None:

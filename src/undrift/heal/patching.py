@@ -16,8 +16,8 @@ from undrift.heal.plan import Step, reason_to_leave
 from undrift.heal.recorder import Recorder
 from undrift.heal.restore import healed
 from undrift.heal.sending import (
-    BUSY,
     attempts,
+    gave_up,
     has_moved,
     is_rejection,
     may_be_a_race,
@@ -58,11 +58,13 @@ class Patching:
 
     def run(self) -> None:
         """If it raises UndriftError, the findings still in `step` are not healed."""
+        last = None
         for _ in attempts():
             self._check()
             try:
                 reply = self._send()
             except ClusterError as error:
+                last = error
                 if not may_be_a_race(error):
                     raise
                 self._recover(error)
@@ -70,7 +72,7 @@ class Patching:
                 self._finish(reply)
             if not self.step.drifts:
                 return
-        raise ClusterError(BUSY)
+        raise gave_up(last)
 
     def _send(self) -> Live:
         step, live, dry_run = self.step, self._live, self._recorder.dry_run

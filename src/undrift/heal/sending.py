@@ -14,8 +14,6 @@ from undrift.heal.patch import guarded
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.objects import Object, Ref
 
-BUSY = "it keeps changing, so no write got through: try again"
-
 _ATTEMPTS = 10
 _SECONDS_UNTIL_SERVED = 30
 _FIXED = ("immutable", "may not change", "cannot change", "updates to", "may not be changed")
@@ -48,6 +46,13 @@ def attempts() -> Iterator[int]:
     for attempt in range(_ATTEMPTS):
         time.sleep(random.uniform(0, 0.02 * attempt))
         yield attempt
+
+
+def gave_up(last: ClusterError | None) -> ClusterError:
+    """For when the attempts have run out."""
+    if last and not is_rejection(last):
+        return last
+    return ClusterError("it keeps changing, so no write got through: try again")
 
 
 def is_rejection(error: ClusterError) -> bool:
@@ -113,6 +118,7 @@ def set_owners(
     It must be a patch of its own: the server overrules a record that comes with other changes.
     """
     uid = live.uid
+    last = None
     for _ in attempts():
         entries = record(live)
         if not entries or entries == live.managed_fields():
@@ -122,10 +128,11 @@ def set_owners(
             patch = guarded(live, change)
             return cluster.patch(resource, live.namespace, live.name, patch, manager=UNDRIFT)
         except ClusterError as error:
+            last = error
             fresh = cluster.get(resource, live.namespace, live.name)
             if fresh is None or fresh.uid != uid:
                 return live
             if is_rejection(error) and not has_moved(live, fresh):
                 raise
             live = fresh
-    raise ClusterError(BUSY)
+    raise gave_up(last)

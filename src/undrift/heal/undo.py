@@ -23,9 +23,9 @@ from undrift.heal.owners import given_back
 from undrift.heal.patch import guarded, operations
 from undrift.heal.reversal import changes_from, forms_to_recreate, is_the_one_created, reversal
 from undrift.heal.sending import (
-    BUSY,
     attempts,
     explained,
+    gave_up,
     has_moved,
     is_rejection,
     may_be_a_race,
@@ -140,10 +140,12 @@ class _Step:
         resource = served(cluster, intent.api_version, intent.kind, wait=bool(self._awaited()))
         way = {"patch": self._restore, "create": self._delete, "delete": self._recreate}
         live, lost = cluster.get(resource, intent.namespace, intent.name), False
+        last = None
         for _ in attempts():
             try:
                 outcomes = way[intent.action](resource, live)
             except ClusterError as error:
+                last = error
                 fresh = cluster.get(resource, intent.namespace, intent.name)
                 raced = has_moved(live, fresh) if live else fresh is not None
                 if not may_be_a_race(error) or (is_rejection(error) and not raced):
@@ -157,7 +159,7 @@ class _Step:
             return [
                 self._succeeded(*(self._restore_owners(resource, restored) if restored else ()))
             ]
-        raise ClusterError(BUSY)
+        raise gave_up(last)
 
     def _awaited(self) -> Ref | None:
         """The Namespace or CRD of a pruned object, if this undo brings that back too."""
