@@ -93,6 +93,14 @@ def test_an_anchor_is_not_let_carry_an_edit_to_another_object(tmp_path):
     assert "k: two" in plan.refused[0].patch
 
 
+def test_an_object_that_two_files_declare_is_refused(tmp_path):
+    (tmp_path / "copy.yaml").write_text(FLAGS)
+    (tmp_path / "git.yaml").write_text(FLAGS)
+    plan = planned(request_for(tmp_path, [config_map(level="debug")], files=(str(tmp_path),)))
+    assert plan.edits == ()
+    assert "also declared" in reasons(plan)
+
+
 def test_a_link_that_leaves_the_checkout_is_not_followed(tmp_path):
     (tmp_path / "outside.yaml").write_text(FLAGS)
     (clone := tmp_path / "clone").mkdir()

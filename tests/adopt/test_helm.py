@@ -1,4 +1,4 @@
-"""Each case renders the chart with some values, takes that for live, and expects those values back."""
+"""Most cases take a render with some values for live, and expect those values back."""
 
 import shutil
 import subprocess
@@ -129,6 +129,13 @@ def test_a_variable_goes_where_the_chart_keeps_the_live_order(adopt):
     pod_of(live["Deployment", "web"])["containers"][0]["env"] += variables(DEBUG="1")
     _, text = adopt(live)
     assert read_one(text, "prod.yaml")["web"]["extraEnvVars"] == variables(DEBUG="1")
+
+
+def test_a_second_key_undoes_what_the_first_brings_along(adopt):
+    live = rendered({})
+    live["Service", "web"]["spec"]["type"] = "NodePort"
+    _, text = adopt(live)
+    assert read_one(text, "prod.yaml")["web"]["service"] == {"type": "NodePort", "nodePort": None}
 
 
 def test_what_no_key_sets_alone_is_refused(adopt):

@@ -82,7 +82,7 @@ def test_repeated_adopts_extend_one_patch(tmp_path):
 @pytest.mark.parametrize(
     "patch",
     [
-        "kind: Deployment\napiVersion: apps/v1\nmetadata: {name: web}\nspec:\n  replicas: 3  # busy\n",
+        "kind: Deployment\nmetadata: {name: web}\nspec:\n  replicas: 3  # busy\n",
         "- op: replace\n  path: /spec/replicas\n  value: 3  # busy\n",
     ],
 )

@@ -17,7 +17,7 @@ from undrift.adopt.plain import PlainEditor
 from undrift.adopt.refusal import Refusal
 from undrift.adopt.scratch import LocalBuilder
 from undrift.cluster.connect import Clusters
-from undrift.model.objects import Origin
+from undrift.model.objects import Desired, Object, Origin, Ref
 from undrift.scan.checker import Checked
 from undrift.scan.run import Request
 from undrift.sources.argocd.application import Application
@@ -25,6 +25,7 @@ from undrift.sources.argocd.fleet import Fleet
 from undrift.sources.argocd.workbench import Workbench
 from undrift.sources.files import STDIN
 from undrift.sources.options import Sources
+from undrift.sources.target import Target
 
 
 class Editors:
@@ -53,6 +54,8 @@ class Editors:
             raise Refusal("a Helm release has no file to edit: change its values, and upgrade it")
         elif origin.file == STDIN:
             raise Refusal("it came from standard input, so there is no file to edit")
+        elif twin := _twin(item.target, item.expected.source):
+            raise Refusal(f"it is also declared at {twin}: keep one of them")
         else:
             if origin.file not in self._made:
                 self._made[origin.file] = self._local(origin)
@@ -123,3 +126,15 @@ class Editors:
         if source.layout.tool == "kustomize":
             return KustomizeEditor(self.files, source.bench.root, source.folder(), source)
         return PlainEditor(source.bench.open(origin.file))
+
+
+def _twin(target: Target, source: Desired) -> Origin | None:
+    """A copy in another file. An edit of just one would leave the two at odds."""
+
+    def identity(manifest: Object) -> Ref:
+        ref = Ref.of(manifest)
+        return replace(ref, namespace=ref.namespace or target.namespace)
+
+    own = identity(source.manifest)
+    elsewhere = (other for other in target.objects if other.origin.file != source.origin.file)
+    return next((other.origin for other in elsewhere if identity(other.manifest) == own), None)

@@ -121,18 +121,20 @@ class Proof:
         shape = (old.resource and old.target.cluster.shape(old.resource)) or UNKNOWN_KIND
         sides = (canonical(item.source.manifest, shape) for item in (old, new))
         changes = [c for c in differences(next(sides), next(sides), shape) if c.form != "order"]
-        if sums := [change.path for change in changes if hashed and _is_checksum(change)]:
-            changes = [change for change in changes if change.path not in sums]
-            outcome.consequences += [
-                f"{ref}: the checksum {path[-1]} follows, so the next sync restarts its pods"
-                for path in sums
-            ]
+        sums = [change.path for change in changes if hashed and _is_checksum(change)]
+        changes = [change for change in changes if change.path not in sums]
+        if len(new.source.warnings) > len(old.source.warnings):
+            # An override of a checksum would keep pods from restarting ever again.
+            is_harmful = any(map(_is_checksum, changes))
+            effects = outcome.side_effects if is_harmful else outcome.compromises
+            effects.append(f"repeat a key in {ref}" if is_harmful else f"{ref} gets a key twice")
         if live := (ref in self._scanned and self._scanned[ref].live):
             checked = self._check(new)
             if _flaws(checked) > _flaws(self._check(old)):
                 outcome.side_effects.append(f"make {ref} invalid")
                 outcome.distance = math.inf
             after = [drift for drift in checked.drifts if drift.difference.path not in sums]
+            sums = [d.difference.path for d in checked.drifts if d.difference.path in sums]
             meant = self._weigh_findings(outcome, ref, after, ids)
             body = canonical(live.body(), shape)
             changes = [
@@ -142,6 +144,10 @@ class Proof:
                 and not identical(change.live, value_at(body, change.path))
             ]
         outcome.side_effects += [_change(ref, change) for change in changes]
+        outcome.consequences += [
+            f"{ref}: the checksum {path[-1]} follows, so the next sync restarts its pods"
+            for path in sums
+        ]
 
     def _weigh_findings(
         self, outcome: Outcome, ref: Ref, after: list[Drift], ids: Collection[str]

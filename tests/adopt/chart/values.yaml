@@ -19,7 +19,7 @@ web:
   # priorityClassName: high
   containerSecurityContext: {enabled: true, runAsUser: 1001, readOnlyRootFilesystem: true}
   startupProbe: {enabled: false, periodSeconds: 5}
-  service: {type: ClusterIP, port: 80, annotations: {}}
+  service: {type: ClusterIP, port: 80, nodePort: 30080, annotations: {}}
   password: ""
 settings:
   greeting: "Welcome to {{ .Release.Name }}"

@@ -43,7 +43,7 @@ def moves(ranking: Ranking, manifest: Object, goal: Object) -> list[Move]:
         for key, held in ranking.keys.items():
             relevance = ranking.relevance(key, region.trail)
             # A key that the template has for just this setting comes before any list of extras.
-            if region.is_setting and ranking.nearness(key, region.trail[-1]) > 0.8:
+            if region.is_setting and ranking.is_for(key, region.trail[-1]):
                 relevance += 3
             for evidence, value in _offers(region, shapes, held, is_relevant=relevance > 0):
                 if not identical(value, held):

@@ -53,8 +53,14 @@ class Ranking:
         )
         field = _words(trail[-1])
         named = len(last & field) / len(last | field) if last & field else 0
-        near = max(self.nearness(key, word) * 0.5**up for up, word in enumerate(trail[:-3:-1]))
+        near = max(self._nearness(key, word) * 0.5**up for up, word in enumerate(trail[:-3:-1]))
         return 2 * named + 2 * near
+
+    def is_for(self, key: Place, setting: str) -> bool:
+        """Whether it stands beside that flag or variable, or is used and spells a part of it."""
+        own = _words(str(key[-1]))
+        is_named = key in self._used and len(own) > 1 and own <= _words(setting)
+        return is_named or self._nearness(key, setting) > 0.8
 
     def standing(self, key: Place, trail: Trail) -> float:
         """What speaks for the key whatever is put in it."""
@@ -69,7 +75,7 @@ class Ranking:
         places = ((*key[:n], name) for n in range(1, len(key) + 1) for name in _SWITCHES)
         return [place for place in places if place != key and self.keys.get(place) is False]
 
-    def nearness(self, key: Place, word: str) -> float:
+    def _nearness(self, key: Place, word: str) -> float:
         if word not in self._near:
             found = self._usage.near(word).items()
             self._near[word] = {k: score for m, score in found for k in _expanded(self._values, m)}

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 from undrift.adopt.editor import Task
 from undrift.adopt.helm.moves import Move, moves
@@ -53,22 +54,24 @@ class Search:
     def _climb(self, values: Object, here: Outcome, *, wide: bool) -> Object | None:
         manifest = here.objects[self._ref].source.manifest
         ranked = moves(Ranking(values, self._usage, manifest), manifest, self._task.goal)
-        trials = self._singly(values, ranked[:_SINGLY])
-        for attempts in (
-            trials,
-            self._in_groups(values, here, ranked[_SINGLY:_IN_GROUPS] if wide else []),
+        rest = ranked[_SINGLY:_IN_GROUPS] if wide else []
+        misses = []
+        for trial, outcome in chain(
+            self._singly(values, ranked[:_SINGLY]), self._in_groups(values, here, rest)
         ):
-            for trial, outcome in attempts:
-                if outcome.passes and not outcome.compromises:
-                    return trial
-                if outcome.passes:
-                    self._second_best = self._second_best or trial
-                elif outcome.side_effects:
-                    self._note_miss(trial, outcome)
-                elif outcome.distance < here.distance and (
-                    found := self._climb(trial, outcome, wide=wide)
-                ):
+            if outcome.passes and not outcome.compromises:
+                return trial
+            if outcome.passes:
+                self._second_best = self._second_best or trial
+            elif _is_closer(outcome, here):
+                if found := self._climb(trial, outcome, wide=wide):
                     return found
+            elif not outcome.distance and not here.side_effects:
+                misses.append((trial, outcome))
+        for trial, outcome in misses[:1]:
+            self._note_miss(trial, outcome)
+            # Another key may undo the side effect, such as the node port that a new type brings.
+            return self._climb(trial, outcome, wide=False)
         return None
 
     def _singly(self, values: Object, ranked: list[Move]) -> Iterator[tuple[Object, Outcome]]:
@@ -118,7 +121,7 @@ class Search:
             return None
 
     def _note_miss(self, trial: Object, outcome: Outcome) -> None:
-        if not outcome.distance and not self.miss:
+        if not self.miss:
             keys = ", ".join(dict.fromkeys(format_path(step.place) for step in self._steps(trial)))
             self.miss = f"setting {keys} would also {', '.join(outcome.side_effects[:3])}"
 
@@ -135,6 +138,13 @@ class Search:
                 [outcome] = self._weigh([trial], spare=len(keys))
                 values = trial if outcome and outcome.passes and not outcome.compromises else values
         return values
+
+
+def _is_closer(new: Outcome, old: Outcome) -> bool:
+    effects = set(new.side_effects), set(old.side_effects)
+    if new.distance == old.distance:
+        return effects[0] < effects[1]
+    return new.distance < old.distance and effects[0] <= effects[1]
 
 
 def _groups(ranked: list[Move]) -> list[list[Move]]:

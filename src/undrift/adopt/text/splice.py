@@ -70,8 +70,8 @@ def _is_json(text: str) -> bool:
 def _rewritten(text: str, current: Any, value: Any, is_json: bool) -> str:
     # A bare `{}` is how an empty values file is written, and no sign of JSON.
     if current == {} and value:
-        root = parse(text)
-        return text[: root.start] + "\n".join(_block_lines(value)) + text[root.end :]
+        root, newline = parse(text), "\r\n" if "\r\n" in text else "\n"
+        return text[: root.start] + newline.join(_block_lines(value)) + text[root.end :]
     style = style_of(text, parse(text), is_json=is_json)
     while operation := next(operations(current, value), None):
         text, current = _step(text, current, operation, value, style)

@@ -70,7 +70,12 @@ spec:
   type: {{ $web.service.type }}
   selector: {app: web}
   ports:
-  - {name: http, port: {{ $web.service.port }}, targetPort: 8080}
+  - name: http
+    port: {{ $web.service.port }}
+    targetPort: 8080
+    {{- if and (eq $web.service.type "NodePort") $web.service.nodePort }}
+    nodePort: {{ $web.service.nodePort }}
+    {{- end }}
 ---
 apiVersion: v1
 kind: Secret
