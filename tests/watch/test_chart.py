@@ -48,6 +48,7 @@ def as_the_pod(space, **values):
     args = [arg.replace("/etc/undrift/policy.yaml", str(policy)) for arg in args]
     password = base64.b64decode(objects["Secret"]["data"]["token"]).decode()
     env = {"KUBECONFIG": str(kubeconfig), "POD_NAMESPACE": space.namespace}
+    eventually(lambda: may(space, "patch" if values.get("selfHeal") else "list", "pods") == "yes")
     return args, {**env, "UNDRIFT_TOKEN": password}
 
 
@@ -60,7 +61,7 @@ def test_the_daemon_works_with_just_the_service_account(space, argo):
     argo.sync("shop", config_map(), syncPolicy=AUTOMATED)
     policy = {"selfHeal": {"grace": "0"}, "notifications": {"delay": "0"}}
     args, env = as_the_pod(space, args=argo.flags, policy=policy)
-    assert [may(space, verb, "configmaps") for verb in ("list", "patch")] == ["yes", "no"]
+    assert may(space, "patch", "configmaps") == "no"
     with watching(space, *args, **env) as daemon:
         daemon.logged("leading")
         set_key(space, "flags", "debug", "1")

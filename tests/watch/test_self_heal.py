@@ -125,6 +125,15 @@ def test_a_deploy_of_changed_files_is_not_reverted(space):
         assert not daemon.records("healed")
 
 
+def test_a_missing_object_is_still_healed_after_other_files_change(space):
+    quick_policy(space, selfHeal={"grace": "4s"})
+    space.deploy(config_map("other"))
+    space.write("git/flags.yaml", [config_map()])
+    with watching(space, "-f", "git", "--self-heal") as daemon:
+        space.write("git/other.yaml", [config_map("other")])
+        daemon.logged("healed", name="flags")
+
+
 def test_sigterm_finishes_the_write_in_progress(space):
     quick_policy(space)
     space.deploy(config_map())

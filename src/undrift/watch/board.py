@@ -66,8 +66,9 @@ class Board:
         key = Key.of(checked.target, checked.ref)
         with self._lock:
             old, self._rows[key] = self._rows.get(key), checked
-            # Masked findings look alike whatever their values, and Python takes 1 for true.
-            if old is None or old.report != checked.report or checked.drifts:
+            # A heal needs more than the report shows: the target, and the values behind a mask.
+            healable = checked.report.status not in ("Synced", "Unknown")
+            if old is None or old.report != checked.report or healable:
                 self._tell(Change(key, checked, now(), write))
 
     def drop(self, key: Key, cluster: Cluster) -> None:

@@ -170,7 +170,7 @@ class Daemon:
                 self.ready = True
                 self._board.bump()
                 log("info", "ready", objects=len(self._board.rows()))
-            self._lookout.reconnect_if_needed()
+            self._lookout.supervise()
 
 
 def _await(threads: Sequence[threading.Thread]) -> None:

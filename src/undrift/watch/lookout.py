@@ -91,7 +91,13 @@ class Lookout:
             key.app in failed or not places.isdisjoint([(None, None), (key.cluster, None)])
         )
 
-    def reconnect_if_needed(self) -> None:
+    def supervise(self) -> None:
+        """To be called about once a second."""
+        for monitor in self._monitors.values():
+            monitor.blank_if_stuck()
+        self._reconnect_if_needed()
+
+    def _reconnect_if_needed(self) -> None:
         """Credentials written into the kubeconfig itself are read again once the old ones fail."""
         troubled = any(monitor.remarks.trouble for monitor in self._monitors.values())
         try:

@@ -12,7 +12,7 @@ from undrift.cluster.resources import Resource
 from undrift.model.errors import ClusterError
 from undrift.model.report import Failure
 from undrift.model.times import now
-from undrift.scan.checker import Checked, Checker
+from undrift.scan.checker import Checked, Checker, unknown
 from undrift.sources.target import Target
 from undrift.watch.board import Board, Key
 from undrift.watch.crew import Crew
@@ -43,6 +43,7 @@ class Monitor:
         self._targets: Sequence[Target] = ()
         self._discovery_failure: str | None = None
         self._pulse_trouble: str | None = None
+        self._blanked = False
         self._stopped, self._busy, self._next_tick = False, True, 0.0
         # The inbox, which other threads fill under this condition.
         self._inbox = threading.Condition()
@@ -78,6 +79,14 @@ class Monitor:
         layout = self._layout
         expected = layout.expected.get(key) if layout else None
         return self._judge.explain(layout, expected) if layout and expected else None
+
+    def blank_if_stuck(self) -> None:
+        """A silent server can hold the monitor's own thread, which then cannot say so itself."""
+        trouble, layout = self._pulse.trouble, self._layout
+        if trouble and layout and self._busy and not (self._judge.outage or self._blanked):
+            for expected in layout.expected.values():
+                self._board.put(unknown(expected, trouble))
+            self._blanked = True
 
     def touched(self, resource: Resource, name: Name, write: Write | None) -> None:
         self._mark((resource, name), write)
@@ -210,13 +219,15 @@ class Monitor:
     def _feel_pulse(self) -> list[Slot]:
         trouble, before = self._pulse.trouble, self._pulse_trouble
         self._pulse_trouble = trouble
-        if before and not trouble:
+        if blanked := self._blanked:
+            self._blanked = False
+        if (before or blanked) and not trouble:
             for mirror in self._mirrors.values():
                 mirror.streams.relist()
         # With an old layout, the verdicts would be on desired state that has been replaced.
         outdated = self._layout is None or self._layout.targets is not self._targets
         outage = trouble or (self._discovery_failure if outdated else None)
-        if outage == self._judge.outage:
+        if outage == self._judge.outage and not blanked:
             return []
         self._judge.outage = outage
         self._judge.dry_runs.forget_refusals()
