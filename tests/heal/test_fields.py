@@ -1,5 +1,6 @@
 """What a patch writes, and what it leaves."""
 
+import base64
 import json
 
 from tests.heal.bench import APP, POD, annotated, reasons, states
@@ -14,6 +15,12 @@ ANNOTATION = f'metadata.annotations["{LAST_APPLIED}"]'
 
 def add(path, value):
     return {"op": "add", "path": path, "value": value}
+
+
+def encoded(**values):
+    """With `data`: no client-side apply removes a key that was given as `stringData`."""
+    data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
+    return with_value({**secret(), "data": data}, ("stringData",), ABSENT)
 
 
 def test_only_the_named_field_is_healed_and_only_a_template_restarts_pods(bench):
@@ -95,7 +102,7 @@ def test_a_terminating_object_is_skipped(drifted):
 
 def test_the_next_sync_can_change_and_remove_what_was_healed(each_space, bench):
     web = deployment()
-    each_space.deploy(web, config_map(only="1"), secret(a="one", b="two"))
+    each_space.deploy(web, config_map(only="1"), encoded(a="one", b="two"))
     env = f"{CONTAINER}/env"
     bench.edit("deploy/web", [{"op": "remove", "path": env}])
     bench.edit(
@@ -107,7 +114,7 @@ def test_the_next_sync_can_change_and_remove_what_was_healed(each_space, bench):
     assert all(manager != "undrift" for manager, _ in bench.managers("deploy/web"))
 
     web = with_value(with_value(web, parse_path(f"{APP}.env"), ABSENT), ("spec", "replicas"), 1)
-    path = each_space.write("git.yaml", [web, config_map(other="1"), secret(a="one")])
+    path = each_space.write("git.yaml", [web, config_map(other="1"), encoded(a="one")])
     unforced = ["--server-side"] * each_space.server_side
     each_space.kubectl("apply", *unforced, "--field-manager=argocd-controller", "-f", path)
     assert bench.get("deploy/web", f"{APP}.env") is ABSENT
@@ -117,22 +124,22 @@ def test_the_next_sync_can_change_and_remove_what_was_healed(each_space, bench):
 
 
 def test_last_applied_learns_what_was_healed_and_remembers_what_was_not(bench):
-    bench.space.deploy(config_map(kept="1", dropped="1"), secret(a="first-value"))
+    bench.space.deploy(config_map(kept="1", dropped="1"), encoded(a="first-value"))
     bench.space.write(
-        "git.yaml", [config_map(kept="1", new="1"), secret(a="first-value", b="second")]
+        "git.yaml", [config_map(kept="1", new="1"), encoded(a="first-value", b="second")]
     )
     before = bench.get("cm/flags", ANNOTATION)
     assert bench.heal(only=["cm/flags:data.new", "secret/db"]).exit_code() == 0
     assert set(json.loads(bench.get("cm/flags", ANNOTATION))["data"]) == {"kept", "dropped", "new"}
-    assert json.loads(bench.get("secret/db", ANNOTATION))["stringData"] == {
-        "a": "first-value",
+    assert json.loads(bench.get("secret/db", ANNOTATION))["data"] == {
+        "a": bench.get("secret/db", "data.a"),
         "b": "",
     }
     bench.undo()
     assert bench.get("cm/flags", ANNOTATION) == before
 
     bench.heal(only=["cm/flags:data.new", "secret/db"])
-    bench.space.deploy(config_map(kept="1"), secret(a="first-value"))
+    bench.space.deploy(config_map(kept="1"), encoded(a="first-value"))
     assert bench.get("cm/flags", "data") == {"kept": "1"}
     assert list(bench.get("secret/db", "data")) == ["a"]
 

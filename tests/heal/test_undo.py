@@ -84,7 +84,8 @@ def test_an_app_comes_up_from_nothing_in_order_and_goes_again(bench):
     assert states(bench.heal()) == [(each, "done") for each in order]
     assert bench.report().exit_code() == 0
     eventually(lambda: bench.space.plane.kubectl("get", "replicasets", "-n", name))
-    assert states(bench.undo()) == [(each, "done") for each in reversed(order)]
+    undone = bench.undo()
+    assert states(undone) == [(each, "done") for each in reversed(order)], reasons(undone)
 
 
 def test_what_was_created_is_kept_once_it_has_changed_or_holds_other_things(bench):

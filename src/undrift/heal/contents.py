@@ -1,7 +1,9 @@
 """Whether deleting an object that a heal created would destroy other things too."""
 
 from undrift.cluster.api import ApiCluster
+from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
+from undrift.cluster.resources import Resource
 from undrift.heal.kinds import CLAIM, CRD, NAMESPACE, VOLUME, kind_of, takes_contents_along
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, value_at
@@ -31,11 +33,21 @@ def held_by(cluster: ApiCluster, ref: Ref, live: Object, going: set[Ref]) -> str
         return "the objects that are deleted with it"
     namespace = ref.name if kind_of(ref) == NAMESPACE else None
     for resource in (r for r in kinds if namespace is None or r.kind not in _DERIVED):
-        for item in cluster.list(resource, namespace, metadata_only=True).items:
+        for item in _all_of(cluster, resource, namespace):
             inside = Ref(resource.group, resource.kind, item.namespace, item.name)
             if inside not in going and (namespace is None or _stands_alone(inside, item)):
                 return str(inside)
     return None
+
+
+def _all_of(cluster: ApiCluster, resource: Resource, namespace: str | None) -> tuple[Live, ...]:
+    """Discovery still shows a kind for a moment after its CRD is gone."""
+    try:
+        return cluster.list(resource, namespace, metadata_only=True).items
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return ()
 
 
 def _stands_alone(ref: Ref, live: Live) -> bool:

@@ -130,15 +130,22 @@ class Patching:
 
     def _finish(self, reply: Live) -> None:
         step, dry_run = self.step, self._recorder.dry_run
-        standing = {
-            d.finding.id for d in self._judge(reply if dry_run else self._hand_over(reply)).drifts
-        }
+        standing = self._survivors(reply if dry_run else self._hand_over(reply))
         if gone := [drift for drift in step.drifts if drift.finding.id not in standing]:
             state: State = "validated" if dry_run else "done"
             self.settled.append(step.of(gone).outcome.ended(state, None, *self._notes))
         if survivors := [drift for drift in step.drifts if drift.finding.id in standing]:
             self.settled.append(step.of(survivors).outcome.ended("failed", _SURVIVED))
         self.step = step.of([])
+
+    def _survivors(self, reply: Live) -> set[str]:
+        """A value that has not moved was not healed, though a dry run would now explain it."""
+        seen = {drift.finding.id: drift.difference.live for drift in self.step.drifts}
+        left = [d for d in self._judge(reply, confirm=False).drifts if d.finding.id in seen]
+        unmoved = {d.finding.id for d in left if identical(d.difference.live, seen[d.finding.id])}
+        if len(unmoved) == len(left):
+            return unmoved
+        return unmoved | {drift.finding.id for drift in self._judge(reply).drifts}
 
     def _hand_over(self, reply: Live) -> Live:
         method, before = self.step.method, self._live.managed_fields()
@@ -158,10 +165,10 @@ class Patching:
             )
             return reply
 
-    def _judge(self, live: Live) -> Checked:
+    def _judge(self, live: Live, *, confirm: bool = True) -> Checked:
         expected = self.step.checked.expected
         assert expected
-        checked = self._checker.check(expected, live, Autoscalers(self._cluster))
+        checked = self._checker.check(expected, live, Autoscalers(self._cluster), dry_run=confirm)
         if checked.report.status == "Unknown":
             raise ClusterError(f"it can no longer be checked: {checked.report.reason}")
         return checked
