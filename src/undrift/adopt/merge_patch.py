@@ -24,13 +24,21 @@ def extended(patch: Any, old: Any, new: Any, shape: Shape, name: str = "") -> An
     """`patch`, which had a part in making `old`, changed so that it makes `new`."""
     if identical(old, new):
         return patch
+    # Nulling a whole list or map would also drop what the base adds to it later.
+    is_keyed = _merges_by_key(shape)
+    if new is ABSENT and old and (is_keyed or shape.is_map):
+        new = type(old)()
+    elif old is ABSENT and patch is not ABSENT and patch and (is_keyed or shape.is_map):
+        old = type(new)()
+    elif patch is None and isinstance(new, dict):
+        return new | {"$patch": "replace"}
     if isinstance(old, dict) and isinstance(new, dict):
         result = patch if isinstance(patch, dict) else {}
         for key in {**old, **new}:
             sides = result.get(key, ABSENT), old.get(key, ABSENT), new.get(key, ABSENT)
             result = with_value(result, (key,), extended(*sides, shape.field(key), key))
         return result
-    if isinstance(old, list) and isinstance(new, list) and _merges_by_key(shape):
+    if isinstance(old, list) and isinstance(new, list) and is_keyed:
         own = [item for item in patch if isinstance(item, dict)] if isinstance(patch, list) else []
         return _items(own, old, new, shape, ordered=name in _ORDERED)
     return None if new is ABSENT else new

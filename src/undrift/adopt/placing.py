@@ -8,7 +8,7 @@ from undrift.adopt.editors import Editors
 from undrift.adopt.files import Draft
 from undrift.adopt.merge_patch import patch_for
 from undrift.adopt.plan import Item, Refused
-from undrift.adopt.proof import Proof
+from undrift.adopt.proof import Proof, is_checksum
 from undrift.adopt.refusal import Refusal
 from undrift.adopt.renders import Renders
 from undrift.compare.findings import Drift
@@ -82,13 +82,15 @@ class Placing:
     ) -> dict[str, str]:
         """Returns why each finding that is left could not be placed."""
         reasons, pending, start = {}, [], self.draft
+        first, now = proof.first_drifts(item.ref), proof.drifts(item.ref)
         for drift in drifts:
-            now = proof.drifts(item.ref).get(drift.finding.id)
-            if now and not identical(now.difference.desired, drift.difference.desired):
-                reasons[drift.finding.id] = (
-                    "the checkout has a change of its own here: sync it first"
-                )
-            elif now:
+            key, scanned = drift.finding.id, drift.difference
+            if key in first and not identical(first[key].difference.desired, scanned.desired):
+                reasons[key] = "the checkout has a change of its own here: sync it first"
+            # A checksum that an earlier edit has moved is that edit's consequence.
+            elif key in now and not (
+                is_checksum(scanned) and now[key].difference.desired != scanned.desired
+            ):
                 pending.append(drift)
         tried: list[tuple[list[str], Draft]] = []
         for batch in _batches(pending):

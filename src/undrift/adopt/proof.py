@@ -68,6 +68,10 @@ class Proof:
             self._drifts[ref] = {d.finding.id: d for d in self._check(self.objects[ref]).drifts}
         return self._drifts[ref]
 
+    def first_drifts(self, ref: Ref) -> dict[str, Drift]:
+        """Its findings before any edit."""
+        return {d.finding.id: d for d in self._check(self._renders.first[ref]).drifts}
+
     def goal(self, ref: Ref, ids: Collection[str]) -> Object:
         item, scanned = self.objects[ref], self._scanned[ref]
         assert scanned.live
@@ -121,11 +125,11 @@ class Proof:
         shape = (old.resource and old.target.cluster.shape(old.resource)) or UNKNOWN_KIND
         sides = (canonical(item.source.manifest, shape) for item in (old, new))
         changes = [c for c in differences(next(sides), next(sides), shape) if c.form != "order"]
-        sums = [change.path for change in changes if hashed and _is_checksum(change)]
+        sums = [change.path for change in changes if hashed and is_checksum(change)]
         changes = [change for change in changes if change.path not in sums]
         if len(new.source.warnings) > len(old.source.warnings):
             # An override of a checksum would keep pods from restarting ever again.
-            is_harmful = any(map(_is_checksum, changes))
+            is_harmful = any(map(is_checksum, changes))
             effects = outcome.side_effects if is_harmful else outcome.compromises
             effects.append(f"repeat a key in {ref}" if is_harmful else f"{ref} gets a key twice")
         if live := (ref in self._scanned and self._scanned[ref].live):
@@ -157,7 +161,7 @@ class Proof:
         in_hand = [drift.difference for key, drift in before.items() if key in ids]
         gone = before.keys() - {drift.finding.id for drift in after}
         unasked = (before[key].difference for key in sorted(gone) if key not in self._chosen)
-        outcome.side_effects += [_change(ref, d) for d in unasked if not _is_checksum(d)]
+        outcome.side_effects += [_change(ref, d) for d in unasked if not is_checksum(d)]
         meant = [*in_hand, *(before[key].difference for key in gone)]
         for drift in after:
             here, old = drift.difference, before.get(drift.finding.id)
@@ -189,7 +193,7 @@ def _flaws(checked: Checked) -> int:
     return unknown + (checked.report.status == "Unknown")
 
 
-def _is_checksum(change: Difference) -> bool:
+def is_checksum(change: Difference) -> bool:
     sides = (change.desired, change.live)
     is_note = change.path[-2:-1] in (("annotations",), ("labels",))
     return is_note and all(isinstance(side, str) and _DIGEST.fullmatch(side) for side in sides)
