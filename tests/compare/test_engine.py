@@ -88,6 +88,18 @@ def test_an_unknown_value_is_no_finding_but_a_lost_key_is():
         assert [d.finding.path for d in judged(git, live, **source).drifts] == ["data.b"]
 
 
+def test_randomly_named_keys_are_the_deployers_but_a_persons_is_found():
+    git, live = config_map(x1="a"), config_map(x2="a", mine="b")
+    record = [
+        *owned("helm", live, {"f:data": {"f:x2": {}}}),
+        *owned("k9s", live, {"f:data": {"f:mine": {}}}),
+    ]
+
+    drifts = judged(git, live, record, volatile=(("data",),)).drifts
+
+    assert [drift.finding.path for drift in drifts] == ["data.mine"]
+
+
 def test_a_secrets_value_is_masked_wherever_it_was_copied():
     copies = {"plain": "is hunter2!", "old": '{"data":{"a":"b2xk"}}', "encoded": "aHVudGVyMg=="}
     annotations = {**copies, "owner": "shop"}

@@ -66,6 +66,7 @@ def test_narrowing(space):
     assert seen(only=["deploy/web"]) == seen(exclude=["cm"]) == [("web", ["metadata.labels.a"])]
     assert seen(only=["ConfigMap/flags:data"]) == seen(only=[its_id]) == [("flags", ["data.x"])]
     assert len(verdicts(space, only=[f"configmap/{space.namespace}/flags"])) == 2
+    assert "neither Git nor" in report(space, only=["cm/flags:data.typo"]).notes[0]
     for mistake in ({"only": ["cm/flagz"]}, {"only": ["0" * 10]}, {"exclude": ["cm", "deploy"]}):
         with pytest.raises(InputError, match=r"matches no|nothing to compare"):
             report(space, **mistake)

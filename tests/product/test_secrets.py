@@ -10,6 +10,7 @@ from tests.support.samples import config_map, secret
 from tests.watch.helpers import chat, quick_policy
 
 CANARY = "Tweety-in-the-mine"
+LINK = r'href="[./]*(object\?[^"#]*)'
 
 
 def spellings():
@@ -58,7 +59,7 @@ def served(daemon):
     while waiting:
         if (path := waiting.pop()) not in pages:
             pages[path] = daemon.get(path).data.decode()
-            waiting += map(html.unescape, re.findall(r'href="(/object[^"#]*)', pages[path]))
+            waiting += (f"/{html.unescape(link)}" for link in re.findall(LINK, pages[path]))
     assert sum("Secret" in path for path in pages) >= 5
     return pages
 
@@ -75,6 +76,7 @@ def test_the_canary_is_never_shown(space):
         shown |= served(daemon)
         shown["webhook"] = str(eventually(lambda: [t for t in texts if "data.password" in t]))
     with watching(space, "-f", "git.yaml", "--self-heal") as healer:
+        space.kubectl("delete", "secret/db")
         eventually(lambda: "Healed" in space.kubectl("get", "events"))
     shown["logs"] = daemon.log() + healer.log()
     shown["events"] = space.kubectl("get", "events", "-o", "json")

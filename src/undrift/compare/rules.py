@@ -109,11 +109,20 @@ class Rules:
         """The value is unknown, but a key that came or went is still a finding."""
         source = self._sides.source
         if difference.one_sided:
-            return None
+            return self._randomly_named(difference) if source.volatile else None
         if source.masked and (difference.path[0] == "data" or _is_argocd_mask(difference.desired)):
             return Why("masked", "Argo CD's API masks the value, so it is not comparable")
         if source.volatile and _lookup(self._volatile, difference.desired_path or difference.path):
             return Why("volatile", "the value differs between two renders")
+        return None
+
+    def _randomly_named(self, difference: Difference) -> Why | None:
+        """In a map or list whose very keys differ between renders, the deployer's are expected."""
+        attribution = self._sides.attribution
+        if _lookup(self._volatile, (difference.desired_path or difference.path)[:-1]) and all(
+            attribution.actor(owner) == "deployer" for owner in attribution.owners(difference)
+        ):
+            return Why("volatile", "the keys here differ between two renders")
         return None
 
     @cached_property

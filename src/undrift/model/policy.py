@@ -10,7 +10,6 @@ Duration = Annotated[
     timedelta,
     Meta(
         extra_json_schema={
-            "format": "go-duration",
             "pattern": r"^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h|d|w))+)$",
         }
     ),

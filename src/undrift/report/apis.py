@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from undrift.report.outcome import failure_text
+from undrift.report.summary import failure_text
 from undrift.report.terminal import Paint, count, table
 from undrift.scan.apis import Api, ApisReport, Use
 

@@ -5,7 +5,8 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from undrift.model.report import ResourceReport
 from undrift.report.elements import add, legal
-from undrift.report.outcome import Item, Outcome, failure_text
+from undrift.report.outcome import Item, Outcome
+from undrift.report.summary import failure_text
 from undrift.report.terminal import Paint, count
 from undrift.report.text import finding_lines
 

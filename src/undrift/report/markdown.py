@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from undrift.model.report import SEVERITIES, ResourceReport
-from undrift.report.outcome import Item, Outcome, failure_text, title_of
-from undrift.report.summary import app_summaries, headline
+from undrift.report.outcome import Item, Outcome, title_of
+from undrift.report.summary import app_summaries, failure_text, headline
 from undrift.report.terminal import count, printable
 from undrift.report.values import line_diff, summary
 

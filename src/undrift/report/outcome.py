@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from undrift.compare.findings import finding_id
-from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
+from undrift.model.report import SEVERITIES, Finding, Report, ResourceReport, Severity
 from undrift.report.baseline import Baseline
 from undrift.report.terminal import count
 from undrift.report.values import summary
@@ -142,8 +142,3 @@ def title_of(resource: ResourceReport) -> str:
     """Such as `Deployment/web in shop on prod of storefront`."""
     places = (("in", resource.namespace), ("on", resource.cluster), ("of", resource.app))
     return " ".join([str(resource.ref), *(f"{word} {place}" for word, place in places if place)])
-
-
-def failure_text(error: Failure) -> str:
-    named = error.app and error.app not in error.message
-    return f"{error.app}: {error.message}" if named else error.message

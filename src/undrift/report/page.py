@@ -11,8 +11,8 @@ from undrift.model.report import Report
 from undrift.model.times import format_time
 from undrift.model.version import VERSION
 from undrift.report.elements import add
-from undrift.report.outcome import Item, Outcome, failure_text, title_of
-from undrift.report.summary import app_summaries, headline
+from undrift.report.outcome import Item, Outcome, title_of
+from undrift.report.summary import app_summaries, failure_text, headline
 from undrift.report.terminal import count
 from undrift.report.unified import diff_lines
 from undrift.scan.checker import Checked

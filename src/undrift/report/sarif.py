@@ -10,7 +10,8 @@ from urllib.parse import quote
 from undrift.model.objects import Origin
 from undrift.model.paths import ABSENT, Path, value_at
 from undrift.model.version import VERSION
-from undrift.report.outcome import Item, Outcome, failure_text, title_of
+from undrift.report.outcome import Item, Outcome, title_of
+from undrift.report.summary import failure_text
 from undrift.report.terminal import printable
 from undrift.scan.checker import Checked
 from undrift.sources.files import STDIN, locate

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from undrift.model.report import AppReport, Report, ResourceReport, Severity, Status
+from undrift.model.report import AppReport, Failure, Report, ResourceReport, Severity, Status
 from undrift.report.terminal import count
 
 
@@ -71,3 +71,8 @@ def headline(report: Report) -> str:
     objects = count(len(report.resources), "object")
     line = f"{objects}: {', '.join(trouble)}" if trouble else f"{objects} in sync"
     return f"{line}, {count(warnings, 'warning')}." if warnings else f"{line}."
+
+
+def failure_text(error: Failure) -> str:
+    named = error.app and error.app not in error.message
+    return f"{error.app}: {error.message}" if named else error.message

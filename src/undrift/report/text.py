@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from undrift.model.report import SEVERITIES, Explanation, Finding, Report, ResourceReport
-from undrift.report.summary import AppSummary, app_summaries, headline
+from undrift.report.summary import AppSummary, app_summaries, failure_text, headline
 from undrift.report.terminal import Paint, age, count, table
 from undrift.report.values import SIGNS, inline, line_diff, summary
 
@@ -38,9 +38,7 @@ def text_report(
             yield ""
     yield from _not_checked(not_checked, paint)
     for error in report.errors:
-        named = error.app and error.app not in error.message
-        message = f"{error.app}: {error.message}" if named else error.message
-        yield f"{paint('error:', 'red', 'bold')} {paint(message)}"
+        yield f"{paint('error:', 'red', 'bold')} {paint(failure_text(error))}"
     for note in report.notes:
         yield paint(f"note: {note}", "dim")
     yield paint(headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])

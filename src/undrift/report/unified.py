@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Iterator
 
 from undrift.model.yaml.writer import dump
-from undrift.report.outcome import Outcome, failure_text, title_of
-from undrift.report.summary import headline
+from undrift.report.outcome import Outcome, title_of
+from undrift.report.summary import failure_text, headline
 from undrift.report.terminal import Paint
 from undrift.scan.checker import Checked
 from undrift.scan.views import compared_views

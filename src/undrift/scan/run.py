@@ -11,6 +11,7 @@ from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import ClusterError, InputError
+from undrift.model.paths import ABSENT, value_at
 from undrift.model.policy import Policy
 from undrift.model.report import Failure, Report
 from undrift.scan.checker import Checked, Checker
@@ -91,6 +92,7 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
 
     if not errors:
         _require_matches(checked, checker.selection, loaded)
+    notes += _absent_paths(checked, checker.selection) if checker.selection.only else []
     if checker.selection.ids:
         checked = [item for item in checked if _is_picked(item, checker.selection)]
     resources = tuple([item.report for item in checked])
@@ -102,6 +104,16 @@ def _is_picked(item: Checked, selection: Selection) -> bool:
     """An object that could not be checked may be the one that an id is of."""
     named = selection.paths(item.ref, item.resource)
     return bool(item.drifts or named) or item.report.status == "Unknown"
+
+
+def _absent_paths(checked: list[Checked], selection: Selection) -> Iterator[str]:
+    """Not an error: that is also how a field that was added looks once it is healed."""
+    for item in checked:
+        if item.expected and item.live and not item.drifts:
+            for selector, path in selection.paths(item.ref, item.resource).items():
+                sides = item.expected.source.manifest, item.live.body()
+                if all(value_at(side, path) is ABSENT for side in sides):
+                    yield f'--only "{selector}": neither Git nor the cluster has this path'
 
 
 def _require_matches(checked: list[Checked], selection: Selection, loaded: Loaded) -> None:
