@@ -90,6 +90,17 @@ def test_files_are_followed_and_a_broken_one_is_no_verdict(space):
     }
 
 
+def test_a_kustomization_follows_a_base_outside_its_folder(space):
+    space.deploy(config_map())
+    space.write("base/flags.yaml", [config_map()])
+    space.write("base/kustomization.yaml", "resources: [flags.yaml]")
+    space.write("prod/kustomization.yaml", "resources: [../base]")
+    with watching(space, "-k", "prod", "--interval", "1s") as daemon:
+        assert daemon.resource("ConfigMap/flags")["status"] == "Synced"
+        space.write("base/flags.yaml", [config_map(colour="red")])
+        daemon.becomes("ConfigMap/flags", "Drifted")
+
+
 def test_a_hold_ends_with_no_event(space):
     space.deploy(config_map())
     with watching(space) as daemon:

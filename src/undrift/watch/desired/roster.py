@@ -151,7 +151,8 @@ def _order(key: UnitId) -> tuple[int, str]:
 
 def _desire_alike(old: Target, new: Target) -> bool:
     def frame(target: Target) -> object:
-        tracking = asdict(target.tracking) if isinstance(target.tracking, Struct) else {}
+        given: object = target.tracking
+        tracking = asdict(given) if isinstance(given, Struct) else {}
         # It follows from the settings and the cluster, and has no equality of its own.
         tracking.pop("coverage", None)
         return (target.cluster, target.namespace, target.ignore, target.deployer, tracking)
