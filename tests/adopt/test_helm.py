@@ -91,6 +91,7 @@ def adopt(repository, tmp_path):
                 "service": {"type": "LoadBalancer", "port": 8000, "annotations": {"lb": "inner"}}
             }
         },
+        {"sites": [{"domain": f"{name}.example.com", "prefix": "/"} for name in ("shop", "sale")]},
         {"sessions": {"megabytes": 128, "options": {"eviction": "none"}}},
     ],
 )

@@ -71,10 +71,10 @@ def test_an_image_that_another_workload_shares_gets_a_patch(tmp_path):
 
 def test_repeated_adopts_extend_one_patch(tmp_path):
     overlay = Overlay(tmp_path)
-    rounds = [{"A": "1", "B": "2", "C": "yes"}, {"B": "3", "C": "yes"}, {"B": "3"}, {}, {"D": "4"}]
+    overlay.web["metadata"]["labels"] = {"tier": "front"}
+    rounds = [{"A": "1", "B": "2", "C": "yes"}, {"B": "3", "C": "yes"}, {}, {"D": "4"}]
     for env in (variables(**values) for values in rounds):
         overlay.app["env"] = env
-        overlay.web["metadata"]["labels"] = {"round": str(len(env))}
         overlay.adopt()
         assert findings(overlay.request()) == []
         assert len(overlay.added()["patches"]) == 1

@@ -47,10 +47,13 @@ class LocalBuilder:
                     if entry != inner:
                         (temporary / entry.relative_to(folder.anchor)).symlink_to(entry)
         self._scratch = Scratch(files, folder, self._copy)
+        self._last: tuple[Draft, Sequence[Desired]] | None = None
 
     def render(self, draft: Draft, *, once: bool = True) -> Sequence[Desired]:
-        self._scratch.show(draft)
-        return build(self._copy)
+        if self._last is None or self._last[0] != draft:
+            self._scratch.show(draft)
+            self._last = draft, build(self._copy)
+        return self._last[1]
 
     def overrides(self, draft: Draft, step: Operation) -> Iterator[Draft]:
         return iter(())

@@ -30,3 +30,5 @@ settings:
 workers:
   mail: {copies: 1}
   print: {copies: 1}
+sites:
+- {domain: shop.example.com, prefix: /}

@@ -113,7 +113,8 @@ def _mirrored(old: Any, new: Any, held: Any) -> Iterator[tuple[float, Any]]:
         evidence = 1.5 if _shares(old, held) else -0.5
         yield evidence, carried(old, new, held)
         if isinstance(held, list) and not identical(old, held):
-            yield evidence - 1, _renamed(old, new, held)
+            is_reshaped = held[-1] not in old and _leaves(held[-1]) <= _leaves(old)
+            yield (1.7 if is_reshaped else evidence - 1), _renamed(old, new, held)
     elif (
         isinstance(held, str)
         and "\n" in held

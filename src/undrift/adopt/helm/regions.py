@@ -118,6 +118,12 @@ def _variables(items: list[Any]) -> dict[str, Any]:
     }
 
 
+def _numbers(items: list[Any]) -> dict[str, Any]:
+    """Ports by name."""
+    ports = ((n, rest.get("containerPort", rest.get("port"))) for n, rest in _named(items).items())
+    return {name: number for name, number in ports if number is not None}
+
+
 def _references(items: list[Any]) -> dict[str, Any]:
     return {name: rest["valueFrom"] for name, rest in _named(items).items() if "valueFrom" in rest}
 
@@ -126,6 +132,7 @@ def _references(items: list[Any]) -> dict[str, Any]:
 _LIST_FORMS: tuple[Callable[[list[Any]], Any], ...] = (
     _variables,
     _bare_flags,
+    _numbers,
     _named,
     _references,
     lambda items: list(_named(items)),
