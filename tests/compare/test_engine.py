@@ -100,18 +100,17 @@ def test_randomly_named_keys_are_the_deployers_but_a_persons_is_found():
     assert [drift.finding.path for drift in drifts] == ["data.mine"]
 
 
-def test_a_secrets_value_is_masked_wherever_it_was_copied():
-    copies = {"plain": "is hunter2!", "old": '{"data":{"a":"b2xk"}}', "encoded": "aHVudGVyMg=="}
-    annotations = {**copies, "owner": "shop"}
-    live = with_value(secret(a="hunter2"), ("metadata", "annotations"), annotations)
+def test_a_secrets_value_is_masked_wherever_it_may_have_been_copied():
+    labels = {"plain": "is-hunter2", "encoded": "aHVudGVyMg", "owner": "shop"}
+    metadata = {"name": "db", "labels": labels, "annotations": {"was": "a past value"}}
+    live = {**secret(a="hunter2"), "metadata": metadata}
 
-    shown = {
-        d.finding.path.rpartition(".")[2]: d.finding.live for d in judged(secret(), live).drifts
-    }
+    drifts = judged(secret(), live).drifts
 
-    expected = {**dict.fromkeys(copies, "***"), "owner": "shop"}
-    assert shown == {**expected, "a": "***"}
-    assert masked(live)["metadata"]["annotations"] == expected
+    shown = {drift.finding.path.rpartition(".")[2]: drift.finding.live for drift in drifts}
+    assert shown == {**dict.fromkeys(["plain", "encoded", "was", "a"], "***"), "owner": "shop"}
+    assert "hunter" not in json.dumps(masked(live))
+    assert masked(live)["metadata"]["annotations"] == {"was": "***"}
 
 
 def taken(obj, **rule):

@@ -10,8 +10,6 @@ from undrift.model.paths import ABSENT, Path
 from undrift.model.report import MASK
 
 _PUBLIC = frozenset({"apiVersion", "kind", "type", "immutable", "metadata"})
-# Tools copy a whole Secret, past values included, into an annotation: as JSON, or encoded.
-_LONGEST_NOTE = 100
 # Shorter values, such as "1", occur in other text by chance.
 _SHORTEST_VALUE = 4
 
@@ -28,16 +26,12 @@ class Mask:
             return value
         if isinstance(value, dict) and (len(path) < 2 or path[0] == "metadata"):
             return {name: self.value((*path, name), child) for name, child in value.items()}
-        if path[0] not in _PUBLIC:
+        # Tools and people copy values into annotations, past ones too, which nothing can recognise.
+        if path[0] not in _PUBLIC or path[1:2] == ("annotations",):
             return MASK
-        if path[1:2] in (("annotations",), ("labels",)) and self._may_hold_value(value):
+        if path[1:2] == ("labels",) and any(known in str(value) for known in self._values):
             return MASK
         return value
-
-    def _may_hold_value(self, text: Any) -> bool:
-        if not isinstance(text, str) or len(text) > _LONGEST_NOTE or "{" in text:
-            return True
-        return any(value in text for value in self._values)
 
     @cached_property
     def _values(self) -> set[str]:
