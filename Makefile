@@ -1,8 +1,11 @@
 PYTHON ?= python3
 KUBERNETES ?= 1.34
+WORKERS ?= 3
 BIN := .venv/bin
 
 export UNDRIFT_TEST_KUBERNETES := $(KUBERNETES)
+# The tests start undrift hundreds of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-browser test-package lint bench
 
@@ -10,7 +13,7 @@ demo: .venv/.runtime
 	@$(BIN)/undrift demo
 
 test: .venv/.dev
-	$(BIN)/pytest -m 'not browser and not package' $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m 'not browser and not package' $(ARGS)
 
 test-browser: .venv/.dev
 	$(BIN)/python -m tests.support.browser
@@ -35,8 +38,10 @@ $(BIN)/python:
 
 .venv/.runtime: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[server]'
+	$(BIN)/python -m compileall -q src
 	@touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[server,dev]'
+	$(BIN)/python -m compileall -q src
 	@touch $@ .venv/.runtime
