@@ -3,9 +3,16 @@ import pytest
 from tests.support.samples import config_map, service
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
+from undrift.compare.engine import compare
+from undrift.compare.known_types import KnownType
+from undrift.compare.schema import UNKNOWN_KIND
+from undrift.compare.sides import Context
 from undrift.model.errors import UndriftError
-from undrift.model.objects import Ref
+from undrift.model.objects import Desired, Origin, Ref
 from undrift.model.policy import IgnoreRule
+from undrift.scan.checker import Checker
+from undrift.scan.jq_paths import select_paths
+from undrift.scan.run import scan
 from undrift.sources.target import Deployer, Marks
 
 ID, INSTALLATION = "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"
@@ -57,6 +64,65 @@ def test_excluded_kinds_are_neither_desired_nor_searched(argo, source, key, rule
     assert not tracking.covers("coordination.k8s.io", "Lease")
 
 
+@pytest.mark.parametrize(
+    ("desired", "live", "equal"),
+    [
+        ({"disk": "1024Mi"}, {"disk": "1Gi"}, True),
+        ({"disk": "1000Mi"}, {"disk": "1Gi"}, False),
+        ({"disk": "0"}, {}, False),
+        ({"other": "1024Mi"}, {"other": "1Gi"}, False),
+        ({"pools": [{"disk": 0.5}]}, {"pools": [{"disk": "500m"}]}, True),
+        ({"life": "1h"}, {"life": "1h0m0s"}, True),
+        ({"life": "1h"}, {"life": "soon"}, False),
+        ({"pod": {"hostPID": False}}, {"pod": {}}, True),
+        ({"pod": {"overhead": {"cpu": "1000m"}}}, {"pod": {"overhead": {"cpu": "1"}}}, True),
+        ({"pod": {}}, {"pod": {"hostPID": True}}, False),
+        ({"pod": {}}, {"pod": {"unheardOf": ""}}, False),
+        ({"pod": {"automountServiceAccountToken": False}}, {"pod": {}}, False),
+        ({"odd": "1"}, {"odd": "1.0"}, False),
+    ],
+)
+def test_a_known_type_has_several_spellings(desired, live, equal):
+    types = {
+        "disk": "core/Quantity",
+        "pools.disk": "core/Quantity",
+        "life": "meta/v1/Duration",
+        "pod": "core/v1/PodSpec",
+        "odd": "core/v1/Nothing",
+    }
+    known = tuple(KnownType("a.org", "Pool", f"spec.{name}", types[name]) for name in types)
+    context = Context(cluster="c", select=select_paths, known_types=known)
+    head = {"apiVersion": "a.org/v1", "kind": "Pool", "metadata": {"name": "p"}}
+    source = Desired(head | {"spec": desired}, Origin("git.yaml"))
+    assert (not compare(source, head | {"spec": live}, list, UNKNOWN_KIND, context).drifts) is equal
+
+
+def test_known_types_and_a_leftover_label_are_no_drift(argo, repo):
+    argo.configure(
+        {
+            "application.instanceLabelKey": "example.org/app",
+            "resource.customizations": "a.org/Pool: {knownTypeFields: [{field: a, type: b}]}",
+            "resource.customizations.knownTypeFields.ConfigMap": (
+                "[{field: data.disk, type: core/Quantity}]"
+            ),
+        }
+    )
+    repo.commit({"a.yaml": [config_map() | {"data": {"disk": "1024Mi"}}]})
+    metadata = {"name": "flags", "labels": {"example.org/app": "shop"}}
+    argo.create(config_map() | {"metadata": metadata, "data": {"disk": "1Gi"}})
+    argo.create(argo.app(repo.source()))
+    assert KnownType("a.org", "Pool", "a", "b") in argo.target(repo.source()).known_types
+    (resource,) = scan(argo.select(apps=("shop",)), Checker(explain=True)).report.resources
+    assert resource.status == "Synced"
+    assert {explained.rule for explained in resource.explained} == {"known-type", "tracking"}
+
+
+def test_an_app_that_renders_nothing_gets_a_note(argo, repo):
+    repo.commit({"deeper/a.yaml": [config_map()]})
+    (note,) = argo.load(repo.source()).notes
+    assert note.startswith("shop: it renders no object")
+
+
 def test_a_setting_that_cannot_be_understood_is_named(argo, source):
     argo.configure({"resource.exclusions": "kinds: Service"})
     with pytest.raises(UndriftError, match=r"resource\.exclusions in argocd-cm"):
@@ -81,7 +147,7 @@ def test_an_annotation_claims_only_the_object_that_it_names(argo, source):
         "shop:apps/Deployment:prod/old",
         Ref("rbac.authorization.k8s.io", "ClusterRole", "", "a:b"),
     )
-    assert tracking.marks(OLD) == Marks({}, {ID: own})
+    assert tracking.marks(OLD) == Marks({}, {ID: own}, {"app.kubernetes.io/instance": "shop"})
     assert tracking.marks(role).annotations[ID].endswith(f"ClusterRole:{argo.namespace}/a:b")
     assert tracking.marks(CRD) == Marks({}, {})
     assert claims(OLD, own)
@@ -126,6 +192,14 @@ def test_a_label_replaces_the_rendered_one_and_claims_no_copy(argo, repo):
 
     assert claims(managedFields=[{"manager": "argocd-controller"}])
     assert not claims(managedFields=[{"manager": "kube-controller-manager"}])
+    by_hand = {
+        "manager": "kubectl-label",
+        "fieldsV1": {"f:metadata": {"f:labels": {f"f:{key}": {}}}},
+    }
+    assert claims(managedFields=[by_hand])
+    assert not claims(
+        managedFields=[by_hand | {"manager": "operator"}, {"manager": "kubectl-edit"}]
+    )
     assert not claims(ownerReferences=[{"kind": "Rollout"}])
     assert not claims(Ref("", "Endpoints", "prod", "web"))
 

@@ -50,6 +50,7 @@ class Rules:
             or self._not_comparable(difference)
             or _null(difference)
             or self._emptied_by_argocd(difference)
+            or self._respelled(difference)
             or self._ignored_path(difference)
             or self._by_ownership(difference)
         )
@@ -145,6 +146,13 @@ class Rules:
         value = present(difference.live, difference.desired)
         if all(isinstance(parent, dict) for parent in parents) and _is_hollow(path[-1], value):
             return Why("empty", "to Argo CD an empty value is the same as none")
+        return None
+
+    def _respelled(self, difference: Difference) -> Why | None:
+        ref = self._sides.ref
+        for known in self._context.known_types:
+            if (known.group, known.kind) == (ref.group, ref.kind) and known.equates(difference):
+                return Why("known-type", f"the same value, read as a {known.type}")
         return None
 
     def _ignored_path(self, difference: Difference) -> Why | None:

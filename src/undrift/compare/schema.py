@@ -29,6 +29,7 @@ __all__ = [
     "Shape",
     "builtin_kinds",
     "builtin_shape",
+    "builtin_type",
     "crd_shape",
     "distil",
 ]
@@ -178,6 +179,11 @@ def _builtin_schema() -> Schema:
 
 def builtin_shape(api_version: str, kind: str) -> Shape | None:
     return _builtin_schema().shape(api_version, kind)
+
+
+def builtin_type(name: str) -> Shape:
+    """By its OpenAPI name, or that of a scalar type."""
+    return _builtin_schema().resolve(name, custom=False)
 
 
 @functools.cache

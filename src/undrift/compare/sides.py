@@ -10,6 +10,7 @@ from undrift.compare.attribution import Attribution
 from undrift.compare.canonical import canonical, without_defaults
 from undrift.compare.difference import Difference
 from undrift.compare.ignore import Select
+from undrift.compare.known_types import KnownType
 from undrift.compare.ownership import Ownership
 from undrift.compare.schema import Shape
 from undrift.model.objects import Desired, Object, Ref
@@ -40,6 +41,7 @@ class Context(Struct, frozen=True, kw_only=True):
     policy: Policy = Policy()
     # The deployer's own rules, which add to the policy's.
     ignore: tuple[IgnoreRule, ...] = ()
+    known_types: tuple[KnownType, ...] = ()
     deployed_by: str | None = None
     # The tracking metadata that the deployer adds.
     marks: Mapping[Path, str] = field(default_factory=dict)

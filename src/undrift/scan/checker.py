@@ -134,7 +134,8 @@ class Checker(Struct, frozen=True):
         marks: dict[Path, str] = {}
         if target.tracking:
             own = target.tracking.marks(expected.ref)
-            for field, values in (("labels", own.labels), ("annotations", own.annotations)):
+            labels = own.former_labels | own.labels
+            for field, values in (("labels", labels), ("annotations", own.annotations)):
                 marks.update({("metadata", field, key): value for key, value in values.items()})
         scaled = _replicas(expected.source.manifest) != _replicas(live)
         return Context(
@@ -142,6 +143,7 @@ class Checker(Struct, frozen=True):
             select=select_paths,
             policy=self.policy,
             ignore=target.ignore,
+            known_types=target.known_types,
             deployed_by=target.deployer.manager if target.deployer else None,
             marks=marks,
             autoscaler=autoscalers.range_for(expected.ref) if scaled else None,

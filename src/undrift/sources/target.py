@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
+from undrift.compare.known_types import KnownType
 from undrift.model.objects import Desired, Object, Ref
 from undrift.model.policy import IgnoreRule
 from undrift.model.report import AppReport, Failure
@@ -19,6 +20,8 @@ class Marks(Struct, frozen=True):
 
     labels: dict[str, str]
     annotations: dict[str, str]
+    # It sets these no longer, but may have left them behind.
+    former_labels: dict[str, str] = {}
 
 
 class Tracking(Protocol):
@@ -53,6 +56,7 @@ class Target(Struct, frozen=True, kw_only=True):
     # Hooks and excluded kinds are already left out.
     objects: tuple[Desired, ...]
     ignore: tuple[IgnoreRule, ...] = ()
+    known_types: tuple[KnownType, ...] = ()
     # The rest is None for plain files and kustomizations.
     app: AppReport | None = None
     tracking: Tracking | None = None

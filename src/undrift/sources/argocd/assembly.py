@@ -53,6 +53,7 @@ def assemble(
         namespace=namespace,
         objects=tuple(last.values()),
         ignore=(*own_rules, *settings.ignore),
+        known_types=settings.known_types,
         app=report,
         tracking=tracking,
         deployer=Deployer("argocd-controller", "ServerSideApply=true" in options),

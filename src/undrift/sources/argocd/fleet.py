@@ -203,6 +203,8 @@ class Fleet:
             for rendered in renders
             for ref in rendered.unnamed
         ]
+        if not any(rendered.objects or rendered.unnamed for rendered in renders):
+            notes.append("it renders no object: check its path, and directory.recurse")
         if self.planner.revision and application.basis != "override":
             notes.append("--revision is for none of its sources, so what was synced is compared")
         if application.basis == "history" and application.sources != declared.deployed()[1]:

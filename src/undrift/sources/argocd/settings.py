@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
+from undrift.compare.known_types import KnownType
 from undrift.model.objects import Object, labels_of
 from undrift.model.policy import IgnoreRule
 from undrift.model.yaml.reader import read_one
@@ -22,7 +23,8 @@ T = TypeVar("T")
 
 _MAIN, _PARAMETERS = "argocd-cm", "argocd-cmd-params-cm"
 _CERTIFICATES, _HOSTS = "argocd-tls-certs-cm", "argocd-ssh-known-hosts-cm"
-_IGNORE = "resource.customizations.ignoreDifferences."
+_CUSTOM = "resource.customizations"
+_ROLLOUT_PODS = KnownType("argoproj.io", "Rollout", "spec.template.spec", "core/v1/PodSpec")
 _NEVER_GROUPS = ("events.k8s.io", "metrics.k8s.io")
 _NEVER_KINDS = (("", "Event"), ("coordination.k8s.io", "Lease"))
 
@@ -40,8 +42,14 @@ class _Filter(Block, frozen=True):
         return named and any(globs.matches(pattern, group) for pattern in self.api_groups or ("*",))
 
 
+class _TypedField(Block, frozen=True):
+    field: str = ""
+    type: str = ""
+
+
 class _Customization(Block, frozen=True):
     ignore_differences: str = ""
+    known_type_fields: tuple[_TypedField, ...] = ()
 
 
 class Coverage:
@@ -65,6 +73,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     """`Settings()` is what Argo CD does when nothing is set."""
 
     ignore: tuple[IgnoreRule, ...] = ()
+    known_types: tuple[KnownType, ...] = (_ROLLOUT_PODS,)
     exclusions: tuple[_Filter, ...] = ()
     inclusions: tuple[_Filter, ...] = ()
     tracking_method: str = "annotation"
@@ -98,8 +107,10 @@ def read_settings(home: Cluster, namespace: str) -> Settings:
     # Before 3.0 the default was the label. Only Argo CD's Helm chart records the version here.
     version = labels_of(found.get(_MAIN, {})).get("app.kubernetes.io/version", "")
     usual = Settings(tracking_method="label" if re.match(r"v?[12]\.", version) else "annotation")
+    older = _parsed(main, _CUSTOM, dict[str, _Customization], {})
     return Settings(
-        ignore=tuple(_ignore_rules(main)),
+        ignore=tuple(_ignore_rules(main, older)),
+        known_types=(*usual.known_types, *_known_types(main, older)),
         exclusions=_parsed(main, "resource.exclusions", tuple[_Filter, ...], []),
         inclusions=_parsed(main, "resource.inclusions", tuple[_Filter, ...], []),
         tracking_method=main.get("application.resourceTrackingMethod") or usual.tracking_method,
@@ -125,13 +136,27 @@ def _parsed(data: Mapping[str, str], key: str, shape: type[T], empty: Any) -> T:
     return typed(read_one(data.get(key, ""), name) or empty, shape, name)
 
 
-def _ignore_rules(main: Mapping[str, str]) -> Iterator[IgnoreRule]:
-    older = _parsed(main, "resource.customizations", dict[str, _Customization], {})
-    texts = {key: entry.ignore_differences for key, entry in older.items()}
-    for key, text in main.items():
-        if key.startswith(_IGNORE):
-            subject = key.removeprefix(_IGNORE)
-            texts["*/*" if subject == "all" else subject.replace("_", "/")] = text
+def _split_keys(main: Mapping[str, str], setting: str) -> Iterator[tuple[str, str]]:
+    """Each `group/Kind` that has a key of its own for a setting, and that key."""
+    for key in main:
+        if (subject := key.removeprefix(f"{_CUSTOM}.{setting}.")) != key:
+            yield "*/*" if subject == "all" else subject.replace("_", "/"), key
+
+
+def _known_types(main: Mapping[str, str], older: dict[str, _Customization]) -> Iterator[KnownType]:
+    fields = {subject: entry.known_type_fields for subject, entry in older.items()}
+    for subject, key in _split_keys(main, "knownTypeFields"):
+        fields[subject] = _parsed(main, key, tuple[_TypedField, ...], [])
+    for subject, entries in fields.items():
+        group, _, kind = subject.rpartition("/")
+        yield from (KnownType(group, kind, entry.field, entry.type) for entry in entries)
+
+
+def _ignore_rules(
+    main: Mapping[str, str], older: dict[str, _Customization]
+) -> Iterator[IgnoreRule]:
+    texts = {subject: entry.ignore_differences for subject, entry in older.items()}
+    texts |= {subject: main[key] for subject, key in _split_keys(main, "ignoreDifferences")}
     for subject in (subject for subject, text in texts.items() if text.strip()):
         group, _, kind = subject.rpartition("/")
         name = f"ignoreDifferences for {subject}"

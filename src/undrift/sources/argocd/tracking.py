@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.model.paths import ABSENT, value_at
 from undrift.sources.argocd.settings import Coverage, Settings, comma_separated
 from undrift.sources.hooks import is_hook
 from undrift.sources.marking import is_copy
@@ -40,10 +41,11 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
         annotations = {TRACKING_ID: self._id(ref, ref.namespace or self.namespace)}
         if settings.installation_id:
             annotations[INSTALLATION_ID] = settings.installation_id
-        if settings.tracking_method != "annotation+label":
-            return Marks({}, annotations)
         short = re.sub(r"[^A-Za-z0-9]+$", "", self.instance[:_LONGEST_LABEL])
-        return Marks({settings.instance_label: short}, annotations)
+        labels = {settings.instance_label: short}
+        if settings.tracking_method == "annotation+label":
+            return Marks(labels, annotations)
+        return Marks({}, annotations, former_labels=labels)
 
     def claims(self, ref: Ref, live: Object) -> bool:
         if not self._is_marked(ref, live) or is_hook(live) or ref in self.spared:
@@ -57,8 +59,10 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
 
     def _is_marked(self, ref: Ref, live: Object) -> bool:
         if self.settings.tracking_method == "label":
-            labelled = labels_of(live).get(self.settings.instance_label) == self.instance
-            return labelled and not is_copy(ref, live, "argocd")
+            key = self.settings.instance_label
+            return labels_of(live).get(key) == self.instance and (
+                not is_copy(ref, live, "argocd") or _labelled_by_hand(live, key)
+            )
         annotations = annotations_of(live)
         if annotations.get(INSTALLATION_ID, "") != self.settings.installation_id:
             return False
@@ -69,3 +73,12 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
 
     def _id(self, ref: Ref, namespace: str) -> str:
         return f"{self.instance}:{ref.group}/{ref.kind}:{namespace}/{ref.name}"
+
+
+def _labelled_by_hand(live: Object, key: str) -> bool:
+    """Argo CD takes such an object for its own, and would prune it."""
+    metadata, path = live["metadata"], ("fieldsV1", "f:metadata", "f:labels", f"f:{key}")
+    return not metadata.get("ownerReferences") and any(
+        str(entry.get("manager")).startswith("kubectl") and value_at(entry, path) is not ABSENT
+        for entry in metadata.get("managedFields") or ()
+    )
