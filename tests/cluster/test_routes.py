@@ -5,6 +5,7 @@ import contextlib
 import select
 import socket
 import socketserver
+import ssl
 import threading
 
 import pytest
@@ -89,6 +90,23 @@ def test_an_http_proxy_sees_its_own_password_and_no_token(plane, reach):
     assert head.startswith(f"CONNECT 127.0.0.1:{plane.port} ")
     assert base64.b64encode(b"me:p@ss").decode() in head
     assert plane.tokens["reader"] not in head
+
+
+def test_an_https_proxy_and_a_refused_tunnel(plane, reach, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(plane.ca))
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(plane.ca, plane.ca.with_suffix(".key"))
+
+    def tunnel(plain, _):
+        with tls.wrap_socket(plain.dup(), server_side=True) as client:
+            allowed = b"Proxy-Authorization" in client.recv(4096)
+            client.sendall(b"HTTP/1.1 %d X\r\n\r\n" % (200 if allowed else 407))
+            relay(client, plane)
+
+    with serving(tunnel) as address:
+        assert reach({"proxy-url": f"https://me:pw@{address}"}) == "reader"
+        with pytest.raises(ClusterError, match=r"refused the tunnel \(HTTP 407\)"):
+            reach({"proxy-url": f"https://{address}"})
 
 
 def test_a_socks_proxy(plane, reach):

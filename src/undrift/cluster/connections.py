@@ -1,22 +1,27 @@
-"""Pooled connections whose replies have a deadline, and can be cut short from another thread."""
+"""Pooled connections whose replies have a deadline, and can be cut short from another thread.
+
+They are http.client's: importing urllib3 would add a quarter to the time of a small run.
+"""
 
 import contextlib
 import http.client
 import io
+import selectors
 import socket
 import ssl
 import threading
 import time
 import weakref
+from collections.abc import Iterable
 from typing import Any
-from urllib.parse import SplitResult, unquote
-
-import urllib3
-from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib.parse import SplitResult, quote
 
 from undrift.cluster.addresses import port_of
 
+Headers = Iterable[tuple[str, str]]
+
 _POOL_SIZE = 32
+_CONNECT_SECONDS = 5
 # The kernel notices a peer that vanished during a quiet watch in about a minute.
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 _SOCKET_OPTIONS = [
@@ -66,44 +71,59 @@ class Inflow(io.RawIOBase):
                 socket.socket.shutdown(outermost, socket.SHUT_RDWR)
 
 
-class _Connection(HTTPConnection):
-    """What plain and TLS connections share."""
+class _Connection(http.client.HTTPConnection):
+    """Speaks over a socket that is open already, and never opens another."""
 
+    auto_open = 0
     inflow: Inflow
 
-    def __init__(self, *args: Any, owner: "Connections", **options: Any) -> None:
-        super().__init__(*args, **options)
-        self._owner = owner
-
-    def connect(self) -> None:
-        try:
-            super().connect()
-        except (OSError, ValueError, http.client.HTTPException, urllib3.exceptions.HTTPError) as e:
-            self.close()
-            raise NotConnected from e
-
-    def _new_conn(self) -> socket.socket:
-        if self._owner.socks is None:
-            return super()._new_conn()
-        from undrift.cluster.socks import tunnel
-
-        return tunnel(self._owner.socks, self.host, self.port, self.timeout, _SOCKET_OPTIONS)
+    def __init__(self, server: SplitResult, sock: socket.socket, owner: "Connections") -> None:
+        self.default_port = 443 if server.scheme == "https" else 80
+        super().__init__(server.hostname or "", port_of(server))
+        self.sock, self.track = sock, owner.track
 
     def response_class(self, sock: socket.socket, **options: Any) -> http.client.HTTPResponse:  # type: ignore[override]
         response = http.client.HTTPResponse(sock, **options)
         self.inflow = Inflow(sock, response.fp.detach())
         response.fp = io.BufferedReader(self.inflow, 65536)
-        self._owner.track(self.inflow)
+        self.track(self.inflow)
         return response
 
+    def was_dropped(self) -> bool:
+        """An idle connection has nothing to read, unless the server has closed it."""
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.sock, selectors.EVENT_READ)
+            return bool(selector.select(0))
 
-class _TlsConnection(_Connection, HTTPSConnection):
-    """Its certificate is checked, unless the kubeconfig says in so many words not to."""
 
-    def connect(self) -> None:
-        super().connect()
-        # Otherwise urllib3 prints a warning with each request, where kubectl prints none.
-        self.is_verified = True
+class Response:
+    """A reply whose body is unread. Close it: if it was read to its end, its connection is kept."""
+
+    def __init__(self, connection: _Connection, owner: "Connections") -> None:
+        self._reply = connection.getresponse()
+        self._connection: _Connection | None = connection
+        self._owner, self._ended = owner, False
+        self.status, self.inflow = self._reply.status, connection.inflow
+
+    def header(self, name: str) -> str:
+        return self._reply.getheader(name, "")
+
+    def read(self) -> bytes:
+        """Whatever has arrived, and at the end nothing. Raises if the body was cut short."""
+        chunk = self._reply.read1(1 << 18)
+        if not chunk and self._reply.length:
+            raise http.client.IncompleteRead(b"")
+        self._ended = not chunk
+        return chunk
+
+    def close(self) -> None:
+        """Closing again does nothing: by then another request may have the connection."""
+        connection, self._connection = self._connection, None
+        self._reply.close()
+        if connection and self._ended and not self._reply.will_close:
+            self._owner.keep(connection)
+        elif connection:
+            connection.close()
 
 
 class Connections:
@@ -116,45 +136,69 @@ class Connections:
         context: ssl.SSLContext | None,
         tls_name: str,
     ) -> None:
-        self.socks = proxy if proxy and proxy.scheme.startswith("socks") else None
+        self._server, self._proxy, self._context = server, proxy, context
+        self._tls_name = tls_name or server.hostname or ""
+        self._idle: list[_Connection] = []
         self._inflows: weakref.WeakSet[Inflow] = weakref.WeakSet()
         self._lock = threading.Lock()
         self._closed = False
-        options: dict[str, Any] = {"maxsize": _POOL_SIZE, "socket_options": _SOCKET_OPTIONS}
-        if context:
-            options.update(ssl_context=context, cert_reqs=context.verify_mode)
-            options.update(server_hostname=tls_name or None)
-        self._prefix = server.path
-        if proxy and not self.socks:
-            manager: urllib3.PoolManager = _through(proxy, options)
-            if not context:
-                self._prefix = server.geturl()
-        else:
-            manager = urllib3.PoolManager(**options)
-        self._pool = manager.connection_from_host(server.hostname, port_of(server), server.scheme)
-        self._pool.ConnectionCls = _TlsConnection if self._pool.scheme == "https" else _Connection
-        self._pool.conn_kw["owner"] = self
 
     def send(
-        self,
-        method: str,
-        target: str,
-        headers: urllib3.HTTPHeaderDict,
-        body: bytes | None,
-        timeout: urllib3.Timeout,
-    ) -> urllib3.BaseHTTPResponse:
-        """One attempt, with the body left unread. Redirects are never followed."""
-        return self._pool.urlopen(
-            method,
-            self._prefix + target,
-            body,
-            headers,
-            retries=False,
-            redirect=False,
-            assert_same_host=False,
-            timeout=timeout,
-            preload_content=False,
-        )
+        self, method: str, target: str, headers: Headers, body: bytes | None, seconds: float | None
+    ) -> Response:
+        """One attempt. Redirects are never followed. Raises NotConnected if nothing was sent."""
+        connection = self._idle_one() or self._connect(seconds)
+        try:
+            connection.sock.settimeout(seconds)
+            target = quote(self._server.path, safe="/%:@") + target
+            connection.putrequest(method, target, skip_accept_encoding=True)
+            for name, value in headers:
+                connection.putheader(name, value)
+            if body is not None:
+                connection.putheader("Content-Length", str(len(body)))
+            # A server that refuses a large body answers and hangs up before it is all sent.
+            with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                connection.endheaders(body)
+            return Response(connection, self)
+        except BaseException:
+            connection.close()
+            raise
+
+    def _idle_one(self) -> _Connection | None:
+        with self._lock:
+            while self._idle:
+                connection = self._idle.pop()
+                if not connection.was_dropped():
+                    return connection
+                connection.close()
+        return None
+
+    def _connect(self, seconds: float | None) -> _Connection:
+        first = self._proxy or self._server
+        timeout = min(seconds or _CONNECT_SECONDS, _CONNECT_SECONDS)
+        try:
+            with contextlib.ExitStack() as on_failure:
+                sock = socket.create_connection((first.hostname, port_of(first)), timeout)
+                on_failure.callback(lambda: sock.close())
+                for option in _SOCKET_OPTIONS:
+                    sock.setsockopt(*option)
+                if self._proxy:
+                    from undrift.cluster.proxies import tunnel
+
+                    sock = tunnel(sock, self._proxy, self._server)
+                if self._context:
+                    sock = _secured(sock, self._context, self._tls_name)
+                on_failure.pop_all()
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            raise NotConnected from error
+        return _Connection(self._server, sock, self)
+
+    def keep(self, connection: _Connection) -> None:
+        with self._lock:
+            if self._closed or len(self._idle) >= _POOL_SIZE:
+                connection.close()
+            else:
+                self._idle.append(connection)
 
     def track(self, inflow: Inflow) -> None:
         with self._lock:
@@ -168,19 +212,14 @@ class Connections:
             self._closed = True
             for inflow in self._inflows:
                 inflow.interrupt()
-        self._pool.close()
+            while self._idle:
+                self._idle.pop().close()
 
 
-def inflow_of(response: urllib3.BaseHTTPResponse) -> Inflow:
-    """Only while the body is unread."""
-    assert isinstance(response.connection, _Connection)
-    return response.connection.inflow
+def _secured(sock: socket.socket, context: ssl.SSLContext, name: str) -> Any:
+    if not isinstance(sock, ssl.SSLSocket):
+        return context.wrap_socket(sock, server_hostname=name)
+    # The ssl module cannot put TLS inside the TLS of an https proxy.
+    from urllib3.util.ssltransport import SSLTransport
 
-
-def _through(proxy: SplitResult, options: dict[str, Any]) -> urllib3.ProxyManager:
-    headers = {}
-    if proxy.username:
-        pair = f"{unquote(proxy.username)}:{unquote(proxy.password or '')}"
-        headers = urllib3.make_headers(proxy_basic_auth=pair.encode().decode("latin-1"))
-    address = f"{proxy.scheme}://{proxy.netloc.rpartition('@')[2]}"
-    return urllib3.ProxyManager(address, proxy_headers=headers, **options)
+    return SSLTransport(sock, context, name)

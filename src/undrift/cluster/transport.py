@@ -7,17 +7,16 @@ import re
 import ssl
 import threading
 import time
+import zlib
 from collections.abc import Callable, Mapping
 from typing import Generic, NoReturn, TypeVar
 from urllib.parse import quote, urlencode
 
 import msgspec
-import urllib3
 from msgspec import Struct
-from urllib3.exceptions import HTTPError, NewConnectionError
 
 from undrift.cluster.addresses import is_loopback, proxy_for, server_url
-from undrift.cluster.connections import Connections, NotConnected
+from undrift.cluster.connections import Connections, Headers, NotConnected, Response
 from undrift.cluster.credentials import Login, Proof
 from undrift.cluster.endpoint import Endpoint, Impersonation
 from undrift.cluster.errors import ApiError, NoReply, ReplyTooLarge, refusal
@@ -28,7 +27,7 @@ from undrift.model.version import VERSION
 
 T = TypeVar("T")
 
-BROKEN = (HTTPError, OSError, http.client.HTTPException)
+BROKEN = (OSError, http.client.HTTPException, zlib.error)
 # What a decoder raises. The text may quote the reply, so it is never shown.
 UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
@@ -37,7 +36,6 @@ _ATTEMPTS_WHEN_TOLD_TO_WAIT = 11
 _FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 30
 _LONGEST_WAIT = 60
-_CONNECT_SECONDS = 5
 # For this long, a server that could not be reached is not tried again.
 _OUTAGE_SECONDS = 2
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
@@ -96,13 +94,13 @@ class Transport:
     def fetch(self, request: Request, parse: Callable[[bytes], T]) -> Reply[T]:
         """A body that `parse` rejects counts as cut short. Any status but 2xx is an ApiError."""
 
-        def read(response: urllib3.BaseHTTPResponse) -> Reply[T]:
+        def read(response: Response) -> Reply[T]:
             value = parse(self._body(request, response))
-            return Reply(value, _warnings(response), response.headers.get("ETag", ""))
+            return Reply(value, _warnings(response), response.header("ETag"))
 
         return self._persist(request, read)
 
-    def stream(self, request: Request) -> urllib3.BaseHTTPResponse:
+    def stream(self, request: Request) -> Response:
         """A successful reply with its body unread. The caller closes it."""
         return self._persist(request, lambda response: response)
 
@@ -112,7 +110,7 @@ class Transport:
             for connections in self._connections.values():
                 connections.close()
 
-    def _persist(self, request: Request, read: Callable[[urllib3.BaseHTTPResponse], T]) -> T:
+    def _persist(self, request: Request, read: Callable[[Response], T]) -> T:
         waited = 0.0
         for attempt in itertools.count(1):
             until, why = self._outage
@@ -137,7 +135,7 @@ class Transport:
         self._outage = (time.monotonic() + _OUTAGE_SECONDS, str(error))
         raise error from None
 
-    def _authenticated(self, request: Request, read: Callable[[urllib3.BaseHTTPResponse], T]) -> T:
+    def _authenticated(self, request: Request, read: Callable[[Response], T]) -> T:
         proof = self._login.proof() if self._login else Proof()
         try:
             return self._attempt(request, proof, read)
@@ -149,42 +147,35 @@ class Transport:
                 raise
         return self._attempt(request, renewed, read)
 
-    def _attempt(
-        self, request: Request, proof: Proof, read: Callable[[urllib3.BaseHTTPResponse], T]
-    ) -> T:
+    def _attempt(self, request: Request, proof: Proof, read: Callable[[Response], T]) -> T:
         query = urlencode({name: value for name, value in request.query.items() if value})
         target = f"{request.path}?{query}" if query else request.path
         seconds = self.endpoint.timeout or None
-        connect = min(seconds or _CONNECT_SECONDS, _CONNECT_SECONDS)
-        # urllib3 sends the body within the time for connecting, which a large one may need more of.
-        timeout = urllib3.Timeout(connect=seconds if request.body else connect, read=seconds)
         headers = self._headers(request, proof)
         try:
             response = self._pool(proof).send(
-                request.method, target, headers, request.body, timeout
+                request.method, target, headers, request.body, seconds
             )
             self._reached = True
             if not 200 <= response.status < 300:
                 self._refused(request, response)
             return read(response)
         except NotConnected as error:
-            self._unreachable(_root_cause(error))
+            self._unreachable(error.__cause__ or error)
         except BROKEN as error:
-            self._broken(request, _root_cause(error))
+            self._broken(request, error)
         except UNREADABLE:
             self._broken(
                 request, ValueError("it is cut short, or not from a Kubernetes API server")
             )
 
-    def _headers(self, request: Request, proof: Proof) -> urllib3.HTTPHeaderDict:
+    def _headers(self, request: Request, proof: Proof) -> Headers:
         usual = {"Accept": "application/json", "User-Agent": f"undrift/{VERSION}"}
         if not self._local:
             usual["Accept-Encoding"] = "gzip"
         if proof.authorization:
             usual["Authorization"] = proof.authorization
-        headers = urllib3.HTTPHeaderDict({**usual, **request.headers})
-        headers.extend(self._impersonation)
-        return headers
+        return [*{**usual, **request.headers}.items(), *self._impersonation]
 
     def _pool(self, proof: Proof) -> Connections:
         key = (proof.certificate, proof.key)
@@ -200,24 +191,23 @@ class Transport:
                 self._connections[key] = Connections(self._url, self._proxy, tls, name)
             return self._connections[key]
 
-    def _body(self, request: Request, response: urllib3.BaseHTTPResponse) -> bytes:
+    def _body(self, request: Request, response: Response) -> bytes:
         chunks, size = [], 0
+        packed = response.header("Content-Encoding") == "gzip"
+        unpack = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress if packed else None
         try:
-            while chunk := response.read(1 << 20):
-                chunks.append(chunk)
-                size += len(chunk)
+            while chunk := response.read():
+                chunks.append(unpack(chunk, MAX_REPLY_BYTES + 1 - size) if unpack else chunk)
+                size += len(chunks[-1])
                 if size > MAX_REPLY_BYTES:
                     failure = NoReply if request.is_write else ReplyTooLarge
                     limit = format_size(MAX_REPLY_BYTES)
                     raise failure(f"the reply of {self.label} to {request} is larger than {limit}")
-        except BaseException:
-            response.close()
-            raise
         finally:
-            response.release_conn()
+            response.close()
         return b"".join(chunks)
 
-    def _refused(self, request: Request, response: urllib3.BaseHTTPResponse) -> NoReturn:
+    def _refused(self, request: Request, response: Response) -> NoReturn:
         status = response.status
         error = refusal(request.path, status, self._body(request, response), _warnings(response))
         if status == 401:
@@ -228,7 +218,7 @@ class Transport:
         if faulty and request.is_write:
             raise NoReply(f"{request} may or may not have been applied by {self.label}: {error}")
         if faulty or status == 429:
-            after = response.headers.get("Retry-After", "").strip()
+            after = response.header("Retry-After").strip()
             raise _Passing(error, float(after) if after.isascii() and after.isdigit() else None)
         raise error
 
@@ -239,12 +229,12 @@ class Transport:
         via = f" through the proxy {self._proxy.hostname}" if self._proxy else ""
         error = ClusterError(f"cannot reach {self.label}{via}: {_describe(cause)}: {hint}")
         absent = isinstance(cause, ConnectionRefusedError) and not self._reached
-        if untrusted or absent or _is_timeout(cause):
+        if untrusted or absent or isinstance(cause, TimeoutError):
             self._declare_down(error)
         raise _Passing(error, down=True) from None
 
     def _broken(self, request: Request, cause: BaseException) -> NoReturn:
-        late = _is_timeout(cause)
+        late = isinstance(cause, TimeoutError)
         why = f"none came within {self.endpoint.timeout:g}s" if late else _describe(cause)
         message = f"no usable reply from {self.label} to {request}: {why}"
         if request.is_write:
@@ -254,35 +244,20 @@ class Transport:
         raise _Passing(ClusterError(message)) from None
 
 
-def _root_cause(error: BaseException) -> BaseException:
-    """The error that urllib3 wrapped. It stops at the first that is not urllib3's own."""
-    while isinstance(error, (HTTPError, NotConnected)):
-        inner = error.__cause__ or next((a for a in error.args if isinstance(a, Exception)), None)
-        if inner is None:
-            break
-        error = inner
-    return error
-
-
-def _is_timeout(cause: BaseException) -> bool:
-    late = isinstance(cause, (TimeoutError, urllib3.exceptions.TimeoutError))
-    return late and not isinstance(cause, NewConnectionError)
-
-
 def _describe(cause: BaseException) -> str:
     if isinstance(cause, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({cause.verify_message})"
     if isinstance(cause, ssl.SSLError):
         return f"TLS failed ({(cause.reason or 'closed').lower().replace('_', ' ')})"
-    if _is_timeout(cause):
+    if isinstance(cause, TimeoutError):
         return "timed out"
-    if isinstance(cause, (HTTPError, http.client.HTTPException)):
+    if isinstance(cause, http.client.HTTPException):
         return "the connection broke"  # Their text may quote the reply.
     return getattr(cause, "strerror", None) or str(cause)
 
 
-def _warnings(response: urllib3.BaseHTTPResponse) -> tuple[str, ...]:
-    header = response.headers.get("Warning", "").encode("latin-1").decode(errors="replace")
+def _warnings(response: Response) -> tuple[str, ...]:
+    header = response.header("Warning").encode("latin-1").decode(errors="replace")
     return tuple(re.sub(r"\\(.)", r"\1", text) for text in _WARNING.findall(header))
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, Self
 
 import msgspec
-import urllib3
 from msgspec import Raw, Struct
 
-from undrift.cluster.connections import inflow_of
+from undrift.cluster.connections import Response
 from undrift.cluster.errors import ReplyTooLarge, refusal
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
@@ -46,11 +45,9 @@ class Watch:
     Raises ApiError with status 410 if the version has expired, and ClusterError if it breaks.
     """
 
-    def __init__(
-        self, resource: Resource, path: str, response: urllib3.BaseHTTPResponse, seconds: float
-    ) -> None:
+    def __init__(self, resource: Resource, path: str, response: Response, seconds: float) -> None:
         self._resource, self._path, self._response = resource, path, response
-        self._inflow = inflow_of(response)
+        self._inflow = response.inflow
         self._inflow.allow(seconds)
         self._closed = self._reading = False
 
@@ -71,21 +68,17 @@ class Watch:
             if not self._closed:
                 raise ClusterError(f"the watch of {self._path} broke off") from None
         finally:
-            self._release()
+            self._response.close()
 
     def close(self) -> None:
         self._closed = True
         self._inflow.interrupt()
         if not self._reading:
-            self._release()
-
-    def _release(self) -> None:
-        self._response.close()
-        self._response.release_conn()
+            self._response.close()
 
     def _lines(self) -> Iterator[bytes]:
         partial = bytearray()
-        while not self._closed and (chunk := self._response.read1(65536)):
+        while not self._closed and (chunk := self._response.read()):
             *ends, rest = chunk.split(b"\n")
             for end in ends:
                 if line := bytes(partial + end).strip():

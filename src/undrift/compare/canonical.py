@@ -8,7 +8,7 @@ from undrift.compare.defaults import facts_of
 from undrift.compare.schema import Shape
 from undrift.model.objects import LAST_APPLIED, Object, identical
 
-_SERVER_METADATA = frozenset(
+SERVER_METADATA = frozenset(
     {
         "creationTimestamp",
         "deletionGracePeriodSeconds",
@@ -42,7 +42,7 @@ def canonical(obj: Object, shape: Shape, *, defaults: bool = True) -> Object:
     obj.pop("status", None)
     metadata = obj.get("metadata")
     if type(metadata) is dict:
-        metadata = obj["metadata"] = _without(metadata, _SERVER_METADATA)
+        metadata = obj["metadata"] = _without(metadata, SERVER_METADATA)
         annotations = metadata.get("annotations")
         if type(annotations) is dict:
             metadata["annotations"] = _without(annotations, _SERVER_ANNOTATIONS)

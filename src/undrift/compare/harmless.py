@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from undrift.compare.patterns import kind_matches
+from undrift.compare.patterns import Trail, covers, kind_matches
 from undrift.compare.tables import load_table
 
 
@@ -27,6 +27,21 @@ def _table() -> tuple[Harmless, ...]:
     return load_table("harmless.yaml", tuple[Harmless, ...])
 
 
+def harmless_at(group: str, kind: str, trail: Trail) -> tuple[Harmless, ...]:
+    """The rows whose kinds and paths fit. Nearly every object asks about the same few fields."""
+    try:
+        return _remembered(group, kind, trail)
+    except TypeError:  # It leads through a list item, which cannot be a key.
+        return _rows_at(group, kind, trail)
+
+
+def _rows_at(group: str, kind: str, trail: Trail) -> tuple[Harmless, ...]:
+    return tuple(row for row in _for_kind(group, kind) if covers(row.paths, trail))
+
+
+_remembered = lru_cache(maxsize=4096)(_rows_at)
+
+
 @lru_cache(maxsize=1024)
-def harmless_for(group: str, kind: str) -> tuple[Harmless, ...]:
+def _for_kind(group: str, kind: str) -> tuple[Harmless, ...]:
     return tuple(row for row in _table() if kind_matches(row.kinds, group, kind))

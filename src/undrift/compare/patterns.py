@@ -15,13 +15,30 @@ Trail = tuple[str | dict[str, Any], ...]
 _ANY_ITEM = Key((("*", "*"),))
 
 
+def glob_matches(text: str, glob: str) -> bool:
+    """`fnmatchcase`, without compiling a regular expression for each simple glob."""
+    if "?" in glob or "[" in glob:
+        return fnmatchcase(text, glob)
+    if "*" not in glob:
+        return text == glob
+    first, *middle, last = glob.split("*")
+    at, end = len(first), len(text) - len(last)
+    if at > end or not (text.startswith(first) and text.endswith(last)):
+        return False
+    for part in middle:
+        if (found := text.find(part, at, end)) < 0:
+            return False
+        at = found + len(part)
+    return True
+
+
 def any_glob(globs: Iterable[str], text: str) -> bool:
-    return any(fnmatchcase(text, glob) for glob in globs)
+    return any(glob_matches(text, glob) for glob in globs)
 
 
 def kind_matches(globs: Iterable[str], group: str, kind: str) -> bool:
     """A glob is over `group/Kind` if it has a slash (`/Service` is core), else over the kind."""
-    return any(fnmatchcase(f"{group}/{kind}" if "/" in glob else kind, glob) for glob in globs)
+    return any(glob_matches(f"{group}/{kind}" if "/" in glob else kind, glob) for glob in globs)
 
 
 @cache
@@ -55,8 +72,8 @@ def _match(pattern: Path, trail: Trail, *, exact: bool) -> bool:
 
 def _step_matches(wanted: str | int | Key, step: str | dict[str, Any]) -> bool:
     if isinstance(step, str):
-        return isinstance(wanted, str) and "*" in wanted and fnmatchcase(step, wanted)
+        return isinstance(wanted, str) and "*" in wanted and glob_matches(step, wanted)
     return isinstance(wanted, Key) and (
         wanted == _ANY_ITEM
-        or all(k in step and fnmatchcase(key_text(step[k]), glob) for k, glob in wanted.pairs)
+        or all(k in step and glob_matches(key_text(step[k]), glob) for k, glob in wanted.pairs)
     )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from undrift.compare.catalogue import allows, entries_for
 from undrift.compare.difference import Difference, present
 from undrift.compare.gaps import gaps_for
-from undrift.compare.harmless import Harmless, harmless_for
+from undrift.compare.harmless import Harmless, harmless_at
 from undrift.compare.ignore import ignored_paths, keyed, rules_for
 from undrift.compare.inside import sparing
 from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry
@@ -61,8 +61,8 @@ class Rules:
         return rules_for(self._sides.ref, rules)
 
     def _harmless(self, difference: Difference) -> Why | None:
-        for row in harmless_for(self._sides.ref.group, self._sides.ref.kind):
-            if covers(row.paths, difference.trail) and self._fits(row, difference):
+        for row in harmless_at(self._sides.ref.group, self._sides.ref.kind, difference.trail):
+            if self._fits(row, difference):
                 return Why(row.rule, row.reason)
         return None
 

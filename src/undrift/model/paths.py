@@ -40,7 +40,7 @@ Path = tuple[Step, ...]
 
 
 def key_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+    return str(value) if type(value) in (str, int) else json.dumps(value, sort_keys=True)
 
 
 def is_within(path: Path, ancestor: Path) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from undrift.model.report import MASK, Finding
-from undrift.model.yaml.writer import dump
 
 SIGNS = {"added": "+", "stale": "+", "changed": "~", "removed": "-"}
 
@@ -33,6 +32,8 @@ def summary(finding: Finding) -> str | None:
 
 
 def value_lines(value: Any) -> list[str]:
+    from undrift.model.yaml.writer import dump
+
     if value is None:
         return []
     return value.split("\n") if isinstance(value, str) else dump(value).splitlines()

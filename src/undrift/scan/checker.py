@@ -21,7 +21,6 @@ from undrift.model.report import SEVERITIES, ResourceReport, Status
 from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.expected import Expected
 from undrift.scan.holds import holds_on, with_hold
-from undrift.scan.jq_paths import select_paths
 from undrift.scan.selection import Selection
 from undrift.sources.files import locate
 from undrift.sources.hooks import is_hook
@@ -140,7 +139,7 @@ class Checker(Struct, frozen=True):
         scaled = _replicas(expected.source.manifest) != _replicas(live)
         return Context(
             cluster=target.cluster.name,
-            select=select_paths,
+            select=_select,
             policy=self.policy,
             ignore=target.ignore,
             known_types=target.known_types,
@@ -183,6 +182,12 @@ def _confirmed(
         manifest = with_value(manifest, ("metadata", field), live["metadata"].get(field))
     replaced = expected.target.cluster.dry_run_replace(resource, manifest)
     return comparison if replaced is None else confirm(comparison, replaced, live, shape, context)
+
+
+def _select(expression: str, obj: Object) -> list[Any]:
+    from undrift.scan.jq_paths import select_paths
+
+    return select_paths(expression, obj)
 
 
 def _replicas(obj: Object) -> Any:

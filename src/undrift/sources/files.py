@@ -189,7 +189,7 @@ def _is_kustomization(value: Any, name: str) -> bool:
 def _configures_a_tool(value: Any, name: str) -> bool:
     if not isinstance(value, dict):
         return False
-    is_chart = FilePath(name).name == "Chart.yaml" and "kind" not in value
+    is_chart = "kind" not in value and FilePath(name).name == "Chart.yaml"
     return is_chart or _group(value) in _TOOL_GROUPS or _is_kustomization(value, name)
 
 
