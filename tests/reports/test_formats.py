@@ -20,6 +20,7 @@ from undrift.report.markdown import markdown
 from undrift.report.page import page
 from undrift.report.sarif import sarif
 from undrift.report.terminal import Paint
+from undrift.report.text import text_report
 from undrift.report.unified import unified
 from undrift.scan.views import compared_views
 
@@ -198,3 +199,19 @@ def test_sarif_gives_every_result_a_place_and_no_link():
         place = result["locations"][0]["physicalLocation"]
         assert re.fullmatch(r"[\w%./~-]+", place["artifactLocation"]["uri"], re.ASCII)
         assert "](" not in result["message"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "suggested"),
+    [
+        ([], ["--checkout ."]),
+        (["--checkout", "clone"], ["--checkout clone"]),
+        (["--argocd-server", "argo"], ["--argocd-server argo"]),
+        (["--revision", "v1"], []),
+    ],
+)
+def test_adopt_is_suggested_only_with_flags_that_it_takes(flags, suggested):
+    apps = (AppReport(name="shop", type="application"),)
+    found = outcome([config_map(colour="blue")], [written(config_map(colour="red"))], apps=apps)
+    text = "\n".join(text_report(found.report, Paint(), now(), flags))
+    assert re.findall("undrift adopt (.*)", text) == suggested

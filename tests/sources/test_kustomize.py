@@ -161,6 +161,14 @@ def test_built_in_plugins_work_inline_from_a_file_and_from_a_folder(argo, repo):
     assert list(argo.objects(repo.source())) == ["cbaflags"]
 
 
+@pytest.mark.parametrize("overrides", [{}, {"namePrefix": "a-"}])
+def test_an_error_names_files_as_the_repository_does(argo, repo, overrides):
+    repo.commit({"prod/kustomization.yaml": "resources: [gone.yaml]"})
+    message = argo.error(repo.source(path="prod", kustomize=overrides))
+    assert "'prod/gone.yaml'" in message
+    assert "undrift-" not in message
+
+
 def test_a_local_kustomization_is_built(tmp_path):
     write_files(tmp_path, TREE)
     assert {d.manifest["metadata"]["name"] for d in build(tmp_path / "prod")} == {"old-web"}

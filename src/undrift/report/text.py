@@ -138,9 +138,10 @@ def _app_table(apps: list[AppSummary], paint: Paint) -> list[str]:
 def _next_steps(report: Report, paint: Paint, arguments: Sequence[str]) -> Iterator[str]:
     prune = ["--prune"] * any(resource.status == "Orphaned" for resource in report.resources)
     yield paint(f"To revert:      {shlex.join(['undrift', 'heal', *arguments, *prune])}")
-    if any(resource.findings for resource in report.resources):
+    if "--revision" not in arguments and any(resource.findings for resource in report.resources):
         in_git = any(app.type == "application" for app in report.apps)
-        checkout = ["--checkout", "."] * (in_git and "--checkout" not in arguments)
+        unplaced = {"--checkout", "--argocd-server"}.isdisjoint(arguments)
+        checkout = ["--checkout", "."] * (in_git and unplaced)
         if in_git or not report.apps:
             adopt = shlex.join(["undrift", "adopt", *arguments, *checkout])
             yield paint(f"To keep in Git: {adopt}")

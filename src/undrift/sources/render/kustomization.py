@@ -27,7 +27,12 @@ def render(job: Job, *, once: bool = False) -> Rendered:
     options, environment = list(_options(job)), job.tool_environment()
 
     def build(folder: Path, *more: str) -> bytes:
-        return build_output(folder, job.fetcher.limits, [*options, *more], environment)
+        try:
+            return build_output(folder, job.fetcher.limits, [*options, *more], environment)
+        except RenderError as error:
+            # The copy's name means nothing to the user, and would make each run's error a new one.
+            copy = rf"{re.escape(str(job.checkout.root.parent))}/\w+(/0)?(/|\b)"
+            raise RenderError(re.sub(copy, "", str(error))) from None
 
     stage = Stage(job, build)
     folder, given = stage.place(job.checkout, job.folder), job.source.kustomize
