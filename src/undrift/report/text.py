@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from undrift.model.report import SEVERITIES, Explanation, Finding, Report, ResourceReport
+from undrift.model.report import MASK, SEVERITIES, Explanation, Finding, Report, ResourceReport
 from undrift.report.summary import AppSummary, app_summaries, failure_text, headline
 from undrift.report.terminal import Paint, age, count, table
 from undrift.report.values import SIGNS, inline, line_diff, summary
@@ -15,6 +15,7 @@ _STATES = {
     "Missing": ("-", "Missing: in Git, but not in the cluster"),
     "Orphaned": ("+", "Orphaned: tracked in the cluster, but gone from Git"),
 }
+_LONGEST_CHANGE = 76
 _MOST_DIFF_LINES = 40
 _LONGEST_DIFF_LINE = 400
 _OBJECTS_NAMED = 3
@@ -60,6 +61,9 @@ def heading(resource: ResourceReport, paint: Paint, *, with_cluster: bool = Fals
 def finding_lines(finding: Finding, paint: Paint, now: datetime) -> Iterator[str]:
     """The change, who made it, and for long values a line diff."""
     sign, short = SIGNS[finding.type], summary(finding)
+    # A line that wraps hides its manager. Two masks, though, would make an empty line diff.
+    if short and len(finding.path) + len(short) > _LONGEST_CHANGE and MASK not in short:
+        short = None
     change = f"{sign} {finding.path}" + (f": {short}" if short else "")
     yield f"  {paint(change, _COLOURS[sign])}  {_credit(finding, paint, now)}"
     if finding.held_until:

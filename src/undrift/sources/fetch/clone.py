@@ -29,11 +29,16 @@ class Clone:
         )
         urls = (try_url(word) for word in remotes.split())
         self._remotes = {(url.host, url.repository) for url in urls if url}
+        # With no remote on a server, as in a clone of a local mirror, only names are left to go by.
+        places = [] if self._remotes else [self.root, *(w for w in remotes.split() if "/" in w)]
+        self._names = {Path(place).name.lower().removesuffix(".git") for place in places}
 
     def is_of(self, address: str) -> bool:
         """Whether it has that remote. A clone made over SSH counts for the HTTPS address too."""
         url = try_url(address)
-        return url is not None and (url.host, url.repository) in self._remotes
+        return url is not None and (
+            (url.host, url.repository) in self._remotes or Path(url.repository).name in self._names
+        )
 
     def resolve(self, revision: str, tag_prefix: str = "") -> str | None:
         refs = git.parse_refs(self._ask("show-ref", "--dereference").encode(errors="replace"))
