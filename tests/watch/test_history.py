@@ -1,6 +1,7 @@
 import contextlib
 import sqlite3
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +65,24 @@ def test_the_trend_is_blank_before_the_history_begins(tmp_path):
         record(history, "data.b", 0)
         days = [now() + timedelta(days=offset) for offset in (-1, 1, 3)]
         assert history.trend(days) == [None, 2, 1]
+
+
+def test_a_database_of_schema_1_opens_with_all_that_it_holds(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "h")) as db:
+        db.executescript(Path(__file__).with_name("history-1.sql").read_text())
+    with opened(tmp_path / "h") as history:
+        ((key, standing),) = history.unfinished()
+        assert (key, standing.finding, standing.announced) == (KEY, "3f9a1c07b2", True)
+        days = [datetime(2025, 1, day, 12, tzinfo=UTC) for day in (1, 2, 3, 4)]
+        assert history.trend(days) == [None, 1, 2, 1]
+        history.end(key, standing, "adopted", now())
+        record(history, "data.new", 0)
+        assert [(e.path, e.manager, e.ending) for e in history.episodes("prod", KEY.ref)] == [
+            ("data.new", "kubectl-edit", None),
+            ("data.size", "some-operator", "adopted"),
+            ("data.debug", "kubectl-edit", "healed"),
+        ]
+        assert history.failures == 0
 
 
 def test_a_newer_schema_is_refused_and_left_alone(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.proxy import FaultyProxy, forward, reset, status
-from tests.support.samples import config_map, service
+from tests.support.samples import config_map, gadget, service
 from tests.watch.helpers import episodes, set_key
 
 
@@ -96,6 +96,25 @@ def test_a_server_that_falls_silent_is_out_of_reach(space):
         assert "has not answered" in daemon.becomes("ConfigMap/flags", "Unknown")["reason"]
         gate.set()
         daemon.becomes("ConfigMap/flags", "Synced")
+
+
+def test_synced_does_not_stand_while_a_dry_run_hangs(space):
+    space.deploy(gadget(size="s", tags=["a"]))
+    gate = threading.Event()
+
+    def slow(exchange):
+        gate.wait(60)
+        forward(exchange)
+
+    with (
+        FaultyProxy(space.plane) as proxy,
+        watching(space, "-f", "git.yaml", "--kubeconfig", proxy.kubeconfig) as daemon,
+    ):
+        proxy.fail(slow, "/gadgets/g", method="PUT")
+        space.patch("gadget/g", {"spec": {"size": None}})
+        daemon.becomes("Gadget/g", "Unknown", seconds=15)
+        gate.set()
+        daemon.becomes("Gadget/g", "Drifted")
 
 
 def test_a_dropped_stream_resumes_with_no_list(space):

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from undrift.model.errors import UndriftError
+from undrift.model.errors import UndriftError, bug
 from undrift.model.version import VERSION
 
 # Each is the function of that name in the module of that name, imported only when it is used.
@@ -93,7 +93,7 @@ def _run() -> int:
             ": ".join(map(str, filter(None, [error.filename, error.strerror or "I/O error"])))
         )
     except Exception as error:
-        _complain(_bug(error))
+        _complain(bug(error))
     return 2
 
 
@@ -101,12 +101,3 @@ def _complain(message: str) -> None:
     from undrift.report.terminal import printable
 
     click.echo("\n".join(map(printable, f"error: {message}".split("\n"))), err=True)
-
-
-def _bug(error: Exception) -> str:
-    """Says where, but not the exception's text, which could quote a Secret."""
-    import traceback
-
-    frames = traceback.extract_tb(error.__traceback__)[-4:]
-    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
-    return f"undrift {VERSION} failed with {type(error).__name__} at {places}: please report this"

@@ -1,5 +1,9 @@
 """Failures that a user can act on. Each message names the thing, the cause and the next step."""
 
+from pathlib import Path
+
+from undrift.model.version import VERSION
+
 
 class UndriftError(Exception):
     """A failure that is shown as one message, with exit code 2. It never holds a Secret's value."""
@@ -15,3 +19,12 @@ class RenderError(UndriftError):
 
 class ClusterError(UndriftError):
     """A cluster could not be reached, or refused a request."""
+
+
+def bug(error: Exception) -> str:
+    """Says where, but not the exception's text, which could quote a Secret."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
+    return f"undrift {VERSION} failed with {type(error).__name__} at {places}: please report this"

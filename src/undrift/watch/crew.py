@@ -1,10 +1,9 @@
 """The daemon's threads. If one dies the daemon ends, because its report would go stale unseen."""
 
 import threading
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 
+from undrift.model.errors import bug
 from undrift.watch.logs import log
 
 
@@ -26,10 +25,3 @@ class Crew:
         thread = threading.Thread(target=run, name=f"undrift-{name}", daemon=True)
         thread.start()
         return thread
-
-
-def bug(error: Exception) -> str:
-    """Says where, but not the exception's text, which could quote a Secret."""
-    frames = traceback.extract_tb(error.__traceback__)[-4:]
-    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
-    return f"undrift failed with {type(error).__name__} at {places}: please report this"

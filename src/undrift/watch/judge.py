@@ -7,20 +7,22 @@ from msgspec.structs import replace
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.resources import Resource
-from undrift.model.errors import ClusterError, InputError
+from undrift.model.errors import ClusterError, InputError, bug
 from undrift.model.holds import read_holds
 from undrift.model.times import now
 from undrift.scan.checker import Checked, Checker, unknown
 from undrift.scan.deprecations import deprecated
 from undrift.scan.expected import Expected
 from undrift.watch.board import Board, Key
-from undrift.watch.crew import Crew, bug
+from undrift.watch.crew import Crew
 from undrift.watch.dry_runs import DryRuns
 from undrift.watch.layout import Layout, Slot
 from undrift.watch.mirror import Mirror, Seen, Write
 from undrift.watch.scalers import NotKnownYet, WatchedAutoscalers
 
 _RETRY_SECONDS = 15
+# How long Synced may stand while the next verdict awaits a list or a dry run.
+_PATIENCE_SECONDS = 3
 _NOT_YET = "it has not been checked yet"
 
 
@@ -46,9 +48,11 @@ class Judge:
         self.orphans: dict[Slot, Key] = {}
         # When a verdict will change with no event, on the monotonic clock.
         self.alarms: dict[Slot, float] = {}
+        self._patient_until: dict[Slot, float] = {}
 
     def judge(self, layout: Layout, slot: Slot, write: Write | None) -> None:
         self.alarms.pop(slot, None)
+        deadline = self._patient_until.pop(slot, time.monotonic() + _PATIENCE_SECONDS)
         if slot in self.orphans or (slot[0] in layout.searched and slot not in layout.slots):
             self._judge_orphan(layout, slot)
         for expected in layout.slots.get(slot, ()):
@@ -58,6 +62,10 @@ class Judge:
                 self._publish(slot, checked, write)
             elif old is None or old.expected is None:
                 self._board.put(unknown(expected, _NOT_YET))
+            elif old.report.status == "Synced" and time.monotonic() < deadline:
+                self.alarms[slot] = self._patient_until[slot] = deadline
+            elif old.report.status == "Synced":
+                self._board.put(unknown(expected, "its check is waiting for the cluster"))
 
     def explain(self, layout: Layout, expected: Expected) -> Checked | None:
         return self._verdict(replace(self._checker, explain=True), layout, expected, None)

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
 from undrift.model.errors import InputError, UndriftError
@@ -61,8 +63,12 @@ class Lookout:
 
     def inspect(self, key: Key) -> Checked | None:
         checked = self._board.get(key)
-        monitor = self._monitors.get(checked.target.cluster) if checked else None
-        return (monitor.explain(key) if monitor else None) or checked
+        if checked is None:
+            return None
+        monitor = self._monitors.get(checked.target.cluster)
+        checked = (monitor.explain(key) if monitor else None) or checked
+        # A row keeps its target while the app's revision and status move on.
+        return replace(checked, target=self.roster.current(checked.target) or checked.target)
 
     def freshness(self) -> list[Freshness]:
         seen = [

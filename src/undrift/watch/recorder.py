@@ -13,10 +13,10 @@ from undrift.watch.election import Election
 from undrift.watch.history import History, Open
 from undrift.watch.lookout import Lookout
 from undrift.watch.outlets.news import News, Outlet, listed, phrase
+from undrift.watch.view import API_WARNINGS
 
 _TICK_SECONDS, _TRIM_SECONDS = 0.5, 600
 _CHANGES_A_COMMIT = 500
-_API_WARNINGS = ("deprecated-api", "removed-api")
 
 
 class Recorder:
@@ -127,4 +127,4 @@ class Recorder:
 
     def _api_warnings(self, key: Key, checked: Checked) -> list[str]:
         warnings = () if key in self._deprecated else checked.report.warnings
-        return [warning.message for warning in warnings if warning.type in _API_WARNINGS]
+        return [warning.message for warning in warnings if warning.type in API_WARNINGS]

@@ -11,6 +11,8 @@ from undrift.model.report import Report, Severity
 from undrift.scan.checker import Checked
 
 Ending = Literal["healed", "adopted", "put back", "ignored", "gone"]
+# The types of the warnings about an object's apiVersion.
+API_WARNINGS = ("deprecated-api", "removed-api")
 
 
 class Episode(Struct, frozen=True, kw_only=True):

@@ -27,7 +27,7 @@ def bind(listen: str, *, protected: bool) -> socket.socket:
         if not protected and not ipaddress.ip_address(address[0]).is_loopback:
             raise InputError(
                 f"{listen} can be reached from other machines, so it needs a token: "
-                "listen on 127.0.0.1, or give undrift watch a token"
+                "listen on 127.0.0.1, or give undrift watch --token-file or UNDRIFT_TOKEN"
             )
         everywhere = address[0] == "::" and socket.has_dualstack_ipv6()
         return socket.create_server(address, family=family, dualstack_ipv6=everywhere)

@@ -6,8 +6,7 @@ from flask import Flask, abort, g, jsonify, make_response, render_template, requ
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
-from undrift.model.errors import UndriftError
-from undrift.watch.crew import bug
+from undrift.model.errors import UndriftError, bug
 from undrift.watch.logs import log
 from undrift.watch.view import View
 from undrift.web import markup

@@ -9,9 +9,8 @@ from msgspec import Struct
 
 from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
 from undrift.report.summary import AppSummary, app_summaries, headline, severities
-from undrift.watch.view import Freshness
+from undrift.watch.view import API_WARNINGS, Freshness
 
-_API_WARNINGS = ("deprecated-api", "removed-api")
 _STALE_AFTER = timedelta(minutes=10)
 
 
@@ -181,7 +180,7 @@ def _app_order(item: AppSummary) -> tuple[int, str]:
 
 
 def _old_api(resource: ResourceReport) -> str | None:
-    warned = any(warning.type in _API_WARNINGS for warning in resource.warnings)
+    warned = any(warning.type in API_WARNINGS for warning in resource.warnings)
     return f"{resource.api_version} {resource.kind}" if warned else None
 
 
@@ -192,7 +191,7 @@ def _old_apis(resources: Iterable[ResourceReport]) -> list[OldApi]:
             users.setdefault(name, []).append(resource)
     found = []
     for name, objects in users.items():
-        warnings = [w for r in objects for w in r.warnings if w.type in _API_WARNINGS]
+        warnings = [w for r in objects for w in r.warnings if w.type in API_WARNINGS]
         removed = any(warning.type == "removed-api" for warning in warnings)
         found.append(OldApi(name, removed, warnings[0].replacement, len(objects)))
     return sorted(found, key=lambda api: (not api.removed, -api.objects, api.name))

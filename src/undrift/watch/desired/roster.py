@@ -155,7 +155,12 @@ def _desire_alike(old: Target, new: Target) -> bool:
         tracking = asdict(given) if isinstance(given, Struct) else {}
         # It follows from the settings and the cluster, and has no equality of its own.
         tracking.pop("coverage", None)
-        return (target.cluster, target.namespace, target.ignore, target.deployer, tracking)
+        # An Application that is made anew needs Events of its own.
+        uid = target.application and target.application.uid
+        bare = replace(
+            target, objects=(), app=None, application=None, unsettled=None, tracking=None
+        )
+        return bare, tracking, uid
 
     if frame(old) != frame(new) or len(old.objects) != len(new.objects):
         return False

@@ -1,4 +1,4 @@
-"""What stops self-heal from doing too much: a cap, fights, and heals that a person took back."""
+"""What stops self-heal from doing too much: a cap, fights, first syncs, and undone heals."""
 
 import time
 from collections import deque
@@ -7,7 +7,9 @@ from undrift.heal.journal import Journal
 from undrift.model.objects import Ref
 from undrift.model.policy import SelfHeal
 from undrift.model.times import now, parse_time
-from undrift.watch.board import Key
+from undrift.sources.target import Target
+from undrift.watch.board import Change, Key
+from undrift.watch.desired.roster import Roster
 from undrift.watch.healing.faults import Fault
 
 _MINUTE = 60
@@ -56,6 +58,37 @@ class Fights:
 
     def is_on(self, key: Key, fault: Fault) -> bool:
         return time.monotonic() < self._paused_until.get((key, fault.id), 0)
+
+
+class FirstSyncs:
+    """An app's first release to a place is Argo CD's to make, with its hooks and waves."""
+
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+        # The destination of each app when one of its objects was last seen live.
+        self._places: dict[str | None, tuple[str, str]] = {}
+
+    def note(self, change: Change) -> None:
+        app, checked = change.key.app, change.checked
+        if checked is None:
+            if not self._roster.latest(("application", app)):
+                self._places.pop(app, None)
+        # An orphan in another namespace may be left from a former destination.
+        elif checked.live and (
+            checked.expected or checked.ref.namespace == checked.target.namespace
+        ):
+            self._places[app] = _place_of(checked.target)
+
+    def is_awaited(self, target: Target) -> bool:
+        assert target.app
+        assert target.application
+        if place := self._places.get(target.app.name):
+            return place != _place_of(target)
+        return target.application.basis == "target"
+
+
+def _place_of(target: Target) -> tuple[str, str]:
+    return target.cluster.name, target.namespace
 
 
 class Undone:

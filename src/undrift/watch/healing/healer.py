@@ -13,7 +13,7 @@ from undrift.heal.guards import PAUSE_ANNOTATION, Refusal, check
 from undrift.heal.journal import Journal
 from undrift.heal.outcome import Outcome
 from undrift.heal.plan import Plan, Step, plan
-from undrift.model.errors import UndriftError
+from undrift.model.errors import UndriftError, bug
 from undrift.model.objects import annotations_of
 from undrift.model.report import Report
 from undrift.model.times import now
@@ -21,9 +21,8 @@ from undrift.scan.checker import Checked
 from undrift.scan.run import Scan
 from undrift.sources.target import Loaded, Target
 from undrift.watch.board import Board, Change, Key
-from undrift.watch.crew import bug
 from undrift.watch.election import Election
-from undrift.watch.healing.brakes import Cap, Fights, Undone
+from undrift.watch.healing.brakes import Cap, Fights, FirstSyncs, Undone
 from undrift.watch.healing.cases import Case, Cases
 from undrift.watch.healing.faults import Fault
 from undrift.watch.logs import log
@@ -55,7 +54,7 @@ class Healer:
         policy = lookout.checker.policy
         self._brakes, self._cases = policy.self_heal, Cases(policy)
         self._cap, self._fights = Cap(self._brakes.max_per_minute), Fights(self._brakes)
-        self._undone = Undone(journal, self._brakes)
+        self._undone, self._first_syncs = Undone(journal, self._brakes), FirstSyncs(lookout.roster)
         self._changes: queue.SimpleQueue[Change] = queue.SimpleQueue()
         # Held during a write.
         self.writing = threading.Lock()
@@ -74,6 +73,7 @@ class Healer:
         while not self._stopping.wait(_TICK_SECONDS):
             while not self._changes.empty():
                 change = self._changes.get()
+                self._first_syncs.note(change)
                 for fault in self._cases.note(change):
                     self._undone.note_end(change.key, fault)
             for due in self._due_by_target():
@@ -111,6 +111,8 @@ class Healer:
                 return "the Application does not have selfHeal on"
             if PAUSE_ANNOTATION in annotations_of(application.raw):
                 return f"the Application has the annotation {PAUSE_ANNOTATION}"
+            if self._first_syncs.is_awaited(target):
+                return "the Application awaits its first sync to this destination"
             if case.checked.report.status == "Orphaned" and not application.prune:
                 return "the Application does not have prune on"
         if not self._election.leads:
@@ -179,10 +181,7 @@ class Healer:
         target = self._lookout.roster.current(watched)
         if target is None:
             return None
-        rows = [row for row in self._board.rows() if row.target is watched]
-        never_deployed = not any(row.live for row in rows)
-        if target.application and target.application.basis == "target" and never_deployed:
-            raise UndriftError("the Application awaits its first sync")
+        rows = (row for row in self._board.rows() if row.target is watched)
         chosen = [
             _narrowed(case.checked, faults)
             for case, faults in due.values()

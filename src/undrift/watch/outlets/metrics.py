@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from undrift.model.report import SEVERITIES, Report, Status
 from undrift.model.times import now
-from undrift.watch.view import Freshness
+from undrift.watch.view import API_WARNINGS, Freshness
 
 Counts = Mapping[tuple[str, ...], float]
 
@@ -64,10 +64,12 @@ def exposition(readings: Readings) -> bytes:
         (f.cluster,): (now() - f.last_good).total_seconds() if f.last_good else readings.uptime
         for f in readings.freshness
     }
+    # An app takes its series with it, or short-lived apps would add labels without end.
+    heals = {key: count for key, count in readings.heals.items() if key[:2] in apps}
     values: dict[str, Counts] = {
         **(_of_report(report, apps) if report else {}),
         "last_good_check_age_seconds": ages,
-        "heals_total": {**_zeros(apps, ("healed", "failed")), **readings.heals},
+        "heals_total": {**_zeros(apps, ("healed", "failed")), **heals},
         "fights": {**_zeros(apps), **readings.fights},
         "failures_total": readings.failures,
         "leader": {(): readings.leads},
@@ -100,9 +102,7 @@ def _of_report(report: Report, apps: set[tuple[str, str]]) -> dict[str, Counts]:
                 held[app] += 1
             else:
                 findings[*app, finding.severity] += 1
-        deprecated[app] += any(
-            w.type in ("deprecated-api", "removed-api") for w in resource.warnings
-        )
+        deprecated[app] += any(w.type in API_WARNINGS for w in resource.warnings)
     errors.update((error.cluster or "", error.app or "") for error in report.errors)
     return {
         "findings": findings,
