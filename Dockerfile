@@ -15,8 +15,9 @@ RUN python -m venv /opt/undrift && /opt/undrift/bin/pip install --no-cache-dir '
 
 FROM python:3.13-slim-trixie
 # tini reaps the processes that git leaves behind. ssh needs its user to have a passwd entry.
+# Sync windows need tzdata.
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends ca-certificates git openssh-client tini \
+ && apt-get install --yes --no-install-recommends ca-certificates git openssh-client tini tzdata \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 65532 --user-group --create-home undrift
 COPY --from=tools /tools/ /usr/local/bin/

@@ -54,7 +54,7 @@ def _serve(listen: str) -> int:
         from undrift.web.server import serving
     except ModuleNotFoundError as error:
         raise InputError(
-            f"the web page needs {error.name}: run `pip install 'undrift[server]'`"
+            f"the web page needs {error.name}: in undrift's clone, run `pip install '.[server]'`"
         ) from None
     from undrift.demo.view import RecordedView
 

@@ -72,7 +72,9 @@ def watch(
       UNDRIFT_TOKEN=... undrift watch --all-apps --shard 0/3 --listen :8080
     """
     if not all(map(importlib.util.find_spec, _SERVER_EXTRA)):
-        raise InputError("watch needs more packages: pip install 'undrift[server]'")
+        raise InputError(
+            "watch needs more packages: in undrift's clone, run `pip install '.[server]'`"
+        )
     from undrift.watch.daemon import Daemon, Options
     from undrift.watch.logs import log
     from undrift.web.server import serving
