@@ -62,14 +62,24 @@ def finding_lines(finding: Finding, paint: Paint, now: datetime) -> Iterator[str
     """The change, who made it, and for long values a line diff."""
     sign, short = SIGNS[finding.type], summary(finding)
     # A line that wraps hides its manager. Two masks, though, would make an empty line diff.
-    if short and len(finding.path) + len(short) > _LONGEST_CHANGE and MASK not in short:
-        short = None
-    change = f"{sign} {finding.path}" + (f": {short}" if short else "")
+    fits = short and (len(finding.path) + len(short) <= _LONGEST_CHANGE or MASK in short)
+    change = f"{sign} {finding.path}" + (f": {short}" if fits else "")
     yield f"  {paint(change, _COLOURS[sign])}  {_credit(finding, paint, now)}"
     if finding.held_until:
         yield paint(f"      held until {finding.held_until}: {finding.held_reason}", "cyan")
-    if short:
-        return
+    if not fits:
+        yield from _value_lines(finding, paint)
+
+
+def _value_lines(finding: Finding, paint: Paint) -> Iterator[str]:
+    """Each side is named: in a heal's plan, a bare `+` could be taken for what will be written."""
+    if finding.desired is not None and finding.live is not None:
+        desired, live = inline(finding.desired), inline(finding.live)
+        if desired and live:
+            yield paint(f"      in Git: {desired}", "red")
+            yield paint(f"      live:   {live}", "green")
+            return
+        yield paint("      (- in Git, + live)", "dim")
     lines = list(line_diff(finding.desired, finding.live))
     for sign, line in lines[:_MOST_DIFF_LINES]:
         cut = line if len(line) <= _LONGEST_DIFF_LINE else f"{line[:_LONGEST_DIFF_LINE]}..."

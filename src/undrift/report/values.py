@@ -44,9 +44,7 @@ def line_diff(desired: Any, live: Any) -> Iterator[tuple[str, str]]:
     from difflib import SequenceMatcher
 
     old, new = value_lines(desired), value_lines(live)
-    if isinstance(desired, str) != isinstance(live, str) and old == new:
-        old, new = [json.dumps(desired)], [json.dumps(live)]
-    elif old[-1:] == new[-1:] == [""]:  # Both end in a newline.
+    if old[-1:] == new[-1:] == [""]:  # Both end in a newline.
         del old[-1], new[-1]
     groups = SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)
     for group in groups:
