@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 import undrift
 from tests.heal.bench import OPEN_PROJECT, annotated, reasons, states
-from tests.support.repos import argocd_secret, chart, write_files
+from tests.support.repos import application, argocd_secret, chart, write_files
 from tests.support.samples import config_map, deployment, secret, service
 from undrift import Journal, Sources
 from undrift.heal.apply import apply
@@ -257,3 +257,25 @@ def test_helm_can_upgrade_a_healed_release_and_a_new_revision_stops_a_heal(bench
     with bench.plan() as plan:
         upgrade({"a": "3"})
         assert "release has changed" in reasons(undrift.apply(plan))
+
+
+def test_an_orphan_stays_while_what_may_replace_it_cannot_be_made(bench, repo):
+    bench.install_app(repo, [config_map("old")])
+    bench.heal()
+    for successor in ({**config_map("old"), "kind": "ConfigMpa"}, config_map("Not_A_Name")):
+        repo.commit({"all.yaml": [successor]})
+        result = bench.heal(prune=True)
+        assert (("old", "skipped") in states(result), result.exit_code()) == (True, 2)
+        assert bench.get("cm/old")
+
+
+def test_of_two_apps_that_declare_one_object_only_its_tracker_heals_it(bench, repo):
+    bench.install_app(repo, [config_map()])
+    bench.heal()
+    repo.commit({"rival/all.yaml": [config_map(colour="red", size="big")]})
+    bench.create(application("rival", bench.namespace, {**repo.source(), "path": "rival"}))
+    bench.sources = replace(bench.sources, apps=(bench.namespace, "rival"))
+    bench.edit("cm/flags", {"data": {"size": "small"}})
+    ended = {outcome.resource.app: outcome.state for outcome in bench.heal().outcomes}
+    assert ended == {bench.namespace: "done", "rival": "refused"}
+    assert bench.get("cm/flags", "data") == {"colour": "blue", "size": "big"}

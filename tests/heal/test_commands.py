@@ -120,7 +120,7 @@ def test_a_held_path_is_neither_healed_nor_counted_until_it_is_released(drifted)
 
 def test_two_holds_set_at_once_both_count(drifted, proxy):
     def rival(exchange):
-        run(drifted, "hold", "cm/flags", "--for=1h", "--reason=a", "--path=data.debug", exits=0)
+        run(drifted, "hold", "cm/flags:data.debug", "--for=1h", "--reason=a", exits=0)
         forward(exchange)
 
     proxy.fail(rival, method="PATCH")

@@ -150,3 +150,34 @@ def test_an_annotation_that_would_be_too_long_is_left_with_a_note(bench):
     (outcome,) = bench.heal().outcomes
     assert (outcome.state, len(bench.get("cm/flags", "data.big"))) == ("done", 300_000)
     assert "too long" in outcome.notes[0]
+
+
+def test_a_controller_keeps_its_part_of_a_selector_through_a_second_heal(each_space, bench):
+    each_space.deploy(service())
+    ours = {"rollouts-pod-template-hash": "abc"}
+    bench.edit("svc/web", {"spec": {"selector": {"app": "other", **ours}}}, "rollouts-controller")
+    assert states(bench.heal()) == [("web", "done")]
+    assert states(bench.heal()) == []
+    assert bench.get("svc/web", "spec.selector") == {"app": "web", **ours}
+
+
+def test_a_deployer_that_lost_every_field_can_still_remove_one(each_space, bench):
+    each_space.deploy(config_map())
+    bench.edit("cm/flags", {"data": {"colour": "red", "size": "small"}})
+    assert states(bench.heal()) == [("flags", "done")]
+    each_space.undrift("hold", "cm/flags", "-n", bench.namespace, "--for=1h", "--reason=x", exits=0)
+    each_space.deploy(config_map(colour="green"))
+    assert "undrift/hold" in bench.get("cm/flags", "metadata.annotations")
+    assert bench.get("cm/flags", "data") == {"colour": "green"}
+
+
+def test_replicas_above_an_autoscalers_range_are_not_cut_to_the_default(bench):
+    target = {"scaleTargetRef": {"name": "web"}, "minReplicaCount": 4, "maxReplicaCount": 10}
+    scaler = {"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "spec": target}
+    bench.create({**scaler, "metadata": {"name": "web"}})
+    bench.space.deploy(with_value(deployment(), ("spec", "replicas"), ABSENT))
+    bench.edit("deploy/web", {"spec": {"replicas": 20}})
+    assert "ScaledObject/web" in reasons(bench.heal())
+    assert bench.get("deploy/web", "spec.replicas") == 20
+    bench.edit("deploy/web", {"spec": {"replicas": 0}})
+    assert states(bench.heal()) == [("web", "done")]

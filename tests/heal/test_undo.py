@@ -154,3 +154,13 @@ def test_the_journal_is_bounded_but_spares_a_heal_in_progress(tmp_path):
         file.truncate(101 * 2**20)
     with journal.begin(automatic=False) as last:
         assert sorted(path.stem for path in tmp_path.iterdir()) == [big.id, last.id]
+
+
+def test_what_was_created_is_kept_while_it_is_held(bench):
+    bench.space.write("git.yaml", [config_map()])
+    bench.heal()
+    bench.space.undrift(
+        "hold", "cm/flags", "-n", bench.namespace, "--for=1h", "--reason=x", exits=0
+    )
+    assert "it is held" in reasons(bench.undo())
+    assert bench.get("cm/flags")

@@ -37,8 +37,6 @@ def heal(request: Request, yes: bool, dry_run: bool, prune: bool, output: str) -
       undrift heal --app shop --only Deployment/web:spec.replicas --yes
       undrift heal --all-apps --prune --dry-run
     """
-    if request.cluster.live:
-        raise InputError("a snapshot cannot be healed: drop --live, and name a cluster")
     paint, asks = painter(), not (yes or dry_run)
     with contextlib.ExitStack() as connected:
         with progress() as tell:

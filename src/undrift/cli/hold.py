@@ -13,7 +13,7 @@ from undrift.model.policy import Policy
 
 
 @click.command()
-@click.argument("name", metavar="KIND/NAME")
+@click.argument("name", metavar="KIND/NAME[:PATH]")
 @click.option("--for", "span", type=DurationType(), help="How long, such as 30m, 2h or 3d.")
 @click.option("--reason", metavar="TEXT", help="Why. Everyone who sees the drift sees this.")
 @click.option("--path", metavar="PATH", help="Only this field, as a finding spells it.")

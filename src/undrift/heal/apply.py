@@ -27,7 +27,7 @@ from undrift.heal.sending import (
     writable,
 )
 from undrift.model.errors import ClusterError, UndriftError
-from undrift.model.objects import Object, identical
+from undrift.model.objects import Object, Ref, identical
 from undrift.model.paths import value_at, with_value
 from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.checker import Checker
@@ -55,6 +55,8 @@ class _Run:
         self._success: State = "validated" if self._dry_run else "done"
         # The namespaces, and the groups and kinds, that this run has brought to each cluster.
         self._brought: set[tuple[int, str | tuple[str, str]]] = set()
+        # By target, an object that this run could not create.
+        self._lacking: dict[int, Ref] = {}
 
     def make(self, step: Step) -> list[Outcome]:
         if step.action == "patch":
@@ -68,6 +70,8 @@ class _Run:
         try:
             outcome = self._create(step) if step.action == "create" else self._delete(step)
         except UndriftError as error:
+            if step.action == "create":
+                self._lacking[id(step.checked.target)] = step.checked.ref
             return [_stopped(step, error)]
         if step.action == "create":
             self._note_brought(step)
@@ -142,6 +146,8 @@ class _Run:
         resource, ref, seen = orphan.resource, orphan.ref, orphan.live
         assert resource
         assert seen
+        if lacking := self._lacking.get(id(orphan.target)):
+            return step.outcome.ended("skipped", f"{lacking} may replace it, and was not created")
         sent: Live | None = None
         last = None
         for _ in attempts():

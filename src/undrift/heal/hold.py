@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
-from undrift.compare.attribution import UNDRIFT
 from undrift.heal.patch import guarded, operations
 from undrift.heal.sending import attempts, gave_up, has_moved, is_rejection, may_be_a_race, writable
 from undrift.model.errors import ClusterError, InputError
@@ -17,9 +16,12 @@ from undrift.model.objects import Object, Ref, annotations_of, labels_of
 from undrift.model.paths import ABSENT, format_path, parse_path, value_at, with_value
 from undrift.model.policy import Policy
 from undrift.model.times import format_duration, format_time, now
+from undrift.sources.argocd.tracking import TRACKING_ID
 from undrift.sources.kinds import APPLICATIONS
 
 _LONGEST_REASON = 500
+# Not a heal's name: an apply that takes over what a heal wrote would remove the hold with it.
+_MANAGER = "undrift-hold"
 
 
 class Held(Struct, frozen=True):
@@ -40,7 +42,8 @@ def hold(
     policy: Policy,
     argocd_namespace: str,
 ) -> Held:
-    """`name` is `KIND/NAME`. It replaces any hold with the same path. Raises UndriftError."""
+    """`name` is `KIND/NAME[:PATH]`. It replaces any hold on that path. Raises UndriftError."""
+    name, path = _place(cluster, name, path)
     if not timedelta(seconds=1) <= span <= policy.holds.max_duration:
         raise InputError(
             f"a hold lasts from 1s to {format_duration(policy.holds.max_duration)}: "
@@ -48,7 +51,7 @@ def hold(
         )
     if not 0 < len(reason.strip()) <= _LONGEST_REASON:
         raise InputError(f"--reason must say why, in at most {_LONGEST_REASON} characters")
-    new = Hold(format_time(now() + span), reason.strip(), _tidy(path))
+    new = Hold(format_time(now() + span), reason.strip(), path)
 
     def change(live: Object) -> list[Hold]:
         try:
@@ -66,7 +69,8 @@ def hold(
 
 def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
     """With no `path`, ends every hold on the object, even in an annotation that cannot be read."""
-    path, ended = _tidy(path), list[Hold]()
+    name, path = _place(cluster, name, path)
+    ended = list[Hold]()
 
     def change(live: Object) -> list[Hold]:
         try:
@@ -85,8 +89,13 @@ def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
     return Held(Ref.of(live), tuple(ended))
 
 
-def _tidy(path: str | None) -> str | None:
-    return None if path is None else format_path(parse_path(path))
+def _place(cluster: Cluster, text: str, path: str | None) -> tuple[str, str | None]:
+    """Splits off a path that is written as for `--only`. RBAC names hold colons themselves."""
+    name, colon, rest = text.partition(":")
+    resource = cluster.discovery().resolve(name.partition("/")[0])
+    if colon and path is None and resource and resource.group != "rbac.authorization.k8s.io":
+        text, path = name, rest
+    return text, None if path is None else format_path(parse_path(path))
 
 
 def _rewrite(cluster: ApiCluster, text: str, change: Callable[[Object], list[Hold]]) -> Object:
@@ -111,7 +120,7 @@ def _rewrite(cluster: ApiCluster, text: str, change: Callable[[Object], list[Hol
         )
         try:
             if patch:
-                cluster.patch(resource, namespace, name, guarded(live, patch), manager=UNDRIFT)
+                cluster.patch(resource, namespace, name, guarded(live, patch), manager=_MANAGER)
             return body
         except ClusterError as error:
             last = error
@@ -123,7 +132,7 @@ def _rewrite(cluster: ApiCluster, text: str, change: Callable[[Object], list[Hol
 
 
 def _argocd_warning(cluster: ApiCluster, live: Object, argocd_namespace: str) -> str | None:
-    tracked = annotations_of(live).get("argocd.argoproj.io/tracking-id", "").partition(":")[0]
+    tracked = annotations_of(live).get(TRACKING_ID, "").partition(":")[0]
     labels = labels_of(live)
     instance = (
         tracked

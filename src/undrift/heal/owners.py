@@ -6,7 +6,7 @@ from typing import Any
 from undrift.compare.attribution import UNDRIFT, actor_named
 from undrift.compare.ownership import step_of
 from undrift.heal.deployers import Method
-from undrift.model.objects import Object
+from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, Key, index_in, key_text
 from undrift.model.policy import Policy
 
@@ -50,12 +50,28 @@ def handed_over(
     return _granted(entries, heir or template, given)
 
 
+def left_to_controllers(
+    before: Entries, now: Entries, desired: Object, healed: Object, policy: Policy
+) -> list[Object]:
+    """The record in which a controller keeps an atomic map or list that still holds its part.
+
+    With any other owner, that part would be the next heal's finding.
+    """
+    controllers = [e for e in before if actor_named(str(e.get("manager")), policy) == "controller"]
+    taken = _owned(now, UNDRIFT) & {member for e in controllers for member in _members(e)}
+    shared = {m for m in taken if not identical(_value(m, healed), _value(m, desired))}
+    return _returned(now, controllers, shared)
+
+
 def given_back(before: Entries, now: Entries, original: Entries) -> list[Object]:
     """The record in which what an undo restored has the owners that it had in `original`."""
-    gained = _owned(now, UNDRIFT) - _owned(before, UNDRIFT)
-    entries = [kept for e in now for kept in _less(e, gained if _is_mine(e) else set())]
-    for entry in original:
-        entries = _granted(entries, entry, _members(entry) & gained)
+    return _returned(now, original, _owned(now, UNDRIFT) - _owned(before, UNDRIFT))
+
+
+def _returned(now: Entries, owners: Entries, members: set[Member]) -> list[Object]:
+    entries = [kept for e in now for kept in _less(e, members if _is_mine(e) else set())]
+    for entry in owners:
+        entries = _granted(entries, entry, _members(entry) & members)
     return entries
 
 
@@ -114,11 +130,16 @@ def _tree(members: set[Member]) -> Object:
     return root
 
 
-def _is_declared(member: Member, node: Any) -> bool:
+def _is_declared(member: Member, written: Object) -> bool:
+    return _value(member, written) is not ABSENT
+
+
+def _value(member: Member, node: Any) -> Any:
     for name in member:
         step = step_of(name)
         if isinstance(step, Key) and name.startswith("v:"):
-            return isinstance(node, list) and step.pairs[0][1] in map(key_text, node)
+            items = node if isinstance(node, list) else ()
+            return next((item for item in items if key_text(item) == step.pairs[0][1]), ABSENT)
         index = None if step is None else index_in(node, step)
         node = ABSENT if index is None else node[index]
-    return node is not ABSENT
+    return node

@@ -8,9 +8,10 @@ from undrift.cluster.live import Live
 from undrift.compare.attribution import UNDRIFT
 from undrift.compare.canonical import canonical
 from undrift.compare.findings import Drift
+from undrift.heal.deployers import UNCLAIMED
 from undrift.heal.last_applied import LAST_APPLIED_PATH, repaired
 from undrift.heal.outcome import Outcome, State
-from undrift.heal.owners import handed_over
+from undrift.heal.owners import handed_over, left_to_controllers
 from undrift.heal.patch import guarded, operations
 from undrift.heal.plan import Step, reason_to_leave
 from undrift.heal.recorder import Recorder
@@ -36,7 +37,7 @@ TOO_LONG = (
 
 _CHANGED = "it has changed again since the plan was made: look at it, and heal again"
 _SURVIVED = (
-    "the server took the patch, but this is still there, so a webhook or the server itself "
+    "the server took the patch, but this is still there, so it is immutable or a webhook "
     "puts it back: change Git, or add an ignore rule"
 )
 
@@ -93,9 +94,11 @@ class Patching:
         step, method = self.step, self.step.method
         assert step.checked.expected
         annotated = value_at(obj, LAST_APPLIED_PATH) is not ABSENT
-        wanted = (
-            method.last_applied or (annotated and not method.server_side) if method else annotated
-        )
+        if method:
+            wanted = method.last_applied or (annotated and not method.server_side)
+        else:
+            # Only by the annotation can an unknown deployer take over what undrift comes to own.
+            wanted = annotated or any(drift.declared for drift in step.drifts)
         if not wanted or step.checked.expected.source.masked:
             return obj
         changes = [drift.difference for drift in step.drifts]
@@ -148,13 +151,14 @@ class Patching:
         return unmoved | {drift.finding.id for drift in self._judge(reply).drifts}
 
     def _hand_over(self, reply: Live) -> Live:
-        method, before = self.step.method, self._live.managed_fields()
-        if method is None:
-            return reply
-        written = canonical(self.step.manifest, self.step.checked.shape, defaults=False)
+        method, before = self.step.method or UNCLAIMED, self._live.managed_fields()
+        manifest, shape, policy = self.step.manifest, self.step.checked.shape, self._checker.policy
+        written, desired = canonical(manifest, shape, defaults=False), canonical(manifest, shape)
 
         def record(live: Live) -> list[Object]:
-            return handed_over(before, live.managed_fields(), method, written, self._checker.policy)
+            current = canonical(live.body(), shape)
+            entries = left_to_controllers(before, live.managed_fields(), desired, current, policy)
+            return handed_over(before, entries, method, written, policy)
 
         try:
             return set_owners(self._cluster, self._resource, reply, record)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ from undrift.heal.kinds import rank, restarts_pods
 from undrift.heal.outcome import Action, Outcome, State
 from undrift.heal.prune import reason_to_spare
 from undrift.model.errors import InputError
-from undrift.model.objects import Desired, Object, Origin, Ref
+from undrift.model.objects import Desired, Object, Origin, Ref, identical
 from undrift.model.paths import ABSENT, key_text, value_at
 from undrift.model.report import Failure, Finding
 from undrift.scan.autoscalers import Autoscalers
@@ -100,11 +101,22 @@ def plan(scan: Scan, *, prune: bool = False) -> Plan:
     def usual(target_id: int) -> Method | None:
         return usual_method((c for c in scan.checked if id(c.target) == target_id), policy)
 
+    declaring = defaultdict[tuple[int, Ref], list[Checked]](list)
+    for item in scan.checked:
+        declaring[id(item.target.cluster), item.ref].append(item)
+
+    # An object that the cluster cannot take may be an orphan under a misspelt kind.
+    unplaced = {id(c.target): c.ref for c in scan.checked if c.expected and c.expected.obstacle}
+
     steps, left = [], []
     for item in scan.checked:
         for part in _parts(item, scan.checker, prune):
             if isinstance(part, Outcome):
                 left.append(part)
+            elif reason := _dispute(item, declaring[id(item.target.cluster), item.ref]):
+                left.append(part.outcome.ended("refused", reason))
+            elif part.action == "delete" and (flawed := unplaced.get(id(item.target))):
+                left.append(part.outcome.ended("skipped", f"correct its app's {flawed} first"))
             elif part.action == "delete":
                 steps.append(part)
             else:
@@ -133,6 +145,31 @@ def reason_to_leave(checked: Checked, drift: Drift) -> tuple[State, str] | None:
         return "skipped", "held"
     if checked.expected.source.masked and _needs_a_value(drift):
         return "refused", _MASKED
+    if scaler := _scaling_down(checked, drift):
+        return "skipped", f"Git sets no replicas, and {scaler} brings them back within its range"
+    return None
+
+
+def _scaling_down(checked: Checked, drift: Drift) -> str | None:
+    """To remove `replicas` is to set 1, which no workload that is above its range would survive."""
+    live = drift.difference.live
+    if drift.declared or drift.difference.path != ("spec", "replicas") or not isinstance(live, int):
+        return None
+    allowed = Autoscalers(checked.target.cluster).range_for(checked.ref)
+    return allowed.scaler if allowed and live > allowed.most else None
+
+
+def _dispute(item: Checked, declaring: list[Checked]) -> str | None:
+    """Two apps would heal an object back and forth, so only the one that tracks it may."""
+    if not (item.expected and item.live and item.target.tracking):
+        return None
+    for other in declaring:
+        if other.expected and not identical(
+            other.expected.source.manifest, item.expected.source.manifest
+        ):
+            if item.target.tracking.claims(item.ref, item.live.body()):
+                return None
+            return f'the app "{other.report.app}" declares it too, differently: keep it in one app'
     return None
 
 

@@ -1,7 +1,5 @@
 """Reads an Application's AppProject as Argo CD sees it, with all that it inherits or is given."""
 
-import base64
-
 from msgspec import field
 from msgspec.structs import replace
 
@@ -10,11 +8,13 @@ from undrift.cluster.errors import ApiError
 from undrift.cluster.resources import Resource
 from undrift.heal.permissions import Project
 from undrift.model.errors import ClusterError
-from undrift.model.objects import Object, labels_of
+from undrift.model.objects import labels_of
 from undrift.model.paths import value_at
 from undrift.model.yaml.reader import read_one
 from undrift.sources.argocd.application import Application, Wanted
-from undrift.sources.kinds import CONFIG_MAPS, SECRETS
+from undrift.sources.argocd.secrets import Secrets
+from undrift.sources.fetch.urls import try_url, with_scheme
+from undrift.sources.kinds import CONFIG_MAPS
 from undrift.sources.render.source import Block, typed
 
 _PROJECTS = Resource("argoproj.io", "v1alpha1", "AppProject", "appprojects", True)
@@ -100,35 +100,19 @@ def _global_rules(home: ApiCluster, namespace: str) -> tuple[_Global, ...]:
 
 def _with_scoped(home: ApiCluster, application: Application, project: Project) -> Project:
     """A repository or cluster whose Secret names the project is allowed to it."""
-    place = application.destination
+    place, secrets = application.destination, Secrets(home, application.argocd_namespace)
     if not all(project.allows_repository(source.repo_url) for source in application.sources):
-        urls = _scoped(home, application, "repository", "url")
+        own = (s for s in secrets.repositories() if s.project == application.project)
+        given = {secret.url.identity for secret in own if not secret.template}
+        parsed = {s.repo_url: try_url(with_scheme(s.repo_url)) for s in application.sources}
+        urls = (text for text, url in parsed.items() if url and url.identity in given)
         project = replace(project, source_repos=(*project.source_repos, *urls))
     only_scoped = project.permit_only_project_scoped_clusters
     if only_scoped or not project.allows_destination(place, place.namespace):
-        servers = [s.rstrip("/") for s in _scoped(home, application, "cluster", "server")]
+        servers = [s.server for s in secrets.clusters() if s.project == application.project]
         if place.server in servers and not only_scoped:
             scoped = Wanted(server=place.server, namespace=place.namespace)
             project = replace(project, destinations=(*project.destinations, scoped))
         elif place.server not in servers:
             project = replace(project, destinations=())
     return project
-
-
-def _scoped(home: ApiCluster, application: Application, secret_type: str, key: str) -> list[str]:
-    def text(secret: Object, name: str) -> str:
-        return (
-            base64.b64decode((secret.get("data") or {}).get(name, ""))
-            .decode(errors="replace")
-            .strip()
-        )
-
-    labels = f"argocd.argoproj.io/secret-type={secret_type}"
-    try:
-        listing = home.list(SECRETS, application.argocd_namespace, labels=labels)
-    except ClusterError:
-        return []
-    secrets = (live.body() for live in listing.items)
-    return [
-        text(secret, key) for secret in secrets if text(secret, "project") == application.project
-    ]

@@ -10,6 +10,7 @@ from undrift.cluster.errors import ApiError, NoReply
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.compare.attribution import UNDRIFT
+from undrift.compare.canonical import SERVER_METADATA
 from undrift.heal.patch import guarded
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.objects import Object, Ref
@@ -17,21 +18,11 @@ from undrift.model.objects import Object, Ref
 _ATTEMPTS = 10
 _SECONDS_UNTIL_SERVED = 30
 _FIXED = ("immutable", "may not change", "cannot change", "updates to", "may not be changed")
-_SERVER_METADATA = (
-    "creationTimestamp",
-    "deletionGracePeriodSeconds",
-    "deletionTimestamp",
-    "generation",
-    "managedFields",
-    "resourceVersion",
-    "selfLink",
-    "uid",
-)
 
 
 def without_server_fields(obj: Object) -> Object:
     """The object as it can be created, though it was saved from a cluster."""
-    metadata = {k: v for k, v in obj["metadata"].items() if k not in _SERVER_METADATA}
+    metadata = {k: v for k, v in obj["metadata"].items() if k not in SERVER_METADATA}
     return {**{k: v for k, v in obj.items() if k != "status"}, "metadata": metadata}
 
 
@@ -86,10 +77,15 @@ def explained(error: ClusterError, ref: Ref) -> str:
     if error.denied_user:
         return f"{text}: grant that verb, or pass --exclude {ref}"
     if error.status == 422 and any(words in text for words in _FIXED):
+        # The server quotes the whole value, which for a Job is its pod template.
+        text = text if len(text) <= 300 else f"{text[:170]} ... {text[-100:]}"
         return (
             f"{text}: the field is immutable, and undrift never recreates an object. Put the live "
-            f"value in Git (undrift adopt), or delete {ref} yourself and heal again"
+            f"value in Git (undrift adopt), or delete {ref} yourself and heal again. "
+            f"--only {ref}:PATH heals another field of it"
         )
+    if error.status == 422:
+        return f"{text}: correct that in Git, or heal just the other fields with --only {ref}:PATH"
     return text
 
 

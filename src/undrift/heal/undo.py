@@ -24,7 +24,6 @@ from undrift.heal.patch import guarded, operations
 from undrift.heal.reversal import changes_from, forms_to_recreate, is_the_one_created, reversal
 from undrift.heal.sending import (
     attempts,
-    explained,
     gave_up,
     has_moved,
     is_rejection,
@@ -37,6 +36,7 @@ from undrift.model.objects import Object, Ref
 from undrift.model.paths import parse_path
 from undrift.model.policy import Policy
 from undrift.model.report import Finding, ResourceReport, Status
+from undrift.scan.holds import holds_on
 
 # `preview` sends no write at all, and `dry-run` only such as the server does not keep.
 Mode = Literal["preview", "dry-run", "write"]
@@ -121,7 +121,7 @@ class _Step:
         try:
             outcomes = self._with_retries()
         except ClusterError as error:
-            return [self._outcome.ended("failed", explained(error, self._ref))]
+            return [self._outcome.ended("failed", f"{error}: settle that, and undo again")]
         whole = all(outcome.state != "refused" for outcome in outcomes)
         if log and (whole or self._settled):
             state: Literal["undone", "partly-undone"] = "undone" if whole else "partly-undone"
@@ -234,6 +234,8 @@ class _Step:
         )
         if paths := changes_from(created, live, shape, self._policy):
             return [self._outcome.ended("refused", f"{paths[0]} has changed since: {way_out}")]
+        if holds := holds_on(live.body(), self._policy)[0]:
+            return [self._outcome.ended("refused", f"it is held ({holds[0].reason}): release it")]
         if contents := held_by(self._cluster, self._ref, live.body(), self._past.deleted):
             return [self._outcome.ended("refused", f"it holds {contents}: {way_out}")]
         if self._mode != "preview":

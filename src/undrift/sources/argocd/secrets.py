@@ -22,6 +22,7 @@ class ClusterSecret(Struct, frozen=True):
     server: str
     config: str
     skip_reconcile: bool
+    project: str
 
     def __repr__(self) -> str:
         return f"ClusterSecret({self.secret_name!r})"
@@ -96,4 +97,5 @@ def _cluster(secret: Object) -> ClusterSecret:
         values.get("server", "").rstrip("/"),
         values.get("config", ""),
         annotations_of(secret).get("argocd.argoproj.io/skip-reconcile") == "true",
+        values.get("project", ""),
     )
