@@ -51,50 +51,46 @@ def adopt(repository, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(
-    "values",
-    [
-        {
-            "web": {"replicaCount": 5, "priorityClassName": "high"},
-            "workers": {"print": {"copies": 3}},
-        },
-        {"web": {"image": {"tag": "1.10", "digest": ""}}},
-        {"web": {"image": {"registry": "mirror.example.com", "repository": "team/web"}}},
-        {"web": {"logLevel": "debug", "profiling": True, "extraArgs": {"workers": "4"}}},
-        {"web": {"env": {"MODE": "safe", "REGION": None, "TRACE": "yes"}, "banner": "Closed"}},
-        {
-            "web": {
-                "extraEnvVars": [
-                    {"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
-                ]
-            }
-        },
-        {"web": {"resources": {"requests": {"cpu": "100m", "memory": "1Gi"}}}},
-        {
-            "web": {"podAnnotations": {"a.b/c": "1"}, "podLabels": {"zone": "a"}},
-            "commonLabels": {"team": "x"},
-        },
-        {
-            "web": {
-                "tolerations": [SHOP_TOLERATION, {"key": "spot", "operator": "Exists"}],
-                "nodeSelector": {"os": None},
-            }
-        },
-        {
-            "web": {
-                "containerSecurityContext": {"readOnlyRootFilesystem": False},
-                "startupProbe": {"enabled": True, "periodSeconds": 9},
-            }
-        },
-        {
-            "web": {
-                "service": {"type": "LoadBalancer", "port": 8000, "annotations": {"lb": "inner"}}
-            }
-        },
-        {"sites": [{"domain": f"{name}.example.com", "prefix": "/"} for name in ("shop", "sale")]},
-        {"sessions": {"megabytes": 128, "options": {"eviction": "none"}}},
-    ],
-)
+SCALARS = {
+    "web": {
+        "replicaCount": 5,
+        "priorityClassName": "high",
+        "image": {"name": "web", "tag": "1.10", "digest": ""},
+        "meshed": True,
+        "logLevel": "debug",
+        "profiling": True,
+        "extraArgs": {"workers": "4"},
+    },
+    "workers": {"print": {"copies": 3}},
+    "sessions": {"megabytes": 128, "options": {"eviction": "none"}},
+}
+MAPS = {
+    "web": {
+        "image": {"registry": "mirror.example.com", "repository": "team/web"},
+        "env": {"MODE": "safe", "REGION": None, "TRACE": "yes"},
+        "banner": "Closed",
+        "resources": {"requests": {"cpu": "100m", "memory": "1Gi"}},
+        "podAnnotations": {"a.b/c": "1"},
+        "podLabels": {"zone": "a"},
+    },
+    "commonLabels": {"team": "x"},
+}
+LISTS = {
+    "web": {
+        "extraEnvVars": [
+            {"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
+        ],
+        "tolerations": [SHOP_TOLERATION, {"key": "spot", "operator": "Exists"}],
+        "nodeSelector": {"os": None},
+        "containerSecurityContext": {"readOnlyRootFilesystem": False},
+        "startupProbe": {"enabled": True, "periodSeconds": 9},
+        "service": {"type": "LoadBalancer", "port": 8000, "annotations": {"lb": "inner"}},
+    },
+    "sites": [{"domain": f"{name}.example.com", "prefix": "/"} for name in ("shop", "sale")],
+}
+
+
+@pytest.mark.parametrize("values", [SCALARS, MAPS, LISTS])
 def test_the_key_behind_a_field_is_found(adopt, values):
     plan, text = adopt(rendered(values))
     assert plan.refused == ()
@@ -117,26 +113,20 @@ def test_a_checksum_follows_an_adopted_setting_and_templates_in_values_stay(adop
     assert any("checksum/settings" in warning for warning in plan.warnings)
 
 
-def test_a_key_that_only_the_app_sets_is_removed_without_a_null(adopt):
+def test_edits_by_hand_get_the_values_that_give_just_them(adopt):
     live = rendered({})
     del live["Deployment", "web"]["spec"]["template"]["metadata"]["labels"]["tier"]
-    plan, text = adopt(live)
-    assert plan.refused == ()
-    assert "tier" not in text
-
-
-def test_a_variable_goes_where_the_chart_keeps_the_live_order(adopt):
-    live = rendered({})
     pod_of(live["Deployment", "web"])["containers"][0]["env"] += variables(DEBUG="1")
-    _, text = adopt(live)
-    assert read_one(text, "prod.yaml")["web"]["extraEnvVars"] == variables(DEBUG="1")
-
-
-def test_a_second_key_undoes_what_the_first_brings_along(adopt):
-    live = rendered({})
     live["Service", "web"]["spec"]["type"] = "NodePort"
-    _, text = adopt(live)
-    assert read_one(text, "prod.yaml")["web"]["service"] == {"type": "NodePort", "nodePort": None}
+    plan, text = adopt(live)
+    web = read_one(text, "prod.yaml")["web"]
+    assert plan.refused == ()
+    # What only the app sets needs no null.
+    assert "tier" not in text
+    # Of the chart's two places for a variable, this one keeps the live order.
+    assert web["extraEnvVars"] == variables(DEBUG="1")
+    # The second key undoes what the first brings along.
+    assert web["service"] == {"type": "NodePort", "nodePort": None}
 
 
 def test_what_no_key_sets_alone_is_refused(adopt):

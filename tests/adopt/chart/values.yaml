@@ -5,6 +5,7 @@ web:
   image: {registry: registry.example.com, repository: shop/web, tag: "", digest: "sha256:0a1b"}
   logLevel: info
   profiling: false
+  meshed: false
   banner: ""
   extraArgs: {}
   env: {MODE: live, REGION: north}

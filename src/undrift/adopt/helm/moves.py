@@ -15,6 +15,8 @@ from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, key_text, with_value
 from undrift.model.yaml.writer import dump
 
+Changes = list[tuple[Place, Any]]
+
 _IMAGE_PARTS = {
     "tag": ("tag", "version", "imageTag"),
     "digest": ("digest", "sha", "sha256"),
@@ -236,21 +238,12 @@ def _image_moves(ranking: Ranking, region: Region) -> Iterator[Move]:
             for k in keys["name"]
             if isinstance(held := ranking.keys[k], str) and held and old.name.endswith(held)
         ]
-        changes: list[tuple[Place, Any]] = []
+        renames: list[Changes] = [[]]
         if new.name != old.name and named:
-            changes += _name_changes(ranking, named[0], old.name, new.name)
-        if new.tag != old.tag and new.tag:
-            changes.append((keys["tag"][0], new.tag))
-        variants = [changes]
-        if new.digest != old.digest:
-            variants = [
-                [
-                    *changes,
-                    (key, new.digest if key[-1] == "digest" else new.digest.partition(":")[2]),
-                ]
-                for key in keys["digest"]
-            ]
-            variants.append([*changes, (keys["tag"][0], f"{new.tag}@{new.digest}".rstrip("@"))])
+            # Some charts take a whole name in a key that is otherwise unset.
+            whole = [[(k, new.name)] for k in keys["name"] if _is_empty(ranking.keys[k])]
+            renames = [_name_changes(ranking, named[0], old.name, new.name), *whole]
+        variants = [[*name, *rest] for rest in _version_changes(keys, old, new) for name in renames]
         tag = keys["tag"][0]
         score = (
             ranking.relevance(tag, region.trail)
@@ -261,7 +254,17 @@ def _image_moves(ranking: Ranking, region: Region) -> Iterator[Move]:
         yield from (Move(score - 0.1 * n, tuple(each)) for n, each in enumerate(variants) if each)
 
 
-def _name_changes(ranking: Ranking, key: Place, old: str, new: str) -> list[tuple[Place, Any]]:
+def _version_changes(keys: dict[str, list[Place]], old: Image, new: Image) -> list[Changes]:
+    tag = keys["tag"][0]
+    retag: Changes = [(tag, new.tag)] if new.tag not in (old.tag, "") else []
+    if new.digest == old.digest:
+        return [retag]
+    bare = new.digest.partition(":")[2]
+    apart = ([*retag, (key, new.digest if key[-1] == "digest" else bare)] for key in keys["digest"])
+    return [*apart, [(tag, f"{new.tag}@{new.digest}".rstrip("@"))]]
+
+
+def _name_changes(ranking: Ranking, key: Place, old: str, new: str) -> Changes:
     prefix = old.removesuffix(ranking.keys[key])
     if new.startswith(prefix):
         return [(key, new.removeprefix(prefix))]

@@ -16,6 +16,7 @@ from undrift.model.yaml.reader import read_one
 
 _FLAG = re.compile(r"(--?[\w.-]+)(?:[= ](.*))?", re.DOTALL)
 _SETTING = re.compile(r"^[ \t]*([\w.-]+)[ \t]*[=: ][ \t]*(.*?);?[ \t]*$", re.MULTILINE)
+_MAPS_OF_SETTINGS = ("annotations", "labels", "data")
 
 
 class Region(Struct, frozen=True):
@@ -24,7 +25,7 @@ class Region(Struct, frozen=True):
     trail: Trail
     old: Any
     new: Any
-    # The trail ends in the name of a flag or a variable, and this is its value.
+    # The trail ends in the name of a flag, a variable or such a map's key, and this is its value.
     is_setting: bool = False
 
     def holds(self, kind: type) -> bool:
@@ -41,7 +42,8 @@ def regions(old: Any, new: Any, trail: Trail = ()) -> Iterator[Region]:
     """Every node that differs, down to the settings within a flag or a configuration file."""
     if identical(old, new):
         return
-    here = Region(trail, _or_absent(old), _or_absent(new))
+    is_setting = len(trail) > 1 and trail[-2] in _MAPS_OF_SETTINGS
+    here = Region(trail, _or_absent(old), _or_absent(new), is_setting)
     if trail:
         yield here
     if here.holds(dict):

@@ -1,5 +1,5 @@
 {{- define "shop.image" -}}
-{{ .top.Values.global.registry | default .image.registry }}/{{ .image.repository }}:{{ .image.tag | default .top.Chart.AppVersion }}
+{{ .image.name | default (printf "%s/%s" (.top.Values.global.registry | default .image.registry) .image.repository) }}:{{ .image.tag | default .top.Chart.AppVersion }}
 {{- with .image.digest }}@{{ . }}{{ end }}
 {{- end }}
 

@@ -15,6 +15,9 @@ spec:
       annotations:
         checksum/settings: {{ include (print $.Template.BasePath "/settings.yaml") . | sha256sum }}
         rollout: {{ randAlphaNum 12 | quote }}
+        {{- if $web.meshed }}
+        mesh.example.com/inject: "true"
+        {{- end }}
         {{- range $key, $value := $web.podAnnotations }}
         {{ $key }}: {{ $value | quote }}
         {{- end }}
