@@ -93,6 +93,22 @@ def test_the_apps_own_file_comes_before_a_shared_one_unless_that_is_chosen(setup
     assert "staging" in chosen.warnings[0]
 
 
+def test_a_chosen_file_that_the_app_does_not_read_is_refused(setup):
+    source = setup.repository.source(helm={"valueFiles": ["prod.yaml"]})
+    setup.prepare(CHART | {"prod.yaml": "{}\n", "new.yaml": "{}\n"}, source)
+    plan = planned(setup.request(DEBUG), values_file="new.yaml")
+    assert plan.edits == ()
+    assert "add it to valueFiles" in reasons(plan)
+
+
+def test_a_key_that_brings_an_object_along_is_adopted_only_if_the_cluster_has_that(setup):
+    extra = as_bytes(config_map("trace", k="v")).decode()
+    template = f'{{{{ if eq .Values.level "debug" }}}}\n{extra}{{{{ end }}}}\n'
+    setup.prepare(CHART | {"templates/trace.yaml": template}, setup.repository.source())
+    assert "level would also add ConfigMap/trace" in reasons(planned(setup.request(DEBUG)))
+    assert planned(setup.request([*DEBUG, config_map("trace", k="v")])).refused == ()
+
+
 def test_an_image_override_is_edited_in_the_manifest_and_the_rest_in_the_overlay(setup):
     files = {
         "base/web.yaml": deployment(),

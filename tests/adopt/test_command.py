@@ -44,6 +44,7 @@ def test_nothing_that_the_server_added_reaches_git(each_space):
     }
     pod = {"containers": [side], "volumes": [{"name": "tmp", "emptyDir": {}}]}
     space.patch("deployment/web", {"spec": {"template": {"spec": pod}}}, strategy="strategic")
+    space.kubectl("set", "image", "deployment/web", "app=web:latest")
     space.kubectl("rollout", "restart", "deployment/web")
     space.patch("service/web", {"spec": {"type": "NodePort"}})
     version = space.get("service/web")["metadata"]["resourceVersion"]
@@ -51,7 +52,7 @@ def test_nothing_that_the_server_added_reaches_git(each_space):
     adopt(space, "--yes")
 
     space.undrift("diff", "-f", "git.yaml", "-n", space.namespace, exits=0)
-    web = deployment()
+    web = deployment(image="web:latest", imagePullPolicy="IfNotPresent")
     pod_of(web).update(containers=[side, *pod_of(web)["containers"]], volumes=pod["volumes"])
     service["spec"]["type"] = "NodePort"
     assert list(yaml.safe_load_all((space.folder / "git.yaml").read_text())) == [web, service]

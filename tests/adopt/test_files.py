@@ -50,6 +50,17 @@ def test_only_the_named_finding_is_adopted(tmp_path):
     assert read_one((tmp_path / "git.yaml").read_text(), "git.yaml") == deployment(replicas=5)
 
 
+def test_pod_labels_and_their_selector_are_adopted_only_together(tmp_path):
+    live = deployment()
+    live["spec"]["selector"]["matchLabels"]["app"] = "new"
+    live["spec"]["template"]["metadata"]["labels"]["app"] = "new"
+    _, half = plain(tmp_path, deployment(), [live], only=["Deployment/web:spec.template"])
+    assert "from its selector" in reasons(planned(half))
+    file, whole = plain(tmp_path, deployment(), [live])
+    adopted(whole)
+    assert read_one(file.read_text(), "git.yaml") == live
+
+
 def test_an_item_of_a_list_is_edited_and_its_mode_kept(tmp_path):
     items = {
         "apiVersion": "v1",
@@ -137,12 +148,26 @@ def test_a_missing_object_fails_the_run_only_if_it_is_named(tmp_path, only, code
     assert "Missing" in reasons(plan) + "".join(plan.notes)
 
 
-def test_an_annotation_that_holds_a_secret_value_is_refused(tmp_path):
-    _, request = plain(tmp_path, SECRET, [secret(annotations={"copy": "pin=canary"})])
+@pytest.mark.parametrize(("public", "code"), [("other", 2), ("canary", 0)])
+def test_a_copy_of_a_secrets_value_is_refused_unless_git_shows_it_already(tmp_path, public, code):
+    live = config_map(level="info", user=public, url="db://app:canary@db")
+    _, request = plain(tmp_path, f"{SECRET}---\n{FLAGS}  user: {public}\n", [secret(), live])
     plan = planned(request)
-    assert plan.edits == ()
-    assert "Secret" in reasons(plan)
+    assert (plan.exit_code, bool(plan.edits)) == (code, not code)
     assert "canary" not in repr(plan.refused)
+
+
+@pytest.mark.parametrize("annotations", [{}, {"was": "canary-2"}, {"was": "old", "is": "canary-2"}])
+def test_a_secrets_annotations_are_neither_adopted_nor_shown(tmp_path, annotations):
+    text = SECRET.replace("  name: db\n", "  annotations:\n    was: old\n  name: db\n")
+    _, request = plain(tmp_path, text, [secret(annotations=annotations, labels={"team": "shop"})])
+    plan = planned(request)
+    [edit] = plan.edits
+    assert edit.text == text.replace("db\n", "db\n  labels:\n    team: shop\n")
+    assert "Secret" in reasons(plan)
+    shown = repr(plan.refused) + "".join(Patch(edit, plan.secrets).lines())
+    assert "canary" not in shown
+    assert "old" not in shown.replace("hold", "")
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,14 @@ def test_images_and_replicas_go_to_their_fields_and_are_edited_there_again(tmp_p
     }
 
 
+def test_a_latest_tag_goes_to_images_and_the_pull_policy_that_stays_to_a_patch(tmp_path):
+    overlay = Overlay(tmp_path)
+    overlay.app |= {"image": "web:latest", "imagePullPolicy": "IfNotPresent"}
+    overlay.adopt()
+    assert overlay.added()["images"] == [{"name": "web", "newTag": "latest"}]
+    assert findings(overlay.request()) == []
+
+
 def test_an_image_that_another_workload_shares_gets_a_patch(tmp_path):
     base = {"base/web.yaml": [deployment("other") | {"kind": "ReplicaSet"}, deployment()]}
     overlay = Overlay(tmp_path, base=base)
@@ -137,6 +145,10 @@ def test_a_generator_of_the_base_is_merged_into(tmp_path):
     overlay.adopt()
     generator = {"name": "flags", "behavior": "merge", "literals": ["A=3"]}
     assert overlay.added() == {"configMapGenerator": [generator]}
+
+    before_the_sync = planned(overlay.request())
+    assert before_the_sync.edits == ()
+    assert "another version of a generated object" in before_the_sync.warnings[0]
 
 
 def test_what_a_transformer_overrides_is_refused_with_a_patch(tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 
 from undrift.adopt.operations import Operation, Place, nodes, operations, place_of
 from undrift.compare.canonical import canonical
-from undrift.compare.difference import Difference, present
+from undrift.compare.difference import Difference, differences, present
 from undrift.compare.findings import Drift
 from undrift.compare.schema import Shape
 from undrift.model.objects import Object, identical
@@ -38,7 +38,20 @@ def goal_of(
         if not drifts:
             break
     left = {drift.finding.id for drift in judge(goal)}
-    return _pared(manifest, goal, lambda trial: {d.finding.id for d in judge(trial)} == left)
+    goal = _pared(manifest, goal, lambda trial: {d.finding.id for d in judge(trial)} == left)
+    return _pinned(manifest, goal, live, shape)
+
+
+def _pinned(manifest: Object, goal: Object, live: Object, shape: Shape) -> Object:
+    """A default that no manager owns is no finding when it moves, and must stay all the same."""
+    filled = canonical(goal, shape)
+    for moved in differences(canonical(manifest, shape), filled, shape):
+        stays = identical(moved.desired, value_at(live, moved.path))
+        if moved.form == "value" and not moved.one_sided and stays:
+            place = place_of(filled, moved.path)
+            if value_at(goal, place) is ABSENT:
+                goal = with_value(goal, place, moved.desired)
+    return goal
 
 
 def _adopted(manifest: Object, difference: Difference, live: Object, shape: Shape) -> Object:

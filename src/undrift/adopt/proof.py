@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from undrift.adopt.goal import goal_of
 from undrift.adopt.renders import Objects, Renders
+from undrift.cluster.live import Live
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import Difference, differences
 from undrift.compare.findings import Drift
@@ -56,10 +57,11 @@ class Proof:
         checker: Checker,
     ) -> None:
         self._renders, self._chosen = renders, chosen
-        self._scanned = {item.ref: item for item in scanned if item.live}
+        self._scanned = {item.ref: item for item in scanned if item.live and item.expected}
         self._checker = Checker(checker.policy, Selection())
         self._autoscalers = Autoscalers(next(iter(self._scanned.values())).target.cluster)
         self._drifts: dict[Ref, dict[str, Drift]] = {}
+        self._unscanned: dict[Ref, Live | None] = {}
         self.objects = renders.first
 
     def drifts(self, ref: Ref) -> dict[str, Drift]:
@@ -91,7 +93,8 @@ class Proof:
         objects, renamed = self._renders.comparable(rendered)
         outcome = Outcome(objects=objects)
         outcome.side_effects += [f"remove {ref}" for ref in self.objects if ref not in objects]
-        outcome.side_effects += [f"add {ref}" for ref in objects if ref not in self.objects]
+        added = (item for ref, item in objects.items() if ref not in self.objects)
+        outcome.side_effects += [f"add {item.ref}" for item in added if not self._is_live(item)]
         changed = self._changed(objects)
         if focus not in changed:
             outcome.distance = sum(_size(d) for i, d in self.drifts(focus).items() if i in ids)
@@ -114,6 +117,16 @@ class Proof:
             if old and not identical(old.source.manifest, new.source.manifest)
         ]
 
+    def _is_live(self, item: Expected) -> bool:
+        """Whether the cluster already has just this, as when a release was upgraded by hand."""
+        name = item.ref.namespace, item.ref.name
+        if item.resource and item.ref not in self._unscanned:
+            found = item.target.cluster.read(item.resource, [name]).objects
+            self._unscanned[item.ref] = found.get(name)
+        live = self._unscanned.get(item.ref)
+        checked = self._checker.check(item, live, self._autoscalers, dry_run=False)
+        return checked.report.status == "Synced"
+
     def _check(self, item: Expected) -> Checked:
         live = self._scanned[item.ref].live
         return self._checker.check(item, live, self._autoscalers, dry_run=False)
@@ -132,6 +145,8 @@ class Proof:
             is_harmful = any(map(is_checksum, changes))
             effects = outcome.side_effects if is_harmful else outcome.compromises
             effects.append(f"repeat a key in {ref}" if is_harmful else f"{ref} gets a key twice")
+        if _selects_own_pods(old.source.manifest) and not _selects_own_pods(new.source.manifest):
+            outcome.side_effects.append(f"part the pod labels of {ref} from its selector")
         if live := (ref in self._scanned and self._scanned[ref].live):
             checked = self._check(new)
             if _flaws(checked) > _flaws(self._check(old)):
@@ -191,6 +206,15 @@ def _change(ref: Ref, difference: Difference) -> str:
 def _flaws(checked: Checked) -> int:
     unknown = sum(warning.type == "unknown-field" for warning in checked.report.warnings)
     return unknown + (checked.report.status == "Unknown")
+
+
+def _selects_own_pods(manifest: Object) -> bool:
+    """The server rejects a workload that does not."""
+    wanted = value_at(manifest, ("spec", "selector", "matchLabels"))
+    labels = value_at(manifest, ("spec", "template", "metadata", "labels"))
+    if not (isinstance(wanted, dict) and isinstance(labels, dict)):
+        return True
+    return all(labels.get(name) == value for name, value in wanted.items())
 
 
 def is_checksum(change: Difference) -> bool:

@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from undrift.adopt.operations import place_of
+from undrift.adopt.operations import operations, place_of
+from undrift.compare.difference import Difference
 from undrift.model.objects import Desired, Object, Ref
 from undrift.model.paths import ABSENT, Key, Path, Step, value_at, with_value
 from undrift.scan.expected import Expected, expected_of, planned_kinds
@@ -52,6 +53,18 @@ class Renders:
             marked = ((e, tracking.marks(e.ref).labels) for e in found)
             found = [replace(e, source=with_labels_overwritten(e.source, m)) for e, m in marked]
         return {item.ref: item for item in found}
+
+
+def names_older_hash(target: Target, difference: Difference) -> bool:
+    """Whether all that differs is the hash in a generated name. Git must never pin that."""
+    names = {Ref.of(item.manifest).name for item in target.objects}
+    return difference.form == "value" and all(
+        isinstance(step.new, str)
+        and isinstance(step.old, str)
+        and step.old in names
+        and HASH_SUFFIX.sub("-", step.old) == HASH_SUFFIX.sub("-", step.new)
+        for step in operations(difference.desired, difference.live)
+    )
 
 
 def _stem(ref: Ref) -> Ref:

@@ -7,10 +7,12 @@ from undrift.adopt.deployed import NOT_DRIFT, Deployed
 from undrift.adopt.editors import Editors
 from undrift.adopt.placing import Placing
 from undrift.adopt.plan import Plan, Refused
-from undrift.adopt.secrets import secret_values
+from undrift.adopt.renders import names_older_hash
+from undrift.adopt.secrets import copies_in, secret_values
 from undrift.cluster.connect import Clusters
 from undrift.compare.findings import Drift
 from undrift.model.errors import InputError
+from undrift.model.objects import Ref
 from undrift.model.paths import key_text
 from undrift.model.report import MASK
 from undrift.scan.checker import Checked, Checker
@@ -21,7 +23,12 @@ _WHOLE_OBJECTS = {
     "Missing": "it is Missing, and adopt deletes no object: remove it from Git, or heal it",
     "Orphaned": "it is Orphaned, and adopt adds no object: put it back in Git, or prune it",
 }
-_SECRET = "a Secret's values are never written to Git: change it where its values are kept"
+_SECRET = (
+    "a Secret's values, and the annotations that may hold them, are never written to Git: "
+    "change it where it is kept"
+)
+_COPY = "it holds a Secret's value, which is never written to Git: refer to the Secret instead"
+_OLDER_HASH = "it only names another version of a generated object: sync"
 
 
 class Adoption:
@@ -36,6 +43,10 @@ class Adoption:
             editors,
             deployed,
         )
+        desired = [d.manifest for target in scanned.loaded.targets for d in target.objects]
+        live = [c.live.body() for c in scanned.checked if c.live and c.ref.is_secret]
+        self._secrets = secret_values([*desired, *live])
+        self._public = [manifest for manifest in desired if not Ref.of(manifest).is_secret]
 
     def plan(self, ids: Collection[str] | None = None, progress: Progress = quiet) -> Plan:
         """Of the findings `ids`, or of all."""
@@ -47,15 +58,13 @@ class Adoption:
         ]
         chosen = [(item, self._adoptable(item, ids, placing)) for item in self._scan.checked]
         placing.place([(item, drifts) for item, drifts in chosen if drifts], progress)
-        objects = [d.manifest for target in self._scan.loaded.targets for d in target.objects]
-        objects += [c.live.body() for c in self._scan.checked if c.live and c.ref.is_secret]
         return Plan(
             edits=self._editors.files.edits(placing.draft),
             adopted=tuple(placing.adopted),
             refused=tuple(placing.refused),
             notes=tuple(dict.fromkeys(placing.notes)),
             warnings=tuple(dict.fromkeys(placing.warnings)),
-            secrets=secret_values(objects),
+            secrets=self._secrets,
         )
 
     def _adoptable(
@@ -78,6 +87,10 @@ class Adoption:
                 continue
             if item.ref.is_secret and _may_hold_value(drift):
                 placing.refused.append(Refused(subject, _SECRET))
+            elif self._copies_secret(drift):
+                placing.refused.append(Refused(subject, _COPY))
+            elif names_older_hash(item.target, drift.difference):
+                placing.warnings.append(f"{subject} is left alone: {_OLDER_HASH}")
             elif self._request.sources.argocd_server:
                 kept.append(drift)
             elif not self._deployed.is_drift(item, drift):
@@ -96,15 +109,19 @@ class Adoption:
             )
         return kept
 
+    def _copies_secret(self, drift: Drift) -> bool:
+        """What Git has in the open already, such as a database's name, is no secret."""
+        copied = copies_in(drift.difference.live, self._secrets)
+        return bool(copied and copied - copies_in(self._public, copied))
+
 
 def _without_name(message: str, app: str | None) -> str:
     return message.removeprefix(f"{app}: ")
 
 
 def _may_hold_value(drift: Drift) -> bool:
-    return drift.difference.path[0] in ("data", "stringData") or MASK in key_text(
-        drift.finding.live
-    )
+    is_data = drift.difference.path[0] in ("data", "stringData")
+    return is_data or MASK in key_text([drift.finding.desired, drift.finding.live])
 
 
 @contextlib.contextmanager

@@ -1,14 +1,18 @@
-"""Finds the lines of a file that may hold a password, so that no patch shows them."""
+"""Finds where a password may stand, so that no patch shows it and no edit writes it."""
 
 import base64
 import contextlib
 import re
 from collections.abc import Collection, Iterable
 from itertools import pairwise
+from typing import Any
 
+from undrift.adopt.operations import nodes
 from undrift.model.objects import Object, Ref
 
 _SHORTEST_VALUE = 4
+# A Secret also holds words such as `false`, which another field may have by chance.
+_SHORTEST_COPY = 6
 _WORD = (
     r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|"
     r"(?:api|access|secret|private|license)[_.-]?key|credentials?|dsn)s?"
@@ -22,7 +26,7 @@ _VARIABLE = re.compile(rf"""(?i)\bname["']?:[ \t]*\S*{_WORD}["',]*\s""")
 _LOGIN = re.compile(r"://[^/\s:@]*:[^/\s@]+@|PRIVATE KEY")
 _GENERATOR = re.compile(r"""secretGenerator["']?\s*:""")
 _SECRET_KIND = re.compile(r"""\bkind["']?\s*:\s*["']?Secret(?:List)?\b""")
-_DATA = re.compile(r"""\b(?:data|stringData|last-applied-configuration)["']?\s*:""")
+_DATA = re.compile(r"""\b(?:data|stringData|annotations)["']?\s*:""")
 
 
 def secret_values(objects: Iterable[Object]) -> frozenset[str]:
@@ -36,6 +40,13 @@ def secret_values(objects: Iterable[Object]) -> frozenset[str]:
                     texts.append(base64.b64decode(value).decode())
     lines = (line.strip() for text in texts for line in text.splitlines())
     return frozenset(line for line in lines if len(line) >= _SHORTEST_VALUE)
+
+
+def copies_in(value: Any, secrets: Iterable[str]) -> set[str]:
+    """Those of `secrets` that stand in `value`, and not just as a part of a longer name."""
+    text = "\n".join(leaf for _, leaf in nodes(value) if isinstance(leaf, str))
+    found = (secret for secret in secrets if len(secret) >= _SHORTEST_COPY and secret in text)
+    return {s for s in found if re.search(rf"(?<![\w.-]){re.escape(s)}(?![\w.-])", text)}
 
 
 def secret_lines(lines: list[str], values: Collection[str]) -> set[int]:

@@ -1,6 +1,7 @@
 """Proposes edits of an overlay, in the order in which a colleague would think of them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -54,8 +55,8 @@ class KustomizeEditor:
         yield from documents.in_resources(overlay, task)
         for step in lone:
             yield from fields.new_entries(overlay, manifest, step)
-        yield from documents.in_merge_patches(overlay, patches, task)
         yield from self._image_and_patch(overlay, task, steps)
+        yield from documents.in_merge_patches(overlay, patches, task)
 
     def _image_and_patch(
         self, overlay: Overlay, task: Task, steps: list[Operation]
@@ -63,7 +64,11 @@ class KustomizeEditor:
         """An `images` entry overrides any patch, and the pull policy may have to be pinned too."""
         manifest = task.source.manifest
         for step in filter(fields.is_image, steps if len(steps) > 1 else ()):
-            for draft in fields.set_entries(overlay, manifest, step):
+            for draft in chain(
+                self._builder.overrides(overlay.draft, step),
+                fields.set_entries(overlay, manifest, step),
+                fields.new_entries(overlay, manifest, step),
+            ):
                 edited = Overlay(
                     self._files, self._root, self._folder, draft, self._builder.affixes
                 )
