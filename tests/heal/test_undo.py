@@ -164,3 +164,15 @@ def test_what_was_created_is_kept_while_it_is_held(bench):
     )
     assert "it is held" in reasons(bench.undo())
     assert bench.get("cm/flags")
+
+
+def test_on_an_object_that_a_heal_created_an_edit_is_still_the_persons(bench):
+    bench.space.write("git.yaml", [config_map()])
+    bench.heal()
+    bench.edit("cm/flags", {"data": {"size": "small"}})
+    bench.heal()
+    bench.undo()
+
+    out = bench.space.undrift("edits", "-n", bench.space.namespace, exits=1).stdout
+
+    assert 'data.size: "small"  kubectl-edit' in out

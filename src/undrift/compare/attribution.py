@@ -110,7 +110,7 @@ class Attribution:
 
     @cached_property
     def deployer(self) -> Entry | None:
-        """The entry of the tool that deploys the object, if it has one."""
+        """The entry of the tool that deploys the object, if it has one besides undrift."""
         entries = [e for e in self.ownership.entries if not e.subresource and e.manager != UNDRIFT]
         known = [e for e in entries if actor_named(e.manager, self._policy) == "deployer"]
         # Argo CD writes an Application's status, which does not make it that object's deployer.

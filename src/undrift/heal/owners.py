@@ -63,9 +63,15 @@ def left_to_controllers(
     return _returned(now, controllers, shared)
 
 
-def given_back(before: Entries, now: Entries, original: Entries) -> list[Object]:
+def given_back(before: Object, now: Object, original: Object) -> list[Object]:
     """The record in which what an undo restored has the owners that it had in `original`."""
-    return _returned(now, original, _owned(now, UNDRIFT) - _owned(before, UNDRIFT))
+    then, entries, first = (
+        o["metadata"].get("managedFields") or [] for o in (before, now, original)
+    )
+    held = _owned(then, UNDRIFT)
+    # On an object that undrift created, it owned the healed field before the undo too.
+    kept = {member for member in held if identical(_value(member, before), _value(member, now))}
+    return _returned(entries, first, _owned(entries, UNDRIFT) - kept)
 
 
 def _returned(now: Entries, owners: Entries, members: set[Member]) -> list[Object]:

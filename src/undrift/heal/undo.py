@@ -102,7 +102,8 @@ class _Step:
         self._write, self._cluster, self._policy = write, cluster, policy
         self._mode, self._past = mode, past
         # The record before the last write that was sent.
-        self._owners: list[Object] = []
+        # The object just before the undo patched it. One that is made anew has no such past.
+        self._unpatched: Object = {"metadata": {}}
         self._intent, self._ref = write.intent, write.intent.ref
         self._settled: tuple[str, ...] = ()
         action, status = _OPPOSITES[write.intent.action]
@@ -199,22 +200,22 @@ class _Step:
 
     def _patch(self, resource: Resource, live: Live, obj: Object) -> list[str]:
         patch, dry_run = guarded(live, operations(live.body(), obj)), self._mode == "dry-run"
-        self._owners = live.managed_fields()
+        self._unpatched = live.whole()
         reply = self._cluster.patch(
             resource, live.namespace, live.name, patch, manager=UNDRIFT, dry_run=dry_run
         )
         return self._restore_owners(resource, reply)
 
     def _restore_owners(self, resource: Resource, reply: Live) -> list[str]:
-        assert self._intent.before
-        original = self._intent.before["metadata"].get("managedFields") or []
+        original = self._intent.before
+        assert original
         try:
             if self._mode == "write":
                 set_owners(
                     self._cluster,
                     resource,
                     reply,
-                    lambda live: given_back(self._owners, live.managed_fields(), original),
+                    lambda live: given_back(self._unpatched, live.whole(), original),
                 )
         except ClusterError as error:
             return [f"its fields were not given back to their managers: {error}"]

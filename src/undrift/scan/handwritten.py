@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from undrift.cluster.live import Live
-from undrift.compare.attribution import Attribution, actor_named
+from undrift.compare.attribution import UNDRIFT, Attribution, actor_named
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import Difference, narrow
 from undrift.compare.findings import Drift, Findings
@@ -91,7 +91,10 @@ class Handwriting:
                     yield item.entry, findings.drift(Standing(verdict.difference, ABSENT), [])
 
     def _deployer(self) -> Entry | None:
-        deployer = self._attribution.deployer
+        created = (e for e in self._ownership.entries if self._ownership.owns_last_applied(e))
+        deployer = self._attribution.deployer or next(
+            (entry for entry in created if entry.manager == UNDRIFT), None
+        )
         owners = value_at(self._body, ("metadata", "ownerReferences"))
         controlled = isinstance(owners, list) and any(
             value_at(owner, ("controller",)) is True for owner in owners
