@@ -116,7 +116,14 @@ def test_each_state_of_an_application_that_forbids_a_heal_is_seen_at_the_last_mo
     original = bench.get(bench.app)
     skip = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
     some = {"resources": [{"kind": "ConfigMap", "name": "x"}], "revision": "main"}
+    moment = "2026-01-01T00:00:00Z"
+    lagging = {
+        "reconciledAt": moment,
+        "sync": {"status": "Synced", "revision": revision},
+        "operationState": {"finishedAt": moment, "syncResult": {"revision": "f" * 40}},
+    }
     cases = [
+        ({"status": lagging}, "has not compared"),
         ({"operation": {"sync": {}}}, "is running"),
         (last_sync("Running"), "is running"),
         (last_sync("Failed"), "last sync failed"),

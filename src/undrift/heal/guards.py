@@ -15,6 +15,7 @@ from undrift.model.objects import Object, annotations_of, identical, labels_of
 from undrift.model.paths import value_at
 from undrift.model.times import now
 from undrift.sources.argocd.application import Application, Declared
+from undrift.sources.argocd.lag import status_lags
 from undrift.sources.globs import matches
 from undrift.sources.kinds import APPLICATIONS, CONFIG_MAPS, SECRETS
 from undrift.sources.redact import without_userinfo
@@ -140,6 +141,8 @@ def _state_obstacles(application: Application, raw: Object) -> Iterator[str]:
     phase = value_at(raw, ("status", "operationState", "phase"))
     if raw.get("operation") is not None or phase in ("Running", "Terminating"):
         yield "a sync of the Application is running: wait for it to end"
+    if "reconciledAt" in (raw.get("status") or {}) and status_lags(raw):
+        yield "Argo CD has not compared the Application since its last change: wait, and heal again"
     deployed = Declared.of(raw).deployed()[1:]
     if not identical(raw.get("spec"), application.raw.get("spec")):
         yield "the Application has changed since it was compared: heal again"

@@ -14,10 +14,10 @@ from undrift.model.errors import UndriftError
 from undrift.model.objects import Object
 from undrift.model.paths import value_at
 from undrift.model.report import Failure
-from undrift.model.times import parse_time
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.fleet import Fleet
+from undrift.sources.argocd.lag import status_lags
 from undrift.sources.kinds import APPLICATIONS
 from undrift.sources.options import Sources
 from undrift.sources.shards import in_shard
@@ -104,7 +104,7 @@ class Applications:
     def is_deploying(self, target: Target) -> bool:
         raw = target.application.raw if target.application else {}
         phase = value_at(raw, ("status", "operationState", "phase"))
-        return bool(raw.get("operation")) or phase in ("Running", "Terminating") or _lags(raw)
+        return bool(raw.get("operation")) or phase in ("Running", "Terminating") or status_lags(raw)
 
     def listed(self, scope: Scope, listing: Listing) -> None:
         with self._state:
@@ -254,32 +254,3 @@ class Applications:
             if (name := text.removeprefix(f"{namespace}/")) not in known
             and in_shard(name, self._sources.shard)
         }
-
-
-def _lags(raw: Object) -> bool:
-    """Whether `status.sync` predates the last sync, or a change of destination.
-
-    Argo CD writes it only when it next compares. Until then it vouches for the former release.
-    """
-    status = raw.get("status")
-    sync, state = value_at(status, ("sync",)), value_at(status, ("operationState",))
-    compared, result = value_at(sync, ("comparedTo",)), value_at(state, ("syncResult",))
-    places = value_at(raw, ("spec", "destination")), value_at(compared, ("destination",))
-    if _disagree(*places, "name", "server", "namespace"):
-        return True
-    times = value_at(status, ("reconciledAt",)), value_at(state, ("finishedAt",))
-    reconciled, finished = map(parse_time, times)
-    if value_at(sync, ("status",)) != "Synced" or (
-        reconciled and finished and reconciled > finished
-    ):
-        return False
-    return _disagree(result, sync, "revision", "revisions") or _disagree(
-        result, compared, "source", "sources"
-    )
-
-
-def _disagree(one: object, other: object, *fields: str) -> bool:
-    """On a field that both have."""
-    if not (isinstance(one, dict) and isinstance(other, dict)):
-        return False
-    return any(one.get(name) and other.get(name) and one[name] != other[name] for name in fields)
