@@ -29,10 +29,10 @@ def _table() -> tuple[Harmless, ...]:
 
 def harmless_at(group: str, kind: str, trail: Trail) -> tuple[Harmless, ...]:
     """The rows whose kinds and paths fit. Nearly every object asks about the same few fields."""
-    try:
-        return _remembered(group, kind, trail)
-    except TypeError:  # It leads through a list item, which cannot be a key.
-        return _rows_at(group, kind, trail)
+    fields = tuple([step for step in trail if isinstance(step, str)])
+    if len(fields) == len(trail):
+        return _remembered(group, kind, fields)
+    return _rows_at(group, kind, trail)
 
 
 def _rows_at(group: str, kind: str, trail: Trail) -> tuple[Harmless, ...]:

@@ -30,7 +30,8 @@ class Clone:
         urls = (try_url(word) for word in remotes.split())
         self._remotes = {(url.host, url.repository) for url in urls if url}
         # With no remote on a server, as in a clone of a local mirror, only names are left to go by.
-        places = [] if self._remotes else [self.root, *(w for w in remotes.split() if "/" in w)]
+        local = [self.root.name, *(word for word in remotes.split() if "/" in word)]
+        places = [] if self._remotes else local
         self._names = {Path(place).name.lower().removesuffix(".git") for place in places}
 
     def is_of(self, address: str) -> bool:
