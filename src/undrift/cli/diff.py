@@ -1,5 +1,7 @@
 """`undrift diff`."""
 
+import gc
+
 import click
 
 from undrift.cli.console import painter, progress, show, show_bytes, show_json
@@ -45,6 +47,8 @@ def diff(
       undrift diff --all-apps --baseline known.json -o markdown
       helm template shop ./chart | undrift diff -f - -o json
     """
+    # The run is short and makes no cycles worth finding, and looking for them costs a tenth of it.
+    gc.disable()
     known = None if baseline is None else Baseline.load(baseline)
     with progress() as tell, scanning(request, explain=explain, progress=tell) as scan:
         outcome = Outcome.of(scan, fail_on, known)

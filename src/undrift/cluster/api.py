@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from undrift.cluster import queries
 from undrift.cluster.addresses import collection_path, object_path
-from undrift.cluster.base import Listing, Name, Reading
+from undrift.cluster.base import Early, Listing, Name, Reading
 from undrift.cluster.cache import Cache
 from undrift.cluster.discover import discover
 from undrift.cluster.endpoint import Endpoint
@@ -108,8 +108,8 @@ class ApiCluster:
     def shape(self, resource: Resource) -> Shape | None:
         return self._shapes.shape(resource)
 
-    def read(self, resource: Resource, names: Collection[Name]) -> Reading:
-        return Reader(self._transport, self._workers, resource).read(names)
+    def read(self, resource: Resource, names: Collection[Name], early: Early = None) -> Reading:
+        return Reader(self._transport, self._workers, resource, early).read(names)
 
     def get(self, resource: Resource, namespace: str, name: str) -> Live | None:
         return queries.get(self._transport, resource, namespace, name)[0]

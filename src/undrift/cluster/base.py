@@ -1,6 +1,6 @@
 """What a scan needs from a cluster, whether an API server or a saved snapshot."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Protocol
 
 from msgspec import Struct
@@ -12,6 +12,8 @@ from undrift.model.objects import Object
 
 # Namespace and name. The namespace of a cluster-scoped object is empty.
 Name = tuple[str, str]
+# May be handed some objects of a reading ahead of its end, from any thread.
+Early = Callable[[Live], None] | None
 
 
 class Reading(Struct, frozen=True):
@@ -55,7 +57,7 @@ class Cluster(Protocol):
     def shape(self, resource: Resource) -> Shape | None:
         """The kind's schema, or None if neither the cluster nor the package has one."""
 
-    def read(self, resource: Resource, names: Collection[Name]) -> Reading:
+    def read(self, resource: Resource, names: Collection[Name], early: Early = None) -> Reading:
         """By the cheapest way that is allowed. Never raises: failures are in the result."""
 
     def list(

@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError, Executor
 from typing import TypeVar
 
 from undrift.cluster import queries
-from undrift.cluster.base import Name, Reading
+from undrift.cluster.base import Early, Name, Reading
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
@@ -28,8 +28,11 @@ class Reader:
     Workers share its fields, but no two of them handle the same name.
     """
 
-    def __init__(self, transport: Transport, workers: Executor, resource: Resource) -> None:
+    def __init__(
+        self, transport: Transport, workers: Executor, resource: Resource, early: Early
+    ) -> None:
         self._transport, self._workers, self._resource = transport, workers, resource
+        self._early = early
         self._pending: set[Name] = set()
         self._objects: dict[Name, Live] = {}
         self._failures: dict[Name, str] = {}
@@ -111,6 +114,8 @@ class Reader:
     def _settle(self, name: Name, live: Live | None) -> None:
         if live is not None:
             self._objects[name] = live
+            if self._early:
+                self._early(live)
         self._pending.discard(name)
 
     def _gave_up(self, names: Collection[Name]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from undrift.cluster.base import Listing, Name, Reading
+from undrift.cluster.base import Early, Listing, Name, Reading
 from undrift.cluster.definitions import Definition
 from undrift.cluster.live import Live
 from undrift.cluster.resources import CRDS, READ_VERBS, Discovery, Resource
@@ -64,7 +64,7 @@ class Snapshot:
             self._shapes[resource] = shape
         return self._shapes[resource]
 
-    def read(self, resource: Resource, names: Collection[Name]) -> Reading:
+    def read(self, resource: Resource, names: Collection[Name], early: Early = None) -> Reading:
         versions = self._kinds.get((resource.group, resource.kind), {})
         held = versions.get(resource.api_version, {})
         objects = {name: held[name] for name in names if name in held}

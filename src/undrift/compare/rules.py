@@ -18,7 +18,7 @@ from undrift.compare.severity import severity_of
 from undrift.compare.sides import Sides
 from undrift.model.errors import InputError
 from undrift.model.objects import Notice, Object, identical
-from undrift.model.paths import ABSENT, Path, key_text
+from undrift.model.paths import ABSENT, Path
 from undrift.model.policy import ControllerEntry, IgnoreRule
 
 # Argo CD rewrites its own objects through Go structs, which drop or add these when empty.
@@ -71,10 +71,10 @@ class Rules:
             return False
         if row.writes == "add" and self._sides.declares(difference):
             return False
-        if row.values or row.except_values:
-            value = key_text(present(difference.live, None))
-            if value in row.except_values or (row.values and value not in row.values):
-                return False
+        if difference.live in row.except_values or (
+            row.values and difference.live not in row.values
+        ):
+            return False
         if row.owners == "any":
             return True
         attribution = self._sides.attribution

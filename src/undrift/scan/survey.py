@@ -1,7 +1,8 @@
 """Checks all the targets of one cluster, reading each kind once."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from queue import SimpleQueue
 
 from undrift.cluster.base import Cluster, Listing, Reading
 from undrift.cluster.errors import ApiError
@@ -21,6 +22,9 @@ from undrift.sources.target import Target
 _LIST_ONCE_FROM = 20
 _KINDS_NAMED = 5
 
+# One kind's desired objects as they are live, and its orphans.
+_Read = Future[tuple[Reading, list[Checked]]]
+
 
 class Survey:
     """Creating one raises ClusterError if the cluster cannot be reached."""
@@ -37,13 +41,17 @@ class Survey:
         scalers = (e for e in everything if (e.ref.group, e.ref.kind) in AUTOSCALER_KINDS)
         self._autoscalers = Autoscalers(cluster, (e.source.manifest for e in scalers))
         self._forbidden: list[str] = []
+        self._done: dict[int, Checked] = {}
+        self._arrivals: SimpleQueue[tuple[Expected, Live] | _Read] = SimpleQueue()
 
     def run(self, pool: Executor, progress: Callable[[int], None]) -> list[Checked]:
         """The desired objects in Git's order, then the orphans. `progress` gets counts done."""
-        kinds: dict[Resource | None, list[Expected]] = {}
+        kinds: dict[Resource, list[Expected]] = {}
         for item in self.expected:
-            kinds.setdefault(item.resource, []).append(item)
-        done = {id(item): self._check(item, None, []) for item in kinds.pop(None, [])}
+            if item.resource:
+                kinds.setdefault(item.resource, []).append(item)
+            else:
+                self._done[id(item)] = self._check(item, None, [])
         searched = [
             resource
             for resource in self._claims.resources(self._discovery)
@@ -53,30 +61,46 @@ class Survey:
         reads = {
             pool.submit(self._read, resource, items, search=resource in shared): resource
             for resource, items in kinds.items()
-            if resource
         }
         searches = [pool.submit(self._search, r) for r in searched if r not in shared]
 
         orphans: list[Checked] = []
         again = {}
-        for read in as_completed(reads):
-            resource = reads.pop(read)
+        for read in self._as_completed(reads):
             reading, found = read.result()
             orphans += found
-            notices = [deprecated(resource, text, self._discovery) for text in reading.warnings]
-            for item in kinds[resource]:
-                if item.name in reading.failures:
-                    done[id(item)] = unknown(item, reading.failures[item.name], notices)
-                    continue
-                live = reading.objects.get(item.name)
-                checked = done[id(item)] = self._check(item, live, notices)
-                if checked.doubtful:
-                    again[id(item)] = pool.submit(self._check, item, live, notices, dry_run=True)
-            progress(len(kinds[resource]))
-        done.update({key: future.result() for key, future in again.items()})
+            for item, live, notices in self._settle(reads[read], kinds[reads[read]], reading):
+                again[id(item)] = pool.submit(self._check, item, live, notices, dry_run=True)
+            progress(len(kinds[reads[read]]))
+        self._done.update({key: future.result() for key, future in again.items()})
         orphans += [orphan for search in searches for orphan in search.result()]
         self._note_blind_spots()
-        return [*(done[id(item)] for item in self.expected), *sorted(orphans, key=lambda o: o.ref)]
+        checked = (self._done[id(item)] for item in self.expected)
+        return [*checked, *sorted(orphans, key=lambda orphan: orphan.ref)]
+
+    def _as_completed(self, reads: Collection[_Read]) -> Iterator[_Read]:
+        """In between it checks what has arrived, while the server prepares its next page."""
+        for read in reads:
+            read.add_done_callback(self._arrivals.put)
+        for _ in reads:
+            while isinstance(arrival := self._arrivals.get(), tuple):
+                self._done[id(arrival[0])] = self._check(*arrival, [])
+            yield arrival
+
+    def _settle(
+        self, resource: Resource, items: list[Expected], reading: Reading
+    ) -> Iterator[tuple[Expected, Live | None, list[Notice]]]:
+        """Checks what is not checked yet, and gives each object that needs a dry run."""
+        notices = [deprecated(resource, text, self._discovery) for text in reading.warnings]
+        for item in items:
+            checked, live = self._done.get(id(item)), reading.objects.get(item.name)
+            if item.name in reading.failures:
+                checked = unknown(item, reading.failures[item.name], notices)
+            elif checked is None or notices:
+                checked = self._check(item, live, notices)
+            self._done[id(item)] = checked
+            if checked.doubtful:
+                yield item, live, notices
 
     def _check(
         self, item: Expected, live: Live | None, notices: list[Notice], *, dry_run: bool = False
@@ -86,7 +110,7 @@ class Survey:
     def _read(
         self, resource: Resource, items: list[Expected], *, search: bool
     ) -> tuple[Reading, list[Checked]]:
-        names = {item.name for item in items}
+        names = {item.name: item for item in items}
         try:
             self._cluster.shape(resource)
         except ClusterError as error:
@@ -95,7 +119,12 @@ class Survey:
             everyone = (((live.namespace, live.name), live) for live in listing.items)
             wanted = {name: live for name, live in everyone if name in names}
             return Reading(wanted, {}, listing.warnings), self._orphans(resource, listing.items)
-        return self._cluster.read(resource, names), self._search(resource) if search else []
+        reading = self._cluster.read(
+            resource,
+            names,
+            lambda live: self._arrivals.put((names[live.namespace, live.name], live)),
+        )
+        return reading, self._search(resource) if search else []
 
     def _list_if_possible(self, resource: Resource) -> Listing | None:
         """A failure is not lost: the slower ways that follow meet it again, and report it."""

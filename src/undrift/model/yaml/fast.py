@@ -60,7 +60,7 @@ def _looks_plain(text: str) -> bool:
         or _may_nest_deeply(text)
         or "\n..." in text
         or text.startswith("...")
-        or not all(map(_reads_alike, _NUMBER_LIKE.findall(text)))
+        or not all(map(_reads_alike, set(_NUMBER_LIKE.findall(text))))
     )
 
 
