@@ -186,5 +186,4 @@ def test_a_workbench_tries_edits_without_touching_the_clone(argo, repo, tmp_path
         write_files(bench.root, {"env/prod.yaml": "a: edited"})
         assert value() == "edited"
         assert value(application=inline) == "inline"
-        assert value(application=inline, extra_values={"a": "probe"}) == "probe"
     assert (clone / "env/prod.yaml").read_text() == "a: git"

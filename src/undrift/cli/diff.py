@@ -53,6 +53,9 @@ def diff(
     with progress() as tell, scanning(request, explain=explain, progress=tell) as scan:
         outcome = Outcome.of(scan, fail_on, known)
     _show(outcome, output, request)
+    # In a cycle the scan is never freed object by object, which the exit does at once.
+    kept: list[object] = [scan]
+    kept.append(kept)
     return outcome.exit_code()
 
 

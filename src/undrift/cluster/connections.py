@@ -22,6 +22,7 @@ Headers = Iterable[tuple[str, str]]
 
 _POOL_SIZE = 32
 _CONNECT_SECONDS = 5
+_SLACK_SECONDS = 0.05
 # The kernel notices a peer that vanished during a quiet watch in about a minute.
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 _SOCKET_OPTIONS = [
@@ -56,7 +57,10 @@ class Inflow(io.RawIOBase):
         left = None if self._deadline is None else self._deadline - time.monotonic()
         if left is not None and left <= 0:
             raise TimeoutError
-        self._socket.settimeout(left)
+        # Setting it is a system call, and a large reply comes in thousands of pieces.
+        allowed = self._socket.gettimeout()
+        if left is None or allowed is None or abs(allowed - left) > _SLACK_SECONDS:
+            self._socket.settimeout(left)
         return self._raw.readinto(buffer)
 
     def close(self) -> None:

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Self
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from undrift.model.errors import InputError
 from undrift.model.objects import Desired, Object
@@ -81,17 +80,16 @@ class Workbench:
         index: int,
         *,
         application: Object | None = None,
-        extra_values: Object | None = None,
         once: bool = False,
     ) -> tuple[Desired, ...]:
         """The source's objects, hooks included, as the tool gave them.
 
-        `application` stands in for the real one. `extra_values` rank just above its inline values.
+        `application` stands in for the real one.
         `once` saves Helm's second render, and so finds no volatile paths.
         """
         raw = application or self._application
         with self._fleet.fetcher(raw) as fetcher:
-            job = replace(self._job(raw, index, fetcher), extra_values=extra_values)
+            job = self._job(raw, index, fetcher)
             return () if job.source.only_lends_files else tools.render(job, once=once).objects
 
     def _job(self, raw: Object, index: int, fetcher: Fetcher) -> Job:
