@@ -1,5 +1,6 @@
 """The `undrift` command: finds the subcommand, and turns every ending into an exit code."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -69,11 +70,10 @@ def main() -> NoReturn:
             code = _PIPE_CLOSED
         except OSError:
             code = 2
-    if code in (_INTERRUPTED, _PIPE_CLOSED):
-        # A normal exit would wait for the requests in flight, or flush into the closed pipe again.
-        os._exit(code)
-    gc.freeze()
-    sys.exit(code)
+    # A normal exit would wait for the requests in flight, flush into a closed pipe again, and
+    # spend a tenth of a small run on taking the interpreter apart.
+    atexit._run_exitfuncs()
+    os._exit(code)
 
 
 def _run() -> int:

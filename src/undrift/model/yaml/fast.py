@@ -16,8 +16,8 @@ from undrift.model.yaml.document import Document, is_too_deep
 from undrift.model.yaml.scalars import as_value, resolve
 
 # Each pattern starts with a set of characters, which `re` scans for quickly, and then looks back to
-# see that a token could start there.
-_AT_TOKEN_START = r"(?<![^ \n\[{,:].)"
+# see that a token could start there. None does after a colon within a word, as in `web:1.0`.
+_AT_TOKEN_START = r"(?<![^ \n\[{,:].)(?<![A-Za-z0-9]:.)"
 _NUMBER_LIKE = re.compile(
     rf"[-+.0-9yYnN]{_AT_TOKEN_START}(?:(?<=[yYnN])|(?<![yYnN])[-+.:\w]*+(?<=[^-]))(?![^ \n,\]}}:])"
 )
