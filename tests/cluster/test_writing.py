@@ -115,6 +115,18 @@ def test_an_error_about_a_secret_holds_no_value(space, admin, change, said):
     assert base64.b64encode(b"canary").decode() not in shown
 
 
+def test_a_dry_run_outlives_a_write_since_the_read_but_not_the_object(space, admin):
+    manifest = placed(config_map(a="1"), space.namespace)
+    read = admin.create(MAPS, manifest, manager="m")
+    manifest["metadata"] |= {"uid": read.uid, "resourceVersion": read.resource_version}
+    space.kubectl("label", "configmap/flags", "since=then")
+    assert "labels" not in admin.dry_run_replace(MAPS, manifest)["metadata"]
+
+    space.kubectl("delete", "configmap/flags")
+    space.kubectl("create", "configmap", "flags")
+    assert admin.dry_run_replace(MAPS, manifest) is None
+
+
 def test_a_forbidden_dry_run_is_asked_once(space, admin, proxy, connect):
     manifest = placed(config_map(), space.namespace)
     admin.create(MAPS, manifest, manager="m")

@@ -31,6 +31,7 @@ from undrift.model.paths import with_value
 _WORKERS = 8
 # Spread, so that a daemon's watches do not all end at once.
 _WATCH_SECONDS = (120, 240)
+_DRY_RUN_ATTEMPTS = 5
 _WATCH_GRACE_SECONDS = 15
 _JSON = "application/json"
 
@@ -176,12 +177,26 @@ class ApiCluster:
         if scope in self._no_dry_run:
             return None
         try:
-            return self.replace(resource, manifest, manager="undrift", dry_run=True).whole()
+            return self._dry_run_past_conflicts(resource, manifest)
         except ClusterError as error:
             # An admission policy also says 403, but about this one object.
             if isinstance(error, ApiError) and error.status == 403 and not error.is_admission:
                 self._no_dry_run.add(scope)
             return None
+
+    def _dry_run_past_conflicts(self, resource: Resource, manifest: Object) -> Object | None:
+        """Any write to the status makes a replace conflict, and says nothing about the manifest."""
+        for _ in range(_DRY_RUN_ATTEMPTS):
+            try:
+                return self.replace(resource, manifest, manager="undrift", dry_run=True).whole()
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+            live = self.get(resource, *_address(manifest))
+            if live is None or live.resource_version == manifest["metadata"].get("resourceVersion"):
+                break
+            manifest = with_value(manifest, ("metadata", "resourceVersion"), live.resource_version)
+        return None
 
     def create(
         self,

@@ -68,7 +68,7 @@ class Checker(Struct, frozen=True):
         *,
         dry_run: bool = True,
     ) -> Checked:
-        """`live` is None if the object does not exist. `dry_run` is step 5: one request at most."""
+        """`live` is None if the object does not exist. `dry_run` is step 5: it asks the server."""
         if expected.obstacle:
             return unknown(expected, expected.obstacle, notices)
         cluster, resource = expected.target.cluster, expected.resource

@@ -1,6 +1,5 @@
 """Step 5 for the daemon: one dry run for each state of an object, however often it is checked."""
 
-import contextlib
 import queue
 from collections.abc import Callable, Sequence
 from typing import Any, cast
@@ -12,18 +11,15 @@ from msgspec.structs import replace
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import Resource
-from undrift.model.errors import ClusterError
 from undrift.model.objects import Notice, Object, identical
-from undrift.model.paths import with_value
 from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.checker import Checked, Checker
 from undrift.scan.expected import Expected
 from undrift.watch.board import Key
 from undrift.watch.crew import Crew
-from undrift.watch.mirror import Seen, digest_of
+from undrift.watch.mirror import Seen
 
 _WORKERS = 4
-_ATTEMPTS = 3
 
 
 class _Answer(Struct, frozen=True):
@@ -114,25 +110,10 @@ class DryRuns:
     def _work(self) -> None:
         while question := self._questions.get():
             expected = question.expected
-            key, replaced = Key.of(expected.target, expected.ref), None
-            with contextlib.suppress(ClusterError):
-                replaced = self._ask(question)
+            assert expected.resource
+            key = Key.of(expected.target, expected.ref)
+            replaced = self._cluster.dry_run_replace(expected.resource, question.manifest)
             encoded = msgspec.json.encode(replaced)
             self._answers[key] = _Answer(expected.source.manifest, question.seen.digest, encoded)
             self._asked.discard(key)
             question.answered()
-
-    def _ask(self, question: _Question) -> Object | None:
-        """A write to the status makes it conflict, and no event would lead to another try."""
-        resource, manifest = question.expected.resource, question.manifest
-        assert resource
-        for _ in range(_ATTEMPTS):
-            if (replaced := self._cluster.dry_run_replace(resource, manifest)) is not None:
-                return replaced
-            live = self._cluster.get(resource, *question.expected.name)
-            if live is None or digest_of(live) != question.seen.digest:
-                break
-            if live.resource_version == manifest["metadata"].get("resourceVersion"):
-                break
-            manifest = with_value(manifest, ("metadata", "resourceVersion"), live.resource_version)
-        return None
