@@ -25,7 +25,7 @@ def wheel(folder):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_install_runs_demo_and_diff(space, origin):
     venv = space.folder / "venv"
-    requirement = wheel(space.folder) if origin == "wheel" else f"undrift @ git+{ROOT.as_uri()}"
+    requirement = wheel(space.folder) if origin == "wheel" else f"git+{ROOT.as_uri()}"
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     install = [sys.executable, "-m", "pip", "--python", venv / "bin/python", "install"]
     run(*install, requirement)
