@@ -107,7 +107,6 @@ FILES = {
     "json surrogates": f'{JSON_HEAD}, "v": ["\\ud83d\\ude00", "\\ud83d"]}}'.encode(),
     "json duplicates": f'{JSON_HEAD}, "v": 1, "v": 2}}'.encode(),
     "json stream": f"{JSON_HEAD}}}{JSON_HEAD}}}\n\t{JSON_HEAD}}}".encode(),
-    "flow yaml": b"{apiVersion: v1, kind: Thing, metadata: {name: a}, v: 0644}",
     "list": f"apiVersion: v1\nitems:\n- {JSON_HEAD}}}\n- {JSON_HEAD}}}\nkind: List\n".encode(),
     "typed list": b"apiVersion: v1\nkind: ThingList\nitems:\n- metadata:\n    name: a\n",
 }
@@ -118,6 +117,13 @@ def test_whole_files(form):
     ours = [desired.manifest for desired in read_manifests(FILES[form], "in")]
     assert ours
     assert identical(ours, kubectl_reads(FILES[form]))
+
+
+def test_a_file_that_opens_with_a_brace_may_be_yaml():
+    """kubectl 1.30 takes it for JSON unless a comment comes first; 1.34 reads it either way."""
+    data = b"{apiVersion: v1, kind: Thing, metadata: {name: a}, v: 0644}"
+    ours = [desired.manifest for desired in read_manifests(data, "in")]
+    assert identical(ours, kubectl_reads(b"# YAML\n" + data))
 
 
 @pytest.mark.parametrize(
