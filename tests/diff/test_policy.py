@@ -25,6 +25,29 @@ ignoreDifferences:
     assert findings(space, policy=policy).keys() == {f"{APP}.env[name=DEBUG]"}
 
 
+@pytest.mark.parametrize(
+    ("rule", "warned"),
+    [
+        ("kind: Deployment", True),
+        ("group: apps, kind: deployments", True),
+        ("group: apps/v1, kind: Deployment", True),
+        ("group: apps, kind: \uff24eployment.", True),
+        ("group: apps, kind: Deployment", False),
+        ("group: example.com, kind: Deployment", False),
+        ("kind: deployment, name: other", False),
+        ("kind: Service", False),
+    ],
+)
+def test_an_ignore_rule_that_just_misses_its_object_is_pointed_out(space, rule, warned):
+    space.deploy(deployment())
+    space.kubectl("scale", "deployment/web", "--replicas=5")
+    policy = f"ignoreDifferences: [{{{rule}, jsonPointers: [/spec/paused]}}]"
+    (resource,) = report(space, policy=policy).resources
+    assert resource.status == "Drifted"
+    advice = [warning.message.partition("write ")[2] for warning in resource.warnings]
+    assert advice == ["group: apps, kind: Deployment"] * warned
+
+
 def test_an_ignore_rule_reaches_inside_an_atomic_list(space):
     policy = (
         "ignoreDifferences: [{group: '*', kind: '*', jqPathExpressions: ['.spec.steps[].retries']}]"

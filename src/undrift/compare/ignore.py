@@ -1,9 +1,12 @@
 """`ignoreDifferences`, with Argo CD's meaning: which paths of an object the rules take out."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any
+
+from msgspec.structs import replace
 
 from undrift.compare.schema import Shape
 from undrift.model.objects import Object, Ref
@@ -23,6 +26,26 @@ def rules_for(ref: Ref, rules: Iterable[IgnoreRule]) -> list[IgnoreRule]:
         and rule.name in ("", ref.name)
         and rule.namespace in ("", ref.namespace)
     ]
+
+
+def near_misses(ref: Ref, rules: Iterable[IgnoreRule]) -> Iterator[str]:
+    """What to tell the author of each rule that seems meant for `ref`, and does not match it."""
+    spellings = {_letters(ref.kind) + ending for ending in ("", "s", "es")}
+    for rule in rules:
+        # A rule that names another group may well mean that group's kind of the same name.
+        same_group = not rule.group or fnmatchcase(ref.group, rule.group.partition("/")[0])
+        if not same_group or _letters(rule.kind) not in spellings or rules_for(ref, [rule]):
+            continue
+        if rules_for(ref, [replace(rule, group="*", kind="*")]):
+            group = f"group: {ref.group}, " if ref.group else ""
+            yield (
+                f'the ignore rule for "{rule.kind}" does not match this object: '
+                f"if it should, write {group}kind: {ref.kind}"
+            )
+
+
+def _letters(word: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", word))).casefold()
 
 
 def ignored_paths(

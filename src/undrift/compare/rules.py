@@ -9,7 +9,7 @@ from undrift.compare.catalogue import allows, entries_for
 from undrift.compare.difference import Difference, present
 from undrift.compare.gaps import gaps_for
 from undrift.compare.harmless import Harmless, harmless_at
-from undrift.compare.ignore import ignored_paths, keyed, rules_for
+from undrift.compare.ignore import ignored_paths, keyed, near_misses, rules_for
 from undrift.compare.inside import sparing
 from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry
 from undrift.compare.patterns import any_glob, covers
@@ -58,6 +58,8 @@ class Rules:
     @cached_property
     def _ignore_rules(self) -> list[IgnoreRule]:
         rules = (*self._context.policy.ignore_differences, *self._context.ignore)
+        for message in near_misses(self._sides.ref, rules):
+            self.warnings[message] = Notice("ignore-rule", message)
         return rules_for(self._sides.ref, rules)
 
     def _harmless(self, difference: Difference) -> Why | None:
