@@ -8,6 +8,7 @@ from tests.support.samples import config_map, deployment, gadget, secret, servic
 from tests.support.webhook import mutating
 from undrift.model.objects import LAST_APPLIED
 from undrift.model.paths import ABSENT, parse_path, with_value
+from undrift.model.policy_file import parse_policy
 
 CONTAINER = "/spec/template/spec/containers/0"
 ANNOTATION = f'metadata.annotations["{LAST_APPLIED}"]'
@@ -181,3 +182,19 @@ def test_replicas_above_an_autoscalers_range_are_not_cut_to_the_default(bench):
     assert bench.get("deploy/web", "spec.replicas") == 20
     bench.edit("deploy/web", {"spec": {"replicas": 0}})
     assert states(bench.heal()) == [("web", "done")]
+
+
+def test_nothing_is_healed_past_an_ignore_rule_that_could_not_run(drifted):
+    endless = "ignoreDifferences: [{kind: ConfigMap, jqPathExpressions: ['until(1 > 2; .)']}]"
+    before = drifted.get("cm/flags")
+    result = drifted.heal(policy=parse_policy(endless, "policy"))
+    assert states(result) == [("flags", "refused")]
+    assert "until(1 > 2; .)" in reasons(result)
+    assert drifted.get("cm/flags") == before
+
+
+def test_the_plan_points_out_an_ignore_rule_that_just_misses(drifted):
+    misspelt = "ignoreDifferences: [{kind: configmap, jsonPointers: [/data/size]}]"
+    with drifted.plan(policy=parse_policy(misspelt, "policy")) as plan:
+        (outcome,) = plan.outcomes
+    assert "write kind: ConfigMap" in outcome.notes[0]

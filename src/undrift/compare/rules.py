@@ -59,7 +59,7 @@ class Rules:
     def _ignore_rules(self) -> list[IgnoreRule]:
         rules = (*self._context.policy.ignore_differences, *self._context.ignore)
         for message in near_misses(self._sides.ref, rules):
-            self.warnings[message] = Notice("ignore-rule", message)
+            self.warnings[message] = Notice("ignore-rule-miss", message)
         return rules_for(self._sides.ref, rules)
 
     def _harmless(self, difference: Difference) -> Why | None:

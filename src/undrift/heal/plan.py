@@ -50,7 +50,7 @@ class Step(Struct, frozen=True, kw_only=True):
             action=self.action,
             resource=replace(checked.report, findings=tuple(d.finding for d in self.drifts)),
             restarts_pods=restarts_pods(checked.ref, live, paths),
-            notes=tuple(_fights(self)),
+            notes=(*_fights(self), *_warnings(checked, "ignore-rule-miss")),
         )
 
     @property
@@ -139,15 +139,21 @@ def reason_to_leave(checked: Checked, drift: Drift) -> tuple[State, str] | None:
     """None if the finding may be healed."""
     assert checked.expected
     finding: Finding = drift.finding
-    if any(warning.type == "terminating" for warning in checked.report.warnings):
+    if _warnings(checked, "terminating"):
         return "skipped", "it is being deleted"
     if finding.held_until:
         return "skipped", "held"
+    if failed := _warnings(checked, "ignore-rule"):
+        return "refused", f"an ignore rule may cover this, so correct it first: {failed[0]}"
     if checked.expected.source.masked and _needs_a_value(drift):
         return "refused", _MASKED
     if scaler := _scaling_down(checked, drift):
         return "skipped", f"Git sets no replicas, and {scaler} brings them back within its range"
     return None
+
+
+def _warnings(checked: Checked, kind: str) -> list[str]:
+    return [warning.message for warning in checked.report.warnings if warning.type == kind]
 
 
 def _scaling_down(checked: Checked, drift: Drift) -> str | None:
