@@ -93,3 +93,13 @@ def test_narrowing(space):
     for mistake in ({"only": ["cm/flagz"]}, {"only": ["0" * 10]}, {"exclude": ["cm", "deploy"]}):
         with pytest.raises(InputError, match=r"matches no|nothing to compare"):
             report(space, **mistake)
+
+
+def test_an_exclusion_that_would_do_nothing_is_not_passed_over(space):
+    space.deploy(config_map(), deployment())
+    for field in ("deploy/web:spec.replicas", "role/a:b:rules", "0123456789"):
+        with pytest.raises(InputError, match="whole objects"):
+            report(space, exclude=[field])
+    slips = ["deploy/wbe", "Deploymnet", "role/a:b"]
+    notes = report(space, exclude=[*slips, "deploy/web", "Secret"]).notes
+    assert [note.split('"')[1] for note in notes] == slips

@@ -3,11 +3,13 @@
 import base64
 import json
 
+import pytest
+
 from tests.heal.bench import APP, POD, annotated, reasons, states
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from tests.support.webhook import mutating
 from undrift.model.objects import LAST_APPLIED
-from undrift.model.paths import ABSENT, parse_path, with_value
+from undrift.model.paths import ABSENT, parse_path, value_at, with_value
 from undrift.model.policy_file import parse_policy
 
 CONTAINER = "/spec/template/spec/containers/0"
@@ -198,3 +200,54 @@ def test_the_plan_points_out_an_ignore_rule_that_just_misses(drifted):
     with drifted.plan(policy=parse_policy(misspelt, "policy")) as plan:
         (outcome,) = plan.outcomes
     assert "write kind: ConfigMap" in outcome.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [(f"{APP}.env", f"{APP}.envs"), (f"{APP}.env", f"{POD}.env"), ("spec.replicas", "replica")],
+)
+def test_a_slip_in_git_removes_nothing_unless_the_user_insists(bench, right, wrong):
+    manifest = deployment()
+    bench.space.deploy(manifest)
+    value = value_at(manifest, parse_path(right))
+    slipped = with_value(with_value(manifest, parse_path(right), ABSENT), parse_path(wrong), value)
+    bench.space.write("git.yaml", [slipped])
+    bench.edit("deploy/web", {"metadata": {"labels": {"by": "hand"}}})
+
+    result = bench.heal()
+    assert states(result) == [("web", "done"), ("web", "refused")]
+    assert "is not a known field" in reasons(result)
+    assert bench.get("deploy/web", right) == value
+
+    ids = [finding.id for finding in result.outcomes[1].resource.findings]
+    assert states(bench.heal(only=ids)) == [("web", "done")]
+    assert bench.get("deploy/web", right) != value
+
+
+def test_a_hand_edit_is_not_cut_to_the_default_for_a_misspelt_key(bench):
+    bench.space.deploy(deployment())
+    bench.edit("deploy/web", {"spec": {"replicas": 9}})
+    manifest = with_value(deployment(replica=2), ("spec", "replicas"), ABSENT)
+    bench.space.write("git.yaml", [manifest])
+    assert states(bench.heal()) == [("web", "refused")]
+
+
+def test_a_held_field_is_not_lost_with_one_that_is_healed(bench):
+    bench.space.deploy(service())
+    bench.edit("svc/web", {"spec": {"type": "NodePort", "externalTrafficPolicy": "Local"}})
+    flags = ["-n", bench.namespace, "--for=1h", "--reason=x"]
+    bench.space.undrift("hold", "svc/web:spec.externalTrafficPolicy", *flags, exits=0)
+    assert states(bench.heal()) == [("web", "refused"), ("web", "skipped")]
+    assert bench.get("svc/web", "spec.externalTrafficPolicy") == "Local"
+
+
+@pytest.mark.parametrize("item", ["[0]", "[image=fix]"])
+def test_a_path_may_pick_a_list_item_otherwise_than_by_its_key(bench, item):
+    bench.space.deploy(deployment())
+    bench.edit("deploy/web", [{"op": "replace", "path": f"{CONTAINER}/image", "value": "fix"}])
+    place = f"deploy/web:{POD}.containers{item}.image"
+    hold = ["hold", place, "-n", bench.namespace]
+    bench.space.undrift(*hold, "--for=1h", "--reason=x", exits=0)
+    assert states(bench.heal()) == [("web", "skipped")]
+    bench.space.undrift(*hold, "--release", exits=0)
+    assert states(bench.heal(only=[place])) == [("web", "done")]

@@ -197,3 +197,32 @@ def test_an_application_is_healed_only_as_it_allows(space, argo):
         argo.patch("shop", {"spec": {"syncPolicy": AUTOMATED}})
         daemon.logged("finding ended", name="left", ending="healed")
         assert data_of(space, "left") is None
+
+
+def test_a_hold_outlasts_the_edit_that_erases_it_but_not_a_release(space):
+    quick_policy(space)
+    space.deploy(config_map())
+    hold = ["hold", "cm/flags", "-n", space.namespace]
+    space.undrift(*hold, "--for=1h", "--reason=x", exits=0)
+    with watching(space, *HEALING) as daemon:
+        erased = {"metadata": {"annotations": {"undrift/hold": None}}, "data": {"size": "old"}}
+        space.patch("configmap/flags", erased)
+        daemon.logged("not healed", name="flags")
+        assert "erased its hold" in daemon.log()
+        assert data_of(space)["size"] == "old"
+
+        space.undrift(*hold, "--for=1h", "--reason=x", exits=0)
+        space.undrift(*hold, "--release", exits=0)
+        eventually(lambda: data_of(space) == IN_GIT)
+
+
+def test_a_job_that_deletes_itself_is_not_run_again(space):
+    quick_policy(space)
+    pod = {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a:1"}]}
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "migrate"}}
+    job["spec"] = {"ttlSecondsAfterFinished": 3600, "template": {"spec": pod}}
+    space.write("git.yaml", [job])
+    with watching(space, *HEALING) as daemon:
+        daemon.logged("not healed", name="migrate")
+        assert "may have run already" in daemon.log()
+    assert space.get("job/migrate") is None

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from undrift.compare.schema import Shape
 from undrift.model.objects import Object, Ref
-from undrift.model.paths import Key, Path, Step
+from undrift.model.paths import Key, Path, Step, index_in
 from undrift.model.policy import IgnoreRule
 
 # Gives the paths that a jq expression selects in an object, as jq's `path()` spells them.
@@ -67,12 +67,12 @@ def ignored_paths(
 
 
 def keyed(obj: Any, path: Path, shape: Shape) -> Path:
-    """`path`, with each index into a keyed list turned into that item's key."""
+    """`path`, with each item of a keyed list named by its key, as a finding names it."""
     steps: list[Step] = []
     for step in path:
-        if isinstance(step, int) and isinstance(obj, list) and step < len(obj):
-            obj = obj[step]
-            steps.append(Key.of(obj, shape.keys) if shape.keys and isinstance(obj, dict) else step)
+        if isinstance(obj, list) and isinstance(index := index_in(obj, step), int):
+            obj = obj[index]
+            steps.append(Key.of(obj, shape.keys) if shape.keys and isinstance(obj, dict) else index)
             shape = shape.item
         else:
             obj = obj.get(step) if isinstance(obj, dict) else None

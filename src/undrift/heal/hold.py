@@ -5,9 +5,11 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
+from undrift.compare.ignore import keyed
 from undrift.heal.patch import guarded, operations
 from undrift.heal.sending import attempts, gave_up, has_moved, is_rejection, may_be_a_race, writable
 from undrift.model.errors import ClusterError, InputError
@@ -54,6 +56,8 @@ def hold(
     new = Hold(format_time(now() + span), reason.strip(), path)
 
     def change(live: Object) -> list[Hold]:
+        nonlocal new
+        new = replace(new, path=_as_in_findings(cluster, live, path))
         try:
             return [*(old for old in read_holds(live, now()) if old.path != new.path), new]
         except InputError as error:
@@ -64,6 +68,8 @@ def hold(
     warnings = [_argocd_warning(api, live, argocd_namespace)]
     if new.path and value_at(live, parse_path(new.path)) is ABSENT:
         warnings.append(f"it has no {new.path} now, so this holds only that field's removal")
+    if (live["apiVersion"], live["kind"]) == ("apps/v1", "Deployment"):
+        warnings.append("`kubectl rollout undo` erases a hold, so hold it again after a rollback")
     return Held(Ref.of(live), (new,), tuple(filter(None, warnings)))
 
 
@@ -79,7 +85,8 @@ def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
             if path:
                 raise
             holds = []
-        ended.extend(old for old in holds if path in (None, old.path) and old not in ended)
+        named = (path, _as_in_findings(cluster, live, path))
+        ended.extend(old for old in holds if (not path or old.path in named) and old not in ended)
         if holds and not ended:
             held = ", ".join(old.path or "the whole object" for old in holds)
             raise InputError(f"{name} has no hold on {path}, only on {held}")
@@ -96,6 +103,13 @@ def _place(cluster: Cluster, text: str, path: str | None) -> tuple[str, str | No
     if colon and path is None and resource and resource.group != "rbac.authorization.k8s.io":
         text, path = name, rest
     return text, None if path is None else format_path(parse_path(path))
+
+
+def _as_in_findings(cluster: Cluster, live: Object, path: str | None) -> str | None:
+    """kubectl and the server's errors pick a list item by its index, and a finding by its key."""
+    resource = cluster.discovery().find(live["apiVersion"], live["kind"])
+    shape = cluster.shape(resource) if resource and path and "[" in path else None
+    return format_path(keyed(live, parse_path(path), shape)) if shape and path else path
 
 
 def _rewrite(cluster: ApiCluster, text: str, change: Callable[[Object], list[Hold]]) -> Object:

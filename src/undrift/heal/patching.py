@@ -9,6 +9,7 @@ from undrift.compare.attribution import UNDRIFT
 from undrift.compare.canonical import canonical
 from undrift.compare.findings import Drift
 from undrift.heal.deployers import UNCLAIMED
+from undrift.heal.guards import Refusal
 from undrift.heal.last_applied import LAST_APPLIED_PATH, repaired
 from undrift.heal.outcome import Outcome, State
 from undrift.heal.owners import handed_over, left_to_controllers
@@ -27,9 +28,10 @@ from undrift.heal.sending import (
 )
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, identical
-from undrift.model.paths import ABSENT, value_at
+from undrift.model.paths import ABSENT, parse_path, value_at
 from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.checker import Checked, Checker
+from undrift.scan.holds import holds_on
 
 TOO_LONG = (
     "the last-applied annotation would be too long, so only a server-side sync can remove fields"
@@ -83,12 +85,21 @@ class Patching:
         )
         patch = guarded(live, operations(before, after))
 
-        def request() -> Live:
+        def request(*, dry_run: bool = dry_run) -> Live:
             return self._cluster.patch(
                 self._resource, live.namespace, live.name, patch, manager=UNDRIFT, dry_run=dry_run
             )
 
+        if held := [hold.path for hold in holds_on(before, self._checker.policy)[0] if hold.path]:
+            self._spare(held, before, request(dry_run=True).body())
         return self._recorder.send(step, self._resource, live, after, request) or live
+
+    def _spare(self, held: list[str], before: Object, after: Object) -> None:
+        """The server drops some fields with others, as a traffic policy with a Service's type."""
+        sides = [canonical(obj, self.step.checked.shape) for obj in (before, after)]
+        for path in held:
+            if not identical(*(value_at(side, parse_path(path)) for side in sides)):
+                raise Refusal(f"the server would change {path} with it, and that is held")
 
     def _with_last_applied(self, obj: Object) -> Object:
         step, method = self.step, self.step.method
@@ -125,7 +136,7 @@ class Patching:
         fates: dict[tuple[State, str] | None, list[Drift]] = {}
         for seen in self.step.drifts:
             drift = current.get(seen.finding.id)
-            fates.setdefault(_fate(checked, seen, drift), []).append(drift or seen)
+            fates.setdefault(_fate(checked, seen, drift, self._checker), []).append(drift or seen)
         self.step, self._live = replace(self.step, checked=checked).of(fates.pop(None, [])), fresh
         self.settled += [
             self.step.of(ds).outcome.ended(*fate) for fate, ds in fates.items() if fate
@@ -178,10 +189,12 @@ class Patching:
         return checked
 
 
-def _fate(checked: Checked, seen: Drift, drift: Drift | None) -> tuple[State, str] | None:
+def _fate(
+    checked: Checked, seen: Drift, drift: Drift | None, checker: Checker
+) -> tuple[State, str] | None:
     if drift is None:
         moved = any(other.difference.overlaps(seen.difference) for other in checked.drifts)
         return ("refused", _CHANGED) if moved else ("skipped", "someone else has put it right")
-    if reason := reason_to_leave(checked, drift):
+    if reason := reason_to_leave(checked, drift, checker):
         return reason
     return None if identical(drift.difference.live, seen.difference.live) else ("refused", _CHANGED)

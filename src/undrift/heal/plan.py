@@ -16,6 +16,7 @@ from undrift.heal.deployers import Method, method_of, usual_method
 from undrift.heal.kinds import rank, restarts_pods
 from undrift.heal.outcome import Action, Outcome, State
 from undrift.heal.prune import reason_to_spare
+from undrift.heal.typos import possible_typo
 from undrift.model.errors import InputError
 from undrift.model.objects import Desired, Object, Origin, Ref, identical
 from undrift.model.paths import ABSENT, key_text, value_at
@@ -50,7 +51,7 @@ class Step(Struct, frozen=True, kw_only=True):
             action=self.action,
             resource=replace(checked.report, findings=tuple(d.finding for d in self.drifts)),
             restarts_pods=restarts_pods(checked.ref, live, paths),
-            notes=(*_fights(self), *_warnings(checked, "ignore-rule-miss")),
+            notes=(*_fights(self), *_warnings(checked, "ignore-rule-miss", "unknown-field")),
         )
 
     @property
@@ -135,7 +136,7 @@ def plan(scan: Scan, *, prune: bool = False) -> Plan:
     )
 
 
-def reason_to_leave(checked: Checked, drift: Drift) -> tuple[State, str] | None:
+def reason_to_leave(checked: Checked, drift: Drift, checker: Checker) -> tuple[State, str] | None:
     """None if the finding may be healed."""
     assert checked.expected
     finding: Finding = drift.finding
@@ -147,13 +148,15 @@ def reason_to_leave(checked: Checked, drift: Drift) -> tuple[State, str] | None:
         return "refused", f"an ignore rule may cover this, so correct it first: {failed[0]}"
     if checked.expected.source.masked and _needs_a_value(drift):
         return "refused", _MASKED
+    if finding.id not in checker.selection.only and (typo := possible_typo(checked, drift)):
+        return "refused", f"{typo}; correct Git, or name this finding's id with --only"
     if scaler := _scaling_down(checked, drift):
         return "skipped", f"Git sets no replicas, and {scaler} brings them back within its range"
     return None
 
 
-def _warnings(checked: Checked, kind: str) -> list[str]:
-    return [warning.message for warning in checked.report.warnings if warning.type == kind]
+def _warnings(checked: Checked, *types: str) -> list[str]:
+    return [warning.message for warning in checked.report.warnings if warning.type in types]
 
 
 def _scaling_down(checked: Checked, drift: Drift) -> str | None:
@@ -203,7 +206,7 @@ def _parts(item: Checked, checker: Checker, prune: bool) -> Iterator[Step | Outc
     elif status == "Drifted":
         fates: dict[tuple[State, str] | None, list[Drift]] = {}
         for drift in item.drifts:
-            fates.setdefault(reason_to_leave(item, drift), []).append(drift)
+            fates.setdefault(reason_to_leave(item, drift, checker), []).append(drift)
         for fate, drifts in fates.items():
             step = Step(action="patch", checked=item, drifts=tuple(drifts))
             yield step.outcome.ended(*fate) if fate else step

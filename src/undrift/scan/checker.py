@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
+from undrift.compare.canonical import canonical
 from undrift.compare.engine import Comparison, compare, confirm, problems_of, without_unknown
 from undrift.compare.findings import Drift
+from undrift.compare.ignore import keyed
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.compare.severity import object_severity
 from undrift.compare.sides import Context
@@ -86,7 +88,8 @@ class Checker(Struct, frozen=True):
                 return replace(unknown(expected, invalid, warnings), live=live, shape=shape)
             warnings += _pruned(expected.source, comparison.problems)
         if comparison.drifts:
-            kept = (d for d in comparison.drifts if self.selection.keeps(expected.ref, resource, d))
+            paths = self._selected_paths(expected, body, shape)
+            kept = (d for d in comparison.drifts if self.selection.keeps(d, paths))
             comparison = replace(comparison, drifts=tuple(kept))
             if dry_run:
                 comparison = _confirmed(comparison, expected, resource, body, shape, context)
@@ -127,6 +130,12 @@ class Checker(Struct, frozen=True):
             warnings=tuple(warnings),
         )
         return Checked(report=report, target=target, ref=ref, resource=resource, live=live)
+
+    def _selected_paths(self, expected: Expected, live: Object, shape: Shape) -> list[Path]:
+        """A user may pick a list item by its index, or by a field that is not its key."""
+        paths = list(self.selection.paths(expected.ref, expected.resource).values())
+        sides = [canonical(o, shape) for o in (live, expected.source.manifest) if any(paths)]
+        return [*paths, *(keyed(side, path, shape) for side in sides for path in paths)]
 
     def _context(self, expected: Expected, live: Object, autoscalers: Autoscalers) -> Context:
         target = expected.target

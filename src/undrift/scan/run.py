@@ -70,6 +70,7 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
         by_cluster.setdefault(target.cluster, []).append(target)
     counter = _Counter(sum(len(target.objects) for target in loaded.targets), progress)
     errors, notes, checked = list(loaded.errors), list(loaded.notes), []
+    idle = list(checker.selection.exclude)
 
     def survey(cluster: Cluster) -> tuple[Survey, list[Checked]]:
         started = Survey(cluster, by_cluster[cluster], checker)
@@ -89,9 +90,13 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
             checked += found
             errors += finished.errors
             notes += [*cluster.notes, *finished.notes]
+            idle = [selector for selector in idle if selector not in finished.excluded]
 
     if not errors:
         _require_matches(checked, checker.selection, loaded)
+        notes += [
+            f'--exclude "{selector}" matches nothing: check its spelling' for selector in idle
+        ]
     notes += _absent_paths(checked, checker.selection) if checker.selection.only else []
     if checker.selection.ids:
         checked = [item for item in checked if _is_picked(item, checker.selection)]

@@ -1,15 +1,18 @@
 """`--only` and `--exclude`: which objects and findings a command looks at."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from undrift.cluster.resources import Resource
 from undrift.compare.findings import Drift
+from undrift.model.errors import InputError
 from undrift.model.objects import Ref
 from undrift.model.paths import Path, is_within, parse_path
 
 _FINDING_ID = re.compile(r"[0-9a-f]{10}")
+_RBAC_PATH = re.compile(r":(metadata|rules|subjects|roleRef|aggregationRule)($|[.\[])")
 
 
 class Selection(Struct, frozen=True):
@@ -20,6 +23,17 @@ class Selection(Struct, frozen=True):
 
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for selector in self.exclude:
+            kind, _, name = selector.partition("/")
+            # Only the name of a role or a binding may hold a colon.
+            path = _RBAC_PATH.search(name) if "role" in kind.lower() else ":" in name
+            if path or _FINDING_ID.fullmatch(selector):
+                raise InputError(
+                    f'--exclude "{selector}": it leaves out whole objects, as KIND[/NAME]; '
+                    "for one field, use --only, a hold or an ignore rule"
+                )
 
     @property
     def ids(self) -> list[str]:
@@ -35,7 +49,7 @@ class Selection(Struct, frozen=True):
 
     def wants(self, ref: Ref, resource: Resource | None) -> bool:
         """Whether the object must be checked. An id does not say which object it is of."""
-        if any(_path_in(selector, ref, resource) == () for selector in self.exclude):
+        if self.exclude and self.excludes(ref, resource):
             return False
         return not self.only or bool(self.ids) or bool(self.paths(ref, resource))
 
@@ -48,12 +62,16 @@ class Selection(Struct, frozen=True):
         """Whether the user asked for just this whole object, by name."""
         return any("/" in s and not path for s, path in self.paths(ref, resource).items())
 
-    def keeps(self, ref: Ref, resource: Resource | None, drift: Drift) -> bool:
+    def keeps(self, drift: Drift, paths: Iterable[Path]) -> bool:
+        """`paths` are those that `only` has for the finding's object."""
         if not self.only or drift.finding.id in self.only:
             return True
         found = drift.difference.path
-        paths = self.paths(ref, resource).values()
         return any(is_within(found, path) or is_within(path, found) for path in paths)
+
+    def excludes(self, ref: Ref, resource: Resource | None) -> list[str]:
+        """The selectors in `exclude` that name this object."""
+        return [selector for selector in self.exclude if _path_in(selector, ref, resource) == ()]
 
 
 def _is_kind(word: str, ref: Ref, resource: Resource | None) -> bool:
@@ -78,5 +96,4 @@ def _path_in(selector: str, ref: Ref, resource: Resource | None) -> Path | None:
 
 
 def _starts_a_path(text: str, ref: Ref) -> bool:
-    fields = r"(metadata|rules|subjects|roleRef|aggregationRule)($|[.\[])"
-    return ref.group != "rbac.authorization.k8s.io" or re.match(fields, text) is not None
+    return ref.group != "rbac.authorization.k8s.io" or _RBAC_PATH.match(f":{text}") is not None

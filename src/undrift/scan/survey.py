@@ -35,6 +35,10 @@ class Survey:
         planned = planned_kinds(targets)
         everything = [e for t in targets for e in expected_of(t, self._discovery, planned)]
         self.expected = [e for e in everything if checker.selection.wants(e.ref, e.resource)]
+        # The selectors of --exclude that name a kind of this cluster, or an object.
+        self.excluded = {s for s in checker.selection.exclude if self._discovery.resolve(s)}
+        for item in everything if checker.selection.exclude else ():
+            self.excluded.update(checker.selection.excludes(item.ref, item.resource))
         self.errors: list[Failure] = []
         self.notes: list[str] = []
         self._claims = Claims(targets, everything)
@@ -167,9 +171,10 @@ class Survey:
     def _orphans(self, resource: Resource, items: Iterable[Live]) -> list[Checked]:
         selection = self._checker.selection
         claimed = ((self._claims.claimant(resource, live), live) for live in items)
-        orphans = (
+        orphans = [
             self._checker.orphan(target, resource, live) for target, live in claimed if target
-        )
+        ]
+        self.excluded.update([s for o in orphans for s in selection.excludes(o.ref, resource)])
         return [orphan for orphan in orphans if selection.wants(orphan.ref, resource)]
 
     def _note_blind_spots(self) -> None:

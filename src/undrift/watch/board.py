@@ -44,6 +44,7 @@ class Change(Struct, frozen=True):
     checked: Checked | None
     time: datetime
     write: Write | None = None
+    before: Checked | None = None
 
 
 class Board:
@@ -69,7 +70,7 @@ class Board:
             # A heal needs more than the report shows: the target, and the values behind a mask.
             healable = checked.report.status not in ("Synced", "Unknown")
             if old is None or old.report != checked.report or healable:
-                self._tell(Change(key, checked, now(), write))
+                self._tell(Change(key, checked, now(), write, old))
 
     def drop(self, key: Key, cluster: Cluster) -> None:
         """Unless a new connection to the cluster has taken the row over."""

@@ -1,12 +1,15 @@
-"""What stops self-heal from doing too much: a cap, fights, first syncs, and undone heals."""
+"""What stops self-heal from doing too much: a cap, fights, first syncs, undos, erased holds."""
 
 import time
 from collections import deque
+from datetime import datetime
 
 from undrift.heal.journal import Journal
-from undrift.model.objects import Ref
-from undrift.model.policy import SelfHeal
+from undrift.model.holds import HOLD_ANNOTATION
+from undrift.model.objects import Object, Ref, annotations_of
+from undrift.model.policy import Policy, SelfHeal
 from undrift.model.times import now, parse_time
+from undrift.scan.holds import holds_on
 from undrift.sources.target import Target
 from undrift.watch.board import Change, Key
 from undrift.watch.desired.roster import Roster
@@ -124,3 +127,31 @@ class Undone:
         place = (key.cluster, key.ref, fault.path)
         if heal := self._heals.get(place):
             self._over.add((*place, heal))
+
+
+class ErasedHolds:
+    """`kubectl rollout undo` and `kubectl replace` erase the annotation, but mean no release."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._ends: dict[Key, datetime] = {}
+
+    def note(self, change: Change) -> None:
+        before, after = change.before, change.checked
+        if after is None or after.report.status == "Synced":
+            self._ends.pop(change.key, None)
+        elif after.live and before and before.live:
+            old, new = before.live.body(), after.live.body()
+            if HOLD_ANNOTATION in annotations_of(new):
+                self._ends.pop(change.key, None)
+            # A release changes nothing but the metadata.
+            elif (holds := holds_on(old, self._policy)[0]) and _content(old) != _content(new):
+                self._ends[change.key] = max(hold.expiry for hold in holds)
+
+    def until(self, key: Key) -> datetime | None:
+        end = self._ends.get(key)
+        return end if end and end > now() else None
+
+
+def _content(obj: Object) -> Object:
+    return {**obj, "metadata": None}

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from undrift.compare.attribution import actor_named
 from undrift.compare.findings import Drift
-from undrift.model.paths import ABSENT
+from undrift.model.paths import ABSENT, value_at
 from undrift.model.policy import Policy
 from undrift.scan.checker import Checked
 
@@ -28,6 +28,18 @@ def faults_of(checked: Checked, policy: Policy) -> list[Fault]:
         return [Fault("orphaned", "orphaned")] if prunable else []
     findings = (drift.finding for drift in checked.drifts if _may_heal(checked, drift, policy))
     return [Fault(f.id, f.type, f.path, f.manager) for f in findings]
+
+
+def may_have_finished(checked: Checked) -> bool:
+    """Whether it is a Missing Job that the cluster deletes by itself once it has run."""
+    if (
+        checked.live
+        or not checked.expected
+        or (checked.ref.group, checked.ref.kind) != ("batch", "Job")
+    ):
+        return False
+    ttl = value_at(checked.expected.source.manifest, ("spec", "ttlSecondsAfterFinished"))
+    return isinstance(ttl, int)
 
 
 def _may_heal(checked: Checked, drift: Drift, policy: Policy) -> bool:

@@ -16,15 +16,15 @@ from undrift.heal.plan import Plan, Step, plan
 from undrift.model.errors import UndriftError, bug
 from undrift.model.objects import annotations_of
 from undrift.model.report import Report
-from undrift.model.times import now
+from undrift.model.times import format_time, now
 from undrift.scan.checker import Checked
 from undrift.scan.run import Scan
 from undrift.sources.target import Loaded, Target
 from undrift.watch.board import Board, Change, Key
 from undrift.watch.election import Election
-from undrift.watch.healing.brakes import Cap, Fights, FirstSyncs, Undone
+from undrift.watch.healing.brakes import Cap, ErasedHolds, Fights, FirstSyncs, Undone
 from undrift.watch.healing.cases import Case, Cases
-from undrift.watch.healing.faults import Fault
+from undrift.watch.healing.faults import Fault, may_have_finished
 from undrift.watch.logs import log
 from undrift.watch.lookout import Lookout
 from undrift.watch.outlets.news import News, Reason, listed, phrase
@@ -55,6 +55,7 @@ class Healer:
         self._brakes, self._cases = policy.self_heal, Cases(policy)
         self._cap, self._fights = Cap(self._brakes.max_per_minute), Fights(self._brakes)
         self._undone, self._first_syncs = Undone(journal, self._brakes), FirstSyncs(lookout.roster)
+        self._erased = ErasedHolds(policy)
         self._changes: queue.SimpleQueue[Change] = queue.SimpleQueue()
         # Held during a write.
         self.writing = threading.Lock()
@@ -74,6 +75,7 @@ class Healer:
             while not self._changes.empty():
                 change = self._changes.get()
                 self._first_syncs.note(change)
+                self._erased.note(change)
                 for fault in self._cases.note(change):
                     self._undone.note_end(change.key, fault)
             for due in self._due_by_target():
@@ -115,6 +117,10 @@ class Healer:
                 return "the Application awaits its first sync to this destination"
             if case.checked.report.status == "Orphaned" and not application.prune:
                 return "the Application does not have prune on"
+        if end := self._erased.until(case.key):
+            return f"an edit erased its hold, which stands until {format_time(end)}"
+        if may_have_finished(case.checked):
+            return "a Job with ttlSecondsAfterFinished may have run already"
         if not self._election.leads:
             return self._election.obstacle or "this replica does not lead"
         if self._cap.reached:
