@@ -246,3 +246,13 @@ def test_argo_cd_may_drop_an_empty_sync_policy_but_not_automation():
         return len(judged(with_value(live, ("spec", "syncPolicy"), policy), live).drifts)
 
     assert (drifts({}), drifts({"automated": {}})) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["metadata.stringData.a", "metadata.a", "metadata.labels.data.a", "metadata.name.a", "type.a"],
+)
+def test_a_secret_value_at_the_wrong_depth_is_masked(place):
+    shown = masked(with_value(secret(), parse_path(place), "hunter2"))
+    assert "hunter2" not in json.dumps(shown)
+    assert shown["kind"] == "Secret"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.diff.look import APP, POD, findings, pod_patch, report, verdicts
+from tests.diff.look import APP, POD, findings, manifest, pod_patch, report, verdicts
+from tests.support.plane import eventually
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from undrift.model.paths import ABSENT, parse_path, with_value
 
@@ -207,3 +208,42 @@ def test_ids_are_stable_and_distinct(space):
 
     assert [r.findings[0].id for r in report(space, user="admin").resources] == before
     assert len(set(before)) == 2
+
+
+def test_rules_written_by_hand_into_an_aggregated_role(space):
+    gather = {"clusterRoleSelectors": [{"matchLabels": {space.namespace: "true"}}]}
+    rbac = "rbac.authorization.k8s.io/v1"
+    space.deploy(manifest(rbac, "ClusterRole", space.namespace, aggregationRule=gather))
+    everything = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
+    space.patch(f"clusterrole/{space.namespace}", {"rules": [everything]})
+    assert verdicts(space) == {"rules": ("added", "kubectl-patch")}
+
+
+def test_only_argocd_writes_over_the_instance_label(space):
+    label = ("metadata", "labels", "app.kubernetes.io/instance")
+    space.write("git.yaml", [with_value(config_map(), label, "blue")])
+    space.kubectl("apply", "-f", space.folder / "git.yaml")
+    space.write("git.yaml", [with_value(config_map(), label, "green")])
+    assert [f.desired for f in findings(space).values()] == ["green"]
+
+
+def test_a_dry_run_does_not_excuse_what_a_replace_merely_keeps(each_space):
+    each_space.deploy(service(ipFamilyPolicy="PreferDualStack"))
+    each_space.write("git.yaml", [service()])
+    assert findings(each_space, user="admin").keys() == {"spec.ipFamilyPolicy"}
+
+
+def test_an_edit_to_a_pods_default_toleration(space):
+    eventually(lambda: space.get("serviceaccount/default"))
+    space.deploy(manifest("v1", "Pod", "p", spec={"containers": [{"name": "a", "image": "a:1"}]}))
+    assert not findings(space)
+    seconds = "/spec/tolerations/0/tolerationSeconds"
+    space.patch("pod/p", [{"op": "replace", "path": seconds, "value": 9999}])
+    assert verdicts(space) == {"spec.tolerations": ("added", "kubectl-patch")}
+
+
+def test_a_default_is_not_said_to_be_in_git(space):
+    space.deploy(deployment(revisionHistoryLimit=3))
+    space.write("git.yaml", [deployment()])
+    shown = space.undrift("diff", "-f", "git.yaml", "-n", space.namespace, exits=1).stdout
+    assert "10 by default, 3 live" in shown

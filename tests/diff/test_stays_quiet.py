@@ -159,3 +159,13 @@ def test_only_a_dry_run_explains_a_rewrite_or_a_high_path(space, path, value, wh
 
         space.patch("deployment/web", pod_patch(hostNetwork=True))
         assert findings(space, user="admin").keys() == {f"{POD}.hostNetwork"}
+
+
+def test_what_kubernetes_writes_on_a_node(space):
+    node = f"node/{space.namespace}"
+    space.deploy(manifest("v1", "Node", space.namespace))
+    try:
+        eventually(lambda: "node.alpha.kubernetes.io/ttl" in str(space.get(node)))
+        assert "controller" in rules(space).values()
+    finally:
+        space.kubectl("delete", node)

@@ -20,6 +20,7 @@ class Harmless(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     values: tuple[str, ...] = ()
     except_values: tuple[str, ...] = ()
     owners: Literal["any", "deployers", "others", "nobody"] = "any"
+    managers: tuple[str, ...] = ("*",)
 
 
 @cache

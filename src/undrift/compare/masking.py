@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from undrift.compare.canonical import SERVER_METADATA
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, Path
 from undrift.model.report import MASK
 
-_PUBLIC = frozenset({"apiVersion", "kind", "type", "immutable", "metadata"})
+# A mistake in indentation can put a value anywhere, so only these very places are shown.
+# Annotations are not: people and tools copy values there, past ones too, which nothing can tell.
+_PUBLIC = frozenset(
+    {(name,) for name in ("apiVersion", "kind", "type", "immutable")}
+    | {("metadata", name) for name in ("name", "generateName", "namespace", *SERVER_METADATA)}
+)
+_PUBLIC_LISTS = ("finalizers", "ownerReferences", "managedFields")
 # Shorter values, such as "1", occur in other text by chance.
 _SHORTEST_VALUE = 4
 
@@ -26,12 +33,10 @@ class Mask:
             return value
         if isinstance(value, dict) and (len(path) < 2 or path[0] == "metadata"):
             return {name: self.value((*path, name), child) for name, child in value.items()}
-        # Tools and people copy values into annotations, past ones too, which nothing can recognise.
-        if path[0] not in _PUBLIC or path[1:2] == ("annotations",):
-            return MASK
-        if path[1:2] == ("labels",) and any(known in str(value) for known in self._values):
-            return MASK
-        return value
+        if path[:2] == ("metadata", "labels") and len(path) == 3:
+            return MASK if any(known in str(value) for known in self._values) else value
+        in_list = path[0] == "metadata" and len(path) > 1 and path[1] in _PUBLIC_LISTS
+        return value if in_list or path in _PUBLIC else MASK
 
     @cached_property
     def _values(self) -> set[str]:

@@ -81,6 +81,8 @@ class Rules:
             return True
         attribution = self._sides.attribution
         owners = [e for e in attribution.owners(difference) if e.manager != BEFORE_FIRST_APPLY]
+        if not all(any_glob(row.managers, entry.manager) for entry in owners):
+            return False
         actors = {attribution.actor(entry) for entry in owners}
         if row.owners == "nobody":
             return not owners and attribution.intact
@@ -104,9 +106,12 @@ class Rules:
     def _aggregated(self, difference: Difference) -> Why | None:
         sides = self._sides
         aggregates = "aggregationRule" in sides.desired and "aggregationRule" in sides.live
-        if aggregates and sides.ref.kind == "ClusterRole" and difference.path[0] == "rules":
-            return Why("aggregated", "the rules are gathered from other ClusterRoles")
-        return None
+        if not (aggregates and sides.ref.kind == "ClusterRole" and difference.path[0] == "rules"):
+            return None
+        # While no role matches, the controller leaves whatever is written here in force.
+        if set(map(sides.attribution.actor, sides.attribution.owners(difference))) == {"person"}:
+            return None
+        return Why("aggregated", "the rules are gathered from other ClusterRoles")
 
     def _not_comparable(self, difference: Difference) -> Why | None:
         """The value is unknown, but a key that came or went is still a finding."""

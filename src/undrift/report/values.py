@@ -28,7 +28,7 @@ def summary(finding: Finding) -> str | None:
         return desired
     if finding.desired is None and finding.type != "changed":
         return live
-    return f"{desired} in Git, {live} live"
+    return f"{desired} {'by default' if finding.type == 'stale' else 'in Git'}, {live} live"
 
 
 def value_lines(value: Any) -> list[str]:

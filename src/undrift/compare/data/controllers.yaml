@@ -37,6 +37,18 @@
     - metadata.annotations["autoscaling.alpha.kubernetes.io/conditions"]
     - metadata.annotations["autoscaling.alpha.kubernetes.io/current-metrics"]
 
+- name: Kubernetes
+  managers: [kube-controller-manager, kubelet, k3s]
+  kinds: [/Node]
+  paths:
+    - metadata.annotations["node.alpha.kubernetes.io/ttl"]
+    - metadata.annotations["volumes.kubernetes.io/*"]
+    - metadata.labels["kubernetes.io/*"]
+    - metadata.labels["beta.kubernetes.io/*"]
+    - spec.podCIDR
+    - spec.podCIDRs
+    - spec.taints[key=node.kubernetes.io/*]
+
 - name: Argo CD
   managers: [argocd-application-controller, argocd-applicationset-controller]
   kinds: [argoproj.io/Application]

@@ -16,7 +16,7 @@
 
 - kinds: [/Service]
   lost: [spec.clusterIP]
-  kept: [spec.clusterIP]
+  kept: [spec.clusterIP, spec.ipFamilyPolicy]
 
 # autoscaling/v1 has annotations for what it cannot express.
 - kinds: [autoscaling/HorizontalPodAutoscaler]

@@ -5,6 +5,7 @@
 # values         If given, the only live values that fit. exceptValues never fit.
 # owners         deployers: nobody but a deployer owns it. others: no person or deployer does.
 #                nobody: it has no owner, and the record is intact.
+# managers       With `owners`: globs that each owner must match.
 
 - rule: tracking
   reason: a deployer's tracking metadata
@@ -80,9 +81,10 @@
     - '**.metadata.labels["batch.kubernetes.io/job-name"]'
 
 - rule: tracking
-  reason: a deployer's tracking metadata, written over Git's value
+  reason: Argo CD's tracking metadata, written over Git's value
   writes: set
   owners: deployers
+  managers: [argocd-*, undrift]
   paths:
     - metadata.labels["app.kubernetes.io/instance"]
     - metadata.annotations["argocd.argoproj.io/tracking-id"]
@@ -122,6 +124,14 @@
   paths:
     - spec.volumes[name=kube-api-access-*]
     - spec.*ontainers[*].volumeMounts[name=kube-api-access-*]
+    - spec.tolerations[key=node.kubernetes.io/not-ready,tolerationSeconds=300]
+    - spec.tolerations[key=node.kubernetes.io/unreachable,tolerationSeconds=300]
+
+- rule: server
+  reason: the server adds this to every Pod, with the time that its flags set
+  kinds: [/Pod]
+  owners: deployers
+  paths:
     - spec.tolerations[key=node.kubernetes.io/not-ready,tolerationSeconds=*]
     - spec.tolerations[key=node.kubernetes.io/unreachable,tolerationSeconds=*]
 
