@@ -256,3 +256,11 @@ def test_a_secret_value_at_the_wrong_depth_is_masked(place):
     shown = masked(with_value(secret(), parse_path(place), "hunter2"))
     assert "hunter2" not in json.dumps(shown)
     assert shown["kind"] == "Secret"
+
+
+def test_jq_that_breaks_off_says_so_unless_its_field_is_just_not_there():
+    obj = {"env": [{"value": "vault:a"}, {"valueFrom": {}}]}
+    assert select_paths(".sidecars[].env", obj) == []
+    assert select_paths('.env[] | select(.value | startswith("vault:")?)', obj) == [["env", 0]]
+    with pytest.raises(InputError, match="fails on this object"):
+        select_paths('.env[] | select(.value | startswith("vault:"))', obj)

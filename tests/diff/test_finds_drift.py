@@ -210,13 +210,14 @@ def test_ids_are_stable_and_distinct(space):
     assert len(set(before)) == 2
 
 
-def test_rules_written_by_hand_into_an_aggregated_role(space):
+@pytest.mark.parametrize("manager", ["kubectl-patch", "OpenAPI-Generator"])
+def test_rules_written_into_an_aggregated_role(space, manager):
     gather = {"clusterRoleSelectors": [{"matchLabels": {space.namespace: "true"}}]}
     rbac = "rbac.authorization.k8s.io/v1"
     space.deploy(manifest(rbac, "ClusterRole", space.namespace, aggregationRule=gather))
     everything = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
-    space.patch(f"clusterrole/{space.namespace}", {"rules": [everything]})
-    assert verdicts(space) == {"rules": ("added", "kubectl-patch")}
+    space.patch(f"clusterrole/{space.namespace}", {"rules": [everything]}, manager)
+    assert verdicts(space) == {"rules": ("added", manager)}
 
 
 def test_only_argocd_writes_over_the_instance_label(space):

@@ -30,6 +30,7 @@ ignoreDifferences:
     [
         ("kind: Deployment", True),
         ("group: apps, kind: deployments", True),
+        ("group: app, kind: Deployment", True),
         ("group: apps/v1, kind: Deployment", True),
         ("group: apps, kind: \uff24eployment.", True),
         ("group: apps, kind: Deployment", False),

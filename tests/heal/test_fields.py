@@ -251,3 +251,14 @@ def test_a_path_may_pick_a_list_item_otherwise_than_by_its_key(bench, item):
     assert states(bench.heal()) == [("web", "skipped")]
     bench.space.undrift(*hold, "--release", exits=0)
     assert states(bench.heal(only=[place])) == [("web", "done")]
+
+
+def test_a_role_is_not_written_without_its_misspelt_restriction(bench):
+    rule = {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}
+    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "r"}}
+    bench.space.deploy({**role, "rules": [{**rule, "resourceNames": ["db"]}]})
+    bench.space.write("git.yaml", [{**role, "rules": [{**rule, "resourceName": ["db"]}]}])
+    assert states(bench.heal()) == [("r", "refused")]
+    bench.delete("role/r")
+    assert states(bench.heal()) == [("r", "refused")]
+    assert states(bench.heal(only=["role/r"])) == [("r", "done")]

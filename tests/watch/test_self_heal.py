@@ -3,6 +3,8 @@
 import base64
 import threading
 
+import pytest
+
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.proxy import FaultyProxy, forward
@@ -199,21 +201,24 @@ def test_an_application_is_healed_only_as_it_allows(space, argo):
         assert data_of(space, "left") is None
 
 
-def test_a_hold_outlasts_the_edit_that_erases_it_but_not_a_release(space):
+@pytest.mark.parametrize(
+    "left", [None, '{"version":1,"holds":[{"until":"2020-01-01T00:00:00Z","reason":"expired"}]}']
+)
+def test_a_hold_outlasts_the_edit_that_erases_it_but_not_a_release(space, left):
     quick_policy(space)
     space.deploy(config_map())
     hold = ["hold", "cm/flags", "-n", space.namespace]
     space.undrift(*hold, "--for=1h", "--reason=x", exits=0)
     with watching(space, *HEALING) as daemon:
-        erased = {"metadata": {"annotations": {"undrift/hold": None}}, "data": {"size": "old"}}
+        erased = {"metadata": {"annotations": {"undrift/hold": left}, "labels": {"by": "hand"}}}
         space.patch("configmap/flags", erased)
         daemon.logged("not healed", name="flags")
         assert "erased its hold" in daemon.log()
-        assert data_of(space)["size"] == "old"
+        assert "labels" in space.get("configmap/flags")["metadata"]
 
         space.undrift(*hold, "--for=1h", "--reason=x", exits=0)
         space.undrift(*hold, "--release", exits=0)
-        eventually(lambda: data_of(space) == IN_GIT)
+        eventually(lambda: "labels" not in space.get("configmap/flags")["metadata"])
 
 
 def test_a_job_that_deletes_itself_is_not_run_again(space):

@@ -32,8 +32,8 @@ def near_misses(ref: Ref, rules: Iterable[IgnoreRule]) -> Iterator[str]:
     """What to tell the author of each rule that seems meant for `ref`, and does not match it."""
     spellings = {_letters(ref.kind) + ending for ending in ("", "s", "es")}
     for rule in rules:
-        # A rule that names another group may well mean that group's kind of the same name.
-        same_group = not rule.group or fnmatchcase(ref.group, rule.group.partition("/")[0])
+        # A custom group, which has a dot, may well have a kind of the same name.
+        same_group = "." not in rule.group or fnmatchcase(ref.group, rule.group.partition("/")[0])
         if not same_group or _letters(rule.kind) not in spellings or rules_for(ref, [rule]):
             continue
         if rules_for(ref, [replace(rule, group="*", kind="*")]):

@@ -22,6 +22,7 @@ from undrift.model.paths import ABSENT, Path
 from undrift.model.policy import ControllerEntry, IgnoreRule
 
 # Argo CD rewrites its own objects through Go structs, which drop or add these when empty.
+_AGGREGATORS = ("clusterrole-aggregation-*", "kube-controller-manager", "k3s", BEFORE_FIRST_APPLY)
 _ARGO_KINDS = ("Application", "AppProject")
 _ARGO_BLOCKS = ("helm", "kustomize", "directory", "jsonnet", "syncPolicy")
 
@@ -109,7 +110,8 @@ class Rules:
         if not (aggregates and sides.ref.kind == "ClusterRole" and difference.path[0] == "rules"):
             return None
         # While no role matches, the controller leaves whatever is written here in force.
-        if set(map(sides.attribution.actor, sides.attribution.owners(difference))) == {"person"}:
+        owners = sides.attribution.owners(difference) if present(difference.live, []) else []
+        if owners and not any(any_glob(_AGGREGATORS, owner.manager) for owner in owners):
             return None
         return Why("aggregated", "the rules are gathered from other ClusterRoles")
 

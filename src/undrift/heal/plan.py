@@ -196,8 +196,8 @@ def _parts(item: Checked, checker: Checker, prune: bool) -> Iterator[Step | Outc
     status = item.report.status
     if status == "Missing":
         step = Step(action="create", checked=item)
-        masked = item.expected and item.expected.source.masked
-        yield step.outcome.ended("refused", _MASKED) if masked else step
+        reason = _reason_not_to_create(item, checker)
+        yield step.outcome.ended("refused", reason) if reason else step
     elif status == "Orphaned" and item.live:
         step = Step(action="delete", checked=item)
         reason = reason_to_spare(item, item.live.body(), checker)
@@ -210,6 +210,15 @@ def _parts(item: Checked, checker: Checker, prune: bool) -> Iterator[Step | Outc
         for fate, drifts in fates.items():
             step = Step(action="patch", checked=item, drifts=tuple(drifts))
             yield step.outcome.ended(*fate) if fate else step
+
+
+def _reason_not_to_create(item: Checked, checker: Checker) -> str | None:
+    assert item.expected
+    if item.expected.source.masked:
+        return _MASKED
+    if not checker.selection.names(item.ref, item.resource) and (typo := possible_typo(item, None)):
+        return f"{typo}; correct Git, or name this object with --only"
+    return None
 
 
 def _namespaces(steps: list[Step], checker: Checker) -> list[Step]:

@@ -24,13 +24,18 @@ class _Worker:
         self._refused: dict[str, str] = {}
 
     def select(self, expression: str, obj: Object) -> list[Any]:
-        """Raises InputError if the expression is invalid, or goes past a limit."""
+        """Raises InputError if the expression is invalid, fails, or goes past a limit."""
         with self._lock:
             if expression not in self._refused:
                 answer = self._ask(msgspec.json.encode([expression, obj]))
                 paths = msgspec.json.decode(answer or "null")
                 if isinstance(paths, list):
                     return paths
+                if paths is False:
+                    raise InputError(
+                        f"the jq expression {expression} is not applied: it fails on this object; "
+                        "put ? after the part that may fail"
+                    )
                 why = "it is not valid jq" if answer else "it takes too much time or memory"
                 self._refused[expression] = why
         raise InputError(

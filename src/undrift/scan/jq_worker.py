@@ -1,6 +1,7 @@
 """The process that runs jq: for each line `[expression, object]`, one line of paths.
 
-The answer is null for an expression that is no valid jq. Past its limits the process just dies.
+The answer is null for an expression that is no valid jq, and false for one that breaks off on this
+object. Past its limits the process just dies.
 """
 
 import contextlib
@@ -16,23 +17,28 @@ import jq
 # Argo CD's limit, but of processor time, so that a busy machine does not change a verdict.
 _SECONDS = 1
 _MEMORY = 2**30
+_NOT_THERE = ("Cannot iterate over", "Cannot index")
 
 
 @functools.lru_cache(maxsize=1024)
 def _program(expression: str) -> Any:
     try:
-        return jq.compile(f"def env: {{}}; {{}} as $ENV | [path({expression}\n)]")
+        return jq.compile(f"def env: {{}}; {{}} as $ENV | path({expression}\n)")
     except ValueError:
         return None
 
 
 def _paths(expression: str, obj: Any) -> Any:
     program = _program(expression)
+    if program is None:
+        return None
+    paths: list[Any] = []
     try:
-        return None if program is None else program.input_value(obj).first()
-    except (ValueError, StopIteration):
-        # As in Argo CD, an expression that fails on an object takes nothing out of it.
-        return []
+        paths.extend(program.input_value(obj))
+    except ValueError as error:
+        # As in Argo CD it takes nothing out, which is just what is meant if the field is not there.
+        return [] if not paths and str(error).startswith(_NOT_THERE) else False
+    return paths
 
 
 def _serve() -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from undrift.heal.journal import Journal
 from undrift.model.holds import HOLD_ANNOTATION
-from undrift.model.objects import Object, Ref, annotations_of
+from undrift.model.objects import Object, Ref, annotations_of, labels_of
 from undrift.model.policy import Policy, SelfHeal
 from undrift.model.times import now, parse_time
 from undrift.scan.holds import holds_on
@@ -142,11 +142,11 @@ class ErasedHolds:
             self._ends.pop(change.key, None)
         elif after.live and before and before.live:
             old, new = before.live.body(), after.live.body()
-            if HOLD_ANNOTATION in annotations_of(new):
+            had, has = ({*holds_on(obj, self._policy)[0]} for obj in (old, new))
+            if had - has and _content(old) != _content(new):
+                self._ends[change.key] = max(hold.expiry for hold in had - has)
+            elif has - had and _content(old) == _content(new):
                 self._ends.pop(change.key, None)
-            # A release changes nothing but the metadata.
-            elif (holds := holds_on(old, self._policy)[0]) and _content(old) != _content(new):
-                self._ends[change.key] = max(hold.expiry for hold in holds)
 
     def until(self, key: Key) -> datetime | None:
         end = self._ends.get(key)
@@ -154,4 +154,6 @@ class ErasedHolds:
 
 
 def _content(obj: Object) -> Object:
-    return {**obj, "metadata": None}
+    """All that setting or releasing a hold leaves as it is."""
+    annotations = {**annotations_of(obj), HOLD_ANNOTATION: None}
+    return {**obj, "metadata": [labels_of(obj), annotations]}

@@ -118,7 +118,7 @@ class Healer:
             if case.checked.report.status == "Orphaned" and not application.prune:
                 return "the Application does not have prune on"
         if end := self._erased.until(case.key):
-            return f"an edit erased its hold, which stands until {format_time(end)}"
+            return f"an edit erased its hold, which stands until {format_time(end)} or a new hold"
         if may_have_finished(case.checked):
             return "a Job with ttlSecondsAfterFinished may have run already"
         if not self._election.leads:
