@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from tests.support.repos import application
 from tests.support.samples import config_map, deployment, secret
 from undrift.compare.catalogue import catalogue
 from undrift.compare.engine import compare
@@ -264,3 +265,8 @@ def test_jq_that_breaks_off_says_so_unless_its_field_is_just_not_there():
     assert select_paths('.env[] | select(.value | startswith("vault:")?)', obj) == [["env", 0]]
     with pytest.raises(InputError, match="fails on this object"):
         select_paths('.env[] | select(.value | startswith("vault:"))', obj)
+
+
+def test_a_login_in_an_applications_url_is_masked():
+    app = application("a", "argocd", [{"repoURL": "https://bot:canary@example.org/a@b"}])
+    assert masked(app)["spec"]["sources"] == [{"repoURL": "https://***@example.org/a@b"}]

@@ -15,7 +15,7 @@ def test_each_kind_of_ignore_rule_takes_out_only_what_it_names(space):
     policy = """
 ignoreDifferences:
   - group: apps
-    kind: Deploy*
+    kind: "{Job,Deploy*}"
     jsonPointers: [/spec/replicas]
     jqPathExpressions: ['.spec.template.spec.containers[].env[] | select(.name == "TRACE")']
     managedFieldsManagers: [tagger]

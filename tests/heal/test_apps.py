@@ -6,13 +6,15 @@ import pytest
 from msgspec.structs import replace
 
 import undrift
-from tests.heal.bench import OPEN_PROJECT, annotated, reasons, states
+from tests.heal.bench import APP, OPEN_PROJECT, annotated, reasons, states
 from tests.support.repos import application, argocd_secret, chart, write_files
-from tests.support.samples import config_map, deployment, secret, service
+from tests.support.samples import config_map, deployment, gadget, secret, service
 from undrift import Journal, Sources
 from undrift.heal.apply import apply
+from undrift.heal.kinds import takes_contents_along
 from undrift.heal.plan import plan as plan_of
-from undrift.model.objects import LAST_APPLIED
+from undrift.model.objects import LAST_APPLIED, Ref
+from undrift.model.paths import parse_path, with_value
 from undrift.scan.run import Request, scanning
 from undrift.scan.run import scan as rescan
 
@@ -286,3 +288,84 @@ def test_of_two_apps_that_declare_one_object_only_its_tracker_heals_it(bench, re
     ended = {outcome.resource.app: outcome.state for outcome in bench.heal().outcomes}
     assert ended == {bench.namespace: "done", "rival": "refused"}
     assert bench.get("cm/flags", "data") == {"colour": "blue", "size": "big"}
+
+
+def test_an_owner_of_a_claim_is_pruned_only_by_name(bench, repo):
+    bench.install_app(repo, [config_map(), gadget("keeper"), gadget("plain")])
+    bench.heal()
+    keeper = bench.get("gadget/keeper")
+    owner = {key: keeper[key] for key in ("apiVersion", "kind")}
+    owner |= {key: keeper["metadata"][key] for key in ("name", "uid")}
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "spec": spec}
+    bench.create({**claim, "metadata": {"name": "data", "ownerReferences": [owner]}})
+    repo.commit({"all.yaml": [config_map()]})
+    assert dict(states(bench.heal(prune=True))) == {"keeper": "skipped", "plain": "done"}
+    assert states(bench.heal(prune=True, only=["gadget/keeper"])) == [("keeper", "done")]
+
+
+def test_an_application_set_takes_its_applications_along():
+    assert takes_contents_along(Ref("argoproj.io", "ApplicationSet", "a", "b"), {"metadata": {}})
+
+
+def test_nothing_is_pruned_for_a_file_that_argocd_skips_or_an_empty_source(bench, repo):
+    bench.install_app(repo, [config_map(), config_map("old")])
+    bench.heal()
+    slip = "apiVersion: v1\nKind: ConfigMap\nmetadata: {name: old}\n"
+    repo.commit({"all.yaml": [config_map()], "old.yaml": slip, "empty/README": ""})
+    for _ in ("rendered", "from the cache"):
+        assert "old.yaml looks like a manifest" in reasons(bench.heal(prune=True))
+
+    repo.commit({"old.yaml": "replicas: 1"})
+    bench.edit(
+        bench.app, {"spec": {"source": None, "sources": [repo.source(), repo.source("empty")]}}
+    )
+    assert "empty renders no object" in reasons(bench.heal(prune=True))
+    assert bench.get("cm/old")
+
+
+def test_an_orphan_that_a_held_workload_still_names_is_spared(bench, repo):
+    def release(name):
+        env_from = parse_path(f"{APP}.envFrom")
+        return [
+            config_map(name),
+            with_value(deployment(), env_from, [{"configMapRef": {"name": name}}]),
+        ]
+
+    bench.install_app(repo, release("one"))
+    bench.heal()
+    hold = ["hold", "deploy/web", "-n", bench.namespace]
+    bench.space.undrift(*hold, "--for=1h", "--reason=x", exits=0)
+    repo.commit({"all.yaml": release("two")})
+    assert dict(states(bench.heal(prune=True))) == {
+        "two": "done",
+        "web": "skipped",
+        "one": "skipped",
+    }
+    bench.space.undrift(*hold, "--release", exits=0)
+    assert dict(states(bench.heal(prune=True))) == {"web": "done", "one": "done"}
+
+
+def test_an_object_that_has_moved_to_another_app_is_left_to_it(bench, repo):
+    bench.install_app(repo, [config_map()])
+    bench.heal()
+    moved = {"argocd.argoproj.io/tracking-id": f"new:/ConfigMap:{bench.namespace}/flags"}
+    change = {"metadata": {"annotations": moved}, "data": {"size": "new"}}
+    bench.edit("cm/flags", change, "argocd-controller")
+    assert states(bench.heal(dry_run=True)) == [("flags", "validated")]
+    bench.create(application("new", bench.namespace, repo.source()))
+    assert 'the app "new" tracks it' in reasons(bench.heal())
+    assert bench.get("cm/flags", "data.size") == "new"
+
+
+def test_a_new_destination_awaits_its_sync(bench, repo):
+    bench.install_app(repo, [config_map()])
+    bench.heal()
+    bench.space.kubectl("create", "namespace", f"{bench.namespace}-new")
+    synced = [{"kind": "ConfigMap", "name": "flags", "namespace": bench.namespace}]
+    state = {"phase": "Succeeded", "syncResult": {"revision": "main", "resources": synced}}
+    place = {"namespace": f"{bench.namespace}-new"}
+    bench.edit(bench.app, {"spec": {"destination": place}, "status": {"operationState": state}})
+    result = bench.heal(prune=True)
+    assert states(result) == [("flags", "refused")] * 2
+    assert "destination has changed" in reasons(result)

@@ -95,10 +95,13 @@ def test_with_no_source_the_live_objects_managers_tell(space, save):
     assert (code, apis["example.org/v1alpha1", "Gadget"].status) == (2, "unknown")
 
 
-def test_an_application_is_named_with_its_file(space):
+@pytest.mark.parametrize("annotations", [{}, {"argocd.argoproj.io/hook": "PreSync"}])
+def test_an_application_is_named_with_its_file(space, annotations):
+    old = gadget(version="v1alpha1")
+    old["metadata"]["annotations"] = annotations
     with serving(space.folder / "server") as server:
         repository = server.repository()
-        repository.commit({"g.yaml": json.dumps(gadget(version="v1alpha1"))})
+        repository.commit({"g.yaml": json.dumps(old)})
         app = application("shop", space.namespace, repository.source())
         space.kubectl("create", "-f", "-", stdin=app)
         flags = ("--app", "shop", "--argocd-namespace", space.namespace, "-o", "json")

@@ -223,6 +223,11 @@ def test_a_failing_template_is_named_without_the_values_that_it_quotes(argo, rep
     assert message.endswith("bad *** ***")
 
 
+def test_a_value_that_reads_as_an_alias_is_not_quoted(argo, repo):
+    repo.commit(VALUES | {"values.yaml": "password: *canary"})
+    assert "unknown anchor *** referenced" in argo.error(repo.source())
+
+
 def test_a_missing_helm_is_named(argo, repo, programs):
     repo.commit(VALUES)
     programs.keep_only("git")

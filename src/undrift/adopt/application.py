@@ -16,11 +16,11 @@ from undrift.adopt.operations import Operation, Place
 from undrift.adopt.plain import declared_in
 from undrift.adopt.scratch import Scratch
 from undrift.adopt.text.splice import rewrite
+from undrift.model import globs
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Desired, Object
 from undrift.model.paths import ABSENT, value_at, with_value
 from undrift.model.yaml.reader import read_documents
-from undrift.sources import globs
 from undrift.sources.argocd.application import Declared, label_of
 from undrift.sources.argocd.fleet import Fleet
 from undrift.sources.argocd.plan import Planner

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
 from typing import Any
 
 from msgspec.structs import replace
 
 from undrift.compare.schema import Shape
+from undrift.model import globs
+from undrift.model.errors import RenderError
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import Key, Path, Step, index_in
 from undrift.model.policy import IgnoreRule
@@ -21,11 +22,19 @@ def rules_for(ref: Ref, rules: Iterable[IgnoreRule]) -> list[IgnoreRule]:
     return [
         rule
         for rule in rules
-        if fnmatchcase(ref.group, rule.group)
-        and fnmatchcase(ref.kind, rule.kind)
+        if _fits(rule.group, ref.group)
+        and _fits(rule.kind, ref.kind)
         and rule.name in ("", ref.name)
         and rule.namespace in ("", ref.namespace)
     ]
+
+
+def _fits(glob: str, text: str) -> bool:
+    """One app's absurd glob ignores nothing, and stops no other app."""
+    try:
+        return globs.matches(glob, text)
+    except RenderError:
+        return False
 
 
 def near_misses(ref: Ref, rules: Iterable[IgnoreRule]) -> Iterator[str]:
@@ -33,7 +42,7 @@ def near_misses(ref: Ref, rules: Iterable[IgnoreRule]) -> Iterator[str]:
     spellings = {_letters(ref.kind) + ending for ending in ("", "s", "es")}
     for rule in rules:
         # A custom group, which has a dot, may well have a kind of the same name.
-        same_group = "." not in rule.group or fnmatchcase(ref.group, rule.group.partition("/")[0])
+        same_group = "." not in rule.group or _fits(rule.group.partition("/")[0], ref.group)
         if not same_group or _letters(rule.kind) not in spellings or rules_for(ref, [rule]):
             continue
         if rules_for(ref, [replace(rule, group="*", kind="*")]):

@@ -1,6 +1,7 @@
-"""Keeps Secret values out of all that leaves the engine."""
+"""Keeps Secret values, and logins in Argo CD's URLs, out of all that leaves the engine."""
 
 import base64
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,8 @@ from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, Path
 from undrift.model.report import MASK
 
+# The user and password in a URL.
+USERINFO = re.compile(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
 # A mistake in indentation can put a value anywhere, so only these very places are shown.
 # Annotations are not: people and tools copy values there, past ones too, which nothing can tell.
 _PUBLIC = frozenset(
@@ -26,9 +29,12 @@ class Mask:
 
     def __init__(self, ref: Ref, *versions: Object) -> None:
         self._secret, self._versions = ref.is_secret, versions
+        self._names_repositories = ref.group == "argoproj.io"
 
     def value(self, path: Path, value: Any) -> Any:
         """`value`, which stands at `path`, as it may be shown. Keys stay visible."""
+        if self._names_repositories:
+            return _without_logins(value)
         if not self._secret or value is ABSENT:
             return value
         if isinstance(value, dict) and (len(path) < 2 or path[0] == "metadata"):
@@ -45,9 +51,17 @@ class Mask:
 
 
 def masked(obj: Object, *other_versions: Object) -> Object:
-    """A whole object as it may be shown. Anything but a Secret is returned as it is."""
+    """A whole object as it may be shown."""
     shown: Object = Mask(Ref.of(obj), obj, *other_versions).value((), obj)
     return shown
+
+
+def _without_logins(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_logins(child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [_without_logins(item) for item in value]
+    return USERINFO.sub(rf"\1{MASK}@", value) if isinstance(value, str) else value
 
 
 def _spellings(secret: Object) -> Iterator[str]:

@@ -11,12 +11,12 @@ from undrift.heal.projects import read_project
 from undrift.heal.sending import writable
 from undrift.heal.windows import reason_to_wait
 from undrift.model.errors import UndriftError
-from undrift.model.objects import Object, annotations_of, identical, labels_of
+from undrift.model.globs import matches
+from undrift.model.objects import Object, Ref, annotations_of, identical, labels_of
 from undrift.model.paths import value_at
 from undrift.model.times import now
 from undrift.sources.argocd.application import Application, Declared
 from undrift.sources.argocd.lag import status_lags
-from undrift.sources.globs import matches
 from undrift.sources.kinds import APPLICATIONS, CONFIG_MAPS, SECRETS
 from undrift.sources.redact import without_userinfo
 from undrift.sources.releases import HelmTracking
@@ -107,11 +107,14 @@ def _for_application(application: Application, automatic: bool) -> _Verdict:
     except UndriftError as error:
         raise Refusal(f"{named} forbids it: {error}") from None
     prunes = value_at(raw, ("spec", "syncPolicy", "automated", "prune")) is True
+    last_places = _last_places(raw)
 
     def verdict(step: Step) -> str | None:
         ref = step.checked.ref
         if automatic and step.action == "delete" and not prunes:
             return "the Application does not have prune on"
+        if step.action != "patch" and _awaits_a_move(step, last_places):
+            return "the Application's destination has changed since its last sync: sync it first"
         if not project.allows_kind(ref):
             return f"{named} does not allow {ref.kind}: see its resource allow and deny lists"
         if ref.namespace and not project.allows_destination(application.destination, ref.namespace):
@@ -119,6 +122,26 @@ def _for_application(application: Application, automatic: bool) -> _Verdict:
         return None
 
     return verdict
+
+
+def _last_places(raw: Object) -> dict[tuple[str, str], set[str]]:
+    """The namespaces in which the last sync put each kind and name."""
+    listed = value_at(raw, ("status", "operationState", "syncResult", "resources"))
+    places: dict[tuple[str, str], set[str]] = {}
+    for item in listed if isinstance(listed, list) else ():
+        if isinstance(item, dict) and item.get("namespace"):
+            place = places.setdefault((str(item.get("kind")), str(item.get("name"))), set())
+            place.add(str(item["namespace"]))
+    return places
+
+
+def _awaits_a_move(step: Step, last_places: dict[tuple[str, str], set[str]]) -> bool:
+    """The history keeps a sync's sources, but not its destination."""
+    target, ref = step.checked.target, step.checked.ref
+    places = last_places.get((ref.kind, ref.name))
+    if not (places and ref.namespace) or target.namespace in places:
+        return False
+    return replace(ref, namespace="") in (Ref.of(desired.manifest) for desired in target.objects)
 
 
 def _automation_obstacles(application: Application, raw: Object) -> Iterator[str]:

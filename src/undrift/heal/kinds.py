@@ -58,5 +58,7 @@ def takes_contents_along(ref: Ref, live: Object) -> bool:
     if kind_of(ref) == ("argoproj.io", "Application"):
         finalizers = live["metadata"].get("finalizers") or ()
         return any(name.startswith("resources-finalizer.argocd") for name in finalizers)
+    if kind_of(ref) == ("argoproj.io", "ApplicationSet"):
+        return True
     retention = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
     return kind_of(ref) in (NAMESPACE, CRD, VOLUME, CLAIM) or value_at(live, retention) == "Delete"

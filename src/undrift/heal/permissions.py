@@ -3,9 +3,9 @@
 import re
 
 from undrift.heal.windows import Window
+from undrift.model.globs import matches, matches_path
 from undrift.model.objects import Ref
 from undrift.sources.argocd.application import Destination, Wanted
-from undrift.sources.globs import matches, matches_path
 from undrift.sources.render.source import Block
 
 

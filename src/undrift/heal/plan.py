@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from undrift.cluster.resources import NAMESPACES
 from undrift.compare.findings import Drift
 from undrift.heal.deployers import Method, method_of, usual_method
+from undrift.heal.disputes import dispute
 from undrift.heal.kinds import rank, restarts_pods
 from undrift.heal.outcome import Action, Outcome, State
-from undrift.heal.prune import reason_to_spare
+from undrift.heal.prune import reason_to_spare, user_of
 from undrift.heal.typos import possible_typo
 from undrift.model.errors import InputError
-from undrift.model.objects import Desired, Object, Origin, Ref, identical
+from undrift.model.objects import Desired, Object, Origin, Ref
 from undrift.model.paths import ABSENT, key_text, value_at
 from undrift.model.report import Failure, Finding
 from undrift.scan.autoscalers import Autoscalers
@@ -109,15 +110,24 @@ def plan(scan: Scan, *, prune: bool = False) -> Plan:
     # An object that the cluster cannot take may be an orphan under a misspelt kind.
     unplaced = {id(c.target): c.ref for c in scan.checked if c.expected and c.expected.obstacle}
 
+    standing = [
+        (item, drift)
+        for item in (scan.checked if prune else ())
+        for drift in item.drifts
+        if reason_to_leave(item, drift, scan.checker)
+    ]
+
     steps, left = [], []
     for item in scan.checked:
         for part in _parts(item, scan.checker, prune):
             if isinstance(part, Outcome):
                 left.append(part)
-            elif reason := _dispute(item, declaring[id(item.target.cluster), item.ref]):
+            elif reason := dispute(item, declaring[id(item.target.cluster), item.ref]):
                 left.append(part.outcome.ended("refused", reason))
             elif part.action == "delete" and (flawed := unplaced.get(id(item.target))):
                 left.append(part.outcome.ended("skipped", f"correct its app's {flawed} first"))
+            elif part.action == "delete" and (user := user_of(item, standing)):
+                left.append(part.outcome.ended("skipped", f"{user} is not healed, and names it"))
             elif part.action == "delete":
                 steps.append(part)
             else:
@@ -166,20 +176,6 @@ def _scaling_down(checked: Checked, drift: Drift) -> str | None:
         return None
     allowed = Autoscalers(checked.target.cluster).range_for(checked.ref)
     return allowed.scaler if allowed and live > allowed.most else None
-
-
-def _dispute(item: Checked, declaring: list[Checked]) -> str | None:
-    """Two apps would heal an object back and forth, so only the one that tracks it may."""
-    if not (item.expected and item.live and item.target.tracking):
-        return None
-    for other in declaring:
-        if other.expected and not identical(
-            other.expected.source.manifest, item.expected.source.manifest
-        ):
-            if item.target.tracking.claims(item.ref, item.live.body()):
-                return None
-            return f'the app "{other.report.app}" declares it too, differently: keep it in one app'
-    return None
 
 
 def _needs_a_value(drift: Drift) -> bool:
@@ -268,13 +264,17 @@ def _in_order(steps: list[Step]) -> tuple[Step, ...]:
 
 def _fights(step: Step) -> Iterator[str]:
     application = step.checked.target.application
-    if application is None or not application.automated:
+    if application is None:
         return
     if application.basis == "override" and application.self_heal:
         prunes = " and prune what it lacks" if application.prune else ""
         yield f"Argo CD's self-heal is on, and will go back to its own revision{prunes}"
     elif application.basis == "history" and _is_ahead(application.raw, application.revisions):
-        yield "Argo CD syncs automatically, and a newer revision awaits: it may change this again"
+        yield (
+            "Argo CD syncs automatically, and a newer revision awaits: it may change this again"
+            if application.automated
+            else "this goes back to the last sync; Git has moved on, and may hold the live value"
+        )
 
 
 def _is_ahead(raw: Object, rendered: tuple[str, ...]) -> bool:

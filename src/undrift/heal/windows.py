@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 from undrift.heal.cron import Schedule
 from undrift.model.errors import InputError
+from undrift.model.globs import matches
 from undrift.model.times import parse_duration
 from undrift.sources.argocd.application import Destination
-from undrift.sources.globs import matches
 from undrift.sources.render.source import Block
 
 

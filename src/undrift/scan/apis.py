@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
@@ -106,7 +106,8 @@ def apis_of(request: Request, target: Release | None, *, all_namespaces: bool) -
 def _git_uses(targets: list[Target], selection: Selection) -> Iterator[_Found]:
     planned = planned_kinds(targets)
     for target in targets:
-        for item in expected_of(target, target.cluster.discovery(), planned):
+        with_hooks = replace(target, objects=(*target.objects, *target.hooks))
+        for item in expected_of(with_hooks, target.cluster.discovery(), planned):
             if selection.wants(item.ref, item.resource):
                 use = Use(
                     namespace=item.ref.namespace or None,

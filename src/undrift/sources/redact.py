@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from undrift.compare.masking import USERINFO
 from undrift.model.errors import RenderError
 from undrift.model.report import MASK
 from undrift.sources.process import ToolFailed
 
-_USERINFO = re.compile(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
 # The ways in which helm, kustomize and their parsers print the data that they choked on.
 _QUOTED_INPUT = [
     (re.compile(pattern, re.DOTALL), replacement)
@@ -19,6 +19,7 @@ _QUOTED_INPUT = [
         (r"(?:\[[\d ]+\] )?(has invalid utf8 bytes).*", r"\1"),
         (r"(literal sources?:?) .*?(?=, expected|$)", rf"\1 {MASK}"),
         (r"(!!\w+|cannot decode \S+) `[^`]*`", rf"\1 {MASK}"),
+        (r"(anchor) '[^\n]*' (referenced|value)", rf"\1 {MASK} \2"),
         (r"apiVersion: \S+\s+\S+:.*", MASK),
         # It is advice for whoever runs helm by hand.
         (r"Use --debug flag to render out invalid YAML", ""),
@@ -29,7 +30,7 @@ _SHORTEST_SECRET = 4
 
 def without_userinfo(text: str) -> str:
     """`text` with the user and password taken out of every URL in it."""
-    return _USERINFO.sub(r"\1", text)
+    return USERINFO.sub(r"\1", text)
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 """Joins what an Application's sources gave into one target, as Argo CD's controller does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -27,7 +27,8 @@ def assemble(
     objects = [desired for rendered in renders for desired in rendered.objects]
     namespace, options = place.destination.namespace, application.sync_options
     identify = _identifier(place)
-    spared = {identify(desired) for desired in objects if is_hook(desired.manifest)}
+    hooks = tuple(desired for desired in objects if is_hook(desired.manifest))
+    spared = set(map(identify, hooks))
     if "CreateNamespace=true" in options:
         spared.add(Ref("", "Namespace", "", namespace))
     tracking = ArgoTracking(
@@ -58,7 +59,21 @@ def assemble(
         tracking=tracking,
         deployer=Deployer("argocd-controller", "ServerSideApply=true" in options),
         application=application,
+        hooks=hooks,
+        incomplete=next(_gaps(application, renders), None),
     )
+
+
+def _gaps(application: Application, renders: Sequence[Rendered]) -> Iterator[str]:
+    for rendered in renders:
+        for name in rendered.skipped:
+            yield f"{name} looks like a manifest, but Argo CD skips it: check its first keys"
+    # Argo CD's API gives the objects of all sources as one.
+    for source, rendered in zip(application.sources, renders, strict=False):
+        if len(renders) > 1 and not (
+            rendered.objects or rendered.unnamed or source.only_lends_files
+        ):
+            yield f"its source {source.chart or source.path} renders no object"
 
 
 def _identifier(place: Place) -> Callable[[Desired], Ref]:

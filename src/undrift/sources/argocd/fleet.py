@@ -160,7 +160,8 @@ class Fleet:
             message = f"{report.name}: {_explain(error)}"
             failure = Failure(message=message, app=report.name, cluster=report.cluster)
             return Loaded(errors=(failure,), apps=(report,))
-        notes = [f"{report.name}: {note}" for note in self._notes(application, declared, renders)]
+        remarks = [*self._notes(application, declared, renders), target.incomplete]
+        notes = [f"{report.name}: {remark}" for remark in remarks if remark]
         return Loaded(targets=(target,), apps=(report,), notes=tuple(notes))
 
     def _render(

@@ -28,6 +28,7 @@ class _Entry(Struct, frozen=True):
 
     objects: list[tuple[dict[str, object], Origin, tuple[Notice, ...], list[list[str | int]]]]
     unnamed: tuple[Ref, ...]
+    skipped: tuple[str, ...]
     pins: list[Pin]
     capabilities: str | None
 
@@ -108,7 +109,7 @@ class Renderer:
             Desired(manifest, origin, warnings, tuple(map(tuple, volatile)))
             for manifest, origin, warnings, volatile in entry.objects
         )
-        return Rendered(tuple(objects), entry.unnamed)
+        return Rendered(tuple(objects), entry.unnamed, entry.skipped)
 
     def _keep(self, key: str, subject: Subject, rendered: Rendered) -> None:
         pins = subject.fetcher.pins
@@ -117,6 +118,7 @@ class Renderer:
         entry = {
             "objects": [(d.manifest, d.origin, d.warnings, d.volatile) for d in rendered.objects],
             "unnamed": rendered.unnamed,
+            "skipped": rendered.skipped,
             "pins": pins,
             "capabilities": key_of(subject.capabilities) if rendered.asked_cluster else None,
         }

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
 from undrift.compare.known_types import KnownType
+from undrift.model import globs
 from undrift.model.objects import Object, labels_of
 from undrift.model.policy import IgnoreRule
 from undrift.model.yaml.reader import read_one
-from undrift.sources import globs
 from undrift.sources.argocd.application import Rule
 from undrift.sources.fetch.credentials import Trust
 from undrift.sources.kinds import CONFIG_MAPS

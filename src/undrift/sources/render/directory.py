@@ -1,30 +1,35 @@
 """A folder of YAML, JSON and Jsonnet files."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from undrift.model import globs
 from undrift.model.errors import InputError, RenderError
 from undrift.model.objects import Desired
 from undrift.model.yaml.reader import Document, check_size, read_documents
-from undrift.sources import globs
 from undrift.sources.render import jsonnet
 from undrift.sources.render.job import Job, Rendered
 from undrift.sources.render.output import objects_in
 
 _EXTENSIONS = (".yaml", ".yml", ".json", ".jsonnet")
 _SKIP = b"+argocd:skip-file-rendering"
+_NEAR_SIGNS = (re.compile(rb"(?im)^apiVersion\b"), re.compile(rb"(?im)^kind\b"))
 _SIGNS_OF_A_MANIFEST = (b"apiVersion:", b"kind:", b"metadata:")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def render(job: Job) -> Rendered:
     objects: list[Desired] = []
+    skipped = []
     for name, path in _files(job):
         if not name.endswith(".jsonnet"):
-            objects += _read(name, path)
+            objects += (found := _read(name, path)) or []
+            if found is None and all(mark.search(path.read_bytes()) for mark in _NEAR_SIGNS):
+                skipped.append(name)
         elif "jsonnet" not in job.settings.disabled:
             objects += jsonnet.evaluate(job, name)
-    return Rendered(tuple(objects))
+    return Rendered(tuple(objects), skipped=tuple(skipped))
 
 
 def _files(job: Job) -> Iterator[tuple[str, Path]]:
@@ -42,8 +47,8 @@ def _files(job: Job) -> Iterator[tuple[str, Path]]:
             yield name, real
 
 
-def _read(name: str, path: Path) -> list[Desired]:
-    """YAML that is no manifest is skipped, as a values file beside the manifests would be."""
+def _read(name: str, path: Path) -> list[Desired] | None:
+    """None for YAML that is no manifest, as a values file beside the manifests would be."""
     check_size(path.stat().st_size, name)
     data = path.read_bytes()
     if _SKIP in data:
@@ -56,9 +61,9 @@ def _read(name: str, path: Path) -> list[Desired]:
     except InputError:
         if strict:
             raise
-        return []
+        return None
     if not strict and documents and not _has_kind(documents[0]):
-        return []
+        return None
     return objects_in(documents, name)
 
 

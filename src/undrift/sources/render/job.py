@@ -109,6 +109,8 @@ class Rendered(Struct, frozen=True):
     objects: tuple[Desired, ...] = ()
     # Objects that were left out because each render names them differently.
     unnamed: tuple[Ref, ...] = ()
+    # Files that were left out as Argo CD leaves them out, though they look like manifests.
+    skipped: tuple[str, ...] = ()
     # Whether the result depends on the cluster's capabilities.
     asked_cluster: bool = False
     # False if the tool itself fetched something that may change.

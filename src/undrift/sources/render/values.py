@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from undrift.model import globs
 from undrift.model.errors import RenderError
-from undrift.sources import globs
 from undrift.sources.fetch.checkout import Checkout
 from undrift.sources.redact import without_userinfo
 from undrift.sources.render.job import Job

@@ -158,7 +158,7 @@ def _desire_alike(old: Target, new: Target) -> bool:
         # An Application that is made anew needs Events of its own.
         uid = target.application and target.application.uid
         bare = replace(
-            target, objects=(), app=None, application=None, unsettled=None, tracking=None
+            target, objects=(), hooks=(), app=None, application=None, unsettled=None, tracking=None
         )
         return bare, tracking, uid
 

@@ -187,14 +187,20 @@ class Healer:
         target = self._lookout.roster.current(watched)
         if target is None:
             return None
-        rows = (row for row in self._board.rows() if row.target is watched)
+        rows = [row for row in self._board.rows() if row.target is watched]
         chosen = [
             _narrowed(case.checked, faults)
             for case, faults in due.values()
             if self._is_current(case)
         ]
         peers = itertools.islice((row for row in rows if row.report.status == "Synced"), _PEERS)
-        checked = tuple([_retargeted(row, target) for row in (*chosen, *peers)])
+        # What is held may still name an orphan.
+        held = (
+            replace(row, drifts=tuple(d for d in row.drifts if d.finding.held_until))
+            for row in rows
+            if row.drifts and Key.of(target, row.ref) not in due
+        )
+        checked = tuple([_retargeted(row, target) for row in (*chosen, *peers, *held)])
         scan = Scan(Report(), checked, Loaded(targets=(target,)), self._lookout.checker)
         planned = plan(scan, prune=bool(target.application and target.application.prune))
         for outcome in planned.left:
