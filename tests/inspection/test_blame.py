@@ -1,9 +1,11 @@
 import base64
 import json
+from itertools import takewhile
 
 import pytest
 import yaml
 
+from tests.support.plane import eventually
 from tests.support.samples import deployment, gadget, secret
 from undrift.cluster.snapshot import Snapshot
 from undrift.model.errors import InputError
@@ -14,7 +16,9 @@ ARGO = ["argocd-controller"]
 
 
 def managers(cluster, kind, name):
-    lines = blame_of(cluster, kind, name, Policy()).lines
+    """Of the lines before `status`, where a controller may repeat one, such as `replicas: 2`."""
+    everything = blame_of(cluster, kind, name, Policy()).lines
+    lines = takewhile(lambda line: line.text != "status:", everything)
     return {line.text.strip(): [owner.manager for owner in line.owners] for line in lines}
 
 
@@ -23,6 +27,7 @@ def test_each_line_has_its_own_manager(each_space, cluster):
     each_space.kubectl("set", "env", "deploy/web", "MODE=slow")
     args = {"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--debug"}
     each_space.patch("deploy/web", [args])
+    eventually(lambda: each_space.get("deployment/web")["status"].get("replicas", 0) >= 2)
 
     by = managers(cluster, "deploy", "web")
     assert by["value: slow"] == ["kubectl-set"]

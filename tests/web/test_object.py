@@ -159,9 +159,12 @@ def test_an_error_in_its_source_stands_beside_a_clean_verdict(read):
 
 
 def test_the_daemon_shows_an_applications_revision_and_orphan_and_no_secret(space, tmp_path):
+    # Tracking marks are seen in the whole cluster, so they must be this test's own.
+    own = f"{space.namespace}-shop"
+
     def tracked(obj):
         name = obj["metadata"]["name"]
-        mark = {"argocd.argoproj.io/tracking-id": f"shop:/Secret:{space.namespace}/{name}"}
+        mark = {"argocd.argoproj.io/tracking-id": f"{own}:/Secret:{space.namespace}/{name}"}
         return {**obj, "metadata": {"name": name, "annotations": {**mark, "note": "hunter2"}}}
 
     space.deploy(tracked(secret(key="hunter2")), tracked(secret("old", key="hunter2")))
@@ -169,7 +172,7 @@ def test_the_daemon_shows_an_applications_revision_and_orphan_and_no_secret(spac
         repo = server.repository()
         revision = repo.commit({"db.yaml": json.dumps(secret(key="swordfish"))})
         status = {"sync": {"status": "Synced", "revision": revision}}
-        app = application("shop", space.namespace, repo.source(), status=status)
+        app = application(own, space.namespace, repo.source(), status=status)
         space.kubectl("create", "-f", "-", stdin=app)
         with watching(space, "--all-apps", "--argocd-namespace", space.namespace) as daemon:
             daemon.becomes("Secret/old", "Orphaned")
