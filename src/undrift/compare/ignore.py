@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from undrift.compare.keys import keyed
 from undrift.compare.schema import Shape
 from undrift.model import globs
 from undrift.model.errors import RenderError
 from undrift.model.objects import Object, Ref
-from undrift.model.paths import Key, Path, Step, index_in
+from undrift.model.paths import Path
 from undrift.model.policy import IgnoreRule
 
 # Gives the paths that a jq expression selects in an object, as jq's `path()` spells them.
@@ -73,21 +74,6 @@ def ignored_paths(
             paths = (path for steps in selected for path in _expand(obj, steps))
             found.update({keyed(obj, path, shape): expression for path in paths})
     return found
-
-
-def keyed(obj: Any, path: Path, shape: Shape) -> Path:
-    """`path`, with each item of a keyed list named by its key, as a finding names it."""
-    steps: list[Step] = []
-    for step in path:
-        if isinstance(obj, list) and isinstance(index := index_in(obj, step), int):
-            obj = obj[index]
-            steps.append(Key.of(obj, shape.keys) if shape.keys and isinstance(obj, dict) else index)
-            shape = shape.item
-        else:
-            obj = obj.get(step) if isinstance(obj, dict) else None
-            steps.append(step)
-            shape = shape.field(str(step))
-    return tuple(steps)
 
 
 def _resolve(node: Any, pointer: str, taken: set[Path]) -> Path | None:

@@ -9,8 +9,9 @@ from undrift.compare.catalogue import allows, entries_for
 from undrift.compare.difference import Difference, present
 from undrift.compare.gaps import gaps_for
 from undrift.compare.harmless import Harmless, harmless_at
-from undrift.compare.ignore import ignored_paths, keyed, near_misses, rules_for
+from undrift.compare.ignore import ignored_paths, near_misses, rules_for
 from undrift.compare.inside import sparing
+from undrift.compare.keys import keyed
 from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry
 from undrift.compare.patterns import any_glob, covers
 from undrift.compare.schema import ANY
@@ -21,8 +22,8 @@ from undrift.model.objects import Notice, Object, identical
 from undrift.model.paths import ABSENT, Path
 from undrift.model.policy import ControllerEntry, IgnoreRule
 
-# Argo CD rewrites its own objects through Go structs, which drop or add these when empty.
 _AGGREGATORS = ("clusterrole-aggregation-*", "kube-controller-manager", "k3s", BEFORE_FIRST_APPLY)
+# Argo CD rewrites its own objects through Go structs, which drop or add these when empty.
 _ARGO_KINDS = ("Application", "AppProject")
 _ARGO_BLOCKS = ("helm", "kustomize", "directory", "jsonnet", "syncPolicy")
 

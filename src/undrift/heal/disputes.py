@@ -2,7 +2,7 @@
 
 from undrift.model.objects import annotations_of, identical
 from undrift.scan.checker import Checked
-from undrift.sources.argocd.tracking import TRACKING_ID
+from undrift.sources.argocd.tracking import TRACKING_ID, application_named
 from undrift.sources.kinds import APPLICATIONS
 
 
@@ -29,8 +29,7 @@ def _moved(item: Checked, compared: set[str]) -> str | None:
     own_id = rest.startswith(f"{ref.group}/{ref.kind}:") and rest.endswith(f"/{ref.name}")
     if not (application and own_id) or instance in compared:
         return None
-    namespace, _, name = instance.rpartition("_")
-    place = (namespace or application.argocd_namespace, name)
-    reading = application.home.read(APPLICATIONS, [place])
+    namespace, name = application_named(instance, application.argocd_namespace)
+    reading = application.home.read(APPLICATIONS, [(namespace, name)])
     exists = reading.objects or reading.failures
     return f'the app "{name}" tracks it now: heal that app' if exists else None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
-from undrift.compare.ignore import keyed
+from undrift.compare.keys import keyed
 from undrift.heal.patch import guarded, operations
 from undrift.heal.sending import attempts, gave_up, has_moved, is_rejection, may_be_a_race, writable
 from undrift.model.errors import ClusterError, InputError
@@ -18,7 +18,7 @@ from undrift.model.objects import Object, Ref, annotations_of, labels_of
 from undrift.model.paths import ABSENT, format_path, parse_path, value_at, with_value
 from undrift.model.policy import Policy
 from undrift.model.times import format_duration, format_time, now
-from undrift.sources.argocd.tracking import TRACKING_ID
+from undrift.sources.argocd.tracking import TRACKING_ID, application_named
 from undrift.sources.kinds import APPLICATIONS
 
 _LONGEST_REASON = 500
@@ -155,10 +155,10 @@ def _argocd_warning(cluster: ApiCluster, live: Object, argocd_namespace: str) ->
     )
     if not instance:
         return None
-    namespace, _, name = instance.rpartition("_")
+    namespace, name = application_named(instance, argocd_namespace)
     application = None
     with contextlib.suppress(ClusterError):
-        application = cluster.get(APPLICATIONS, namespace or argocd_namespace, name)
+        application = cluster.get(APPLICATIONS, namespace, name)
     reverts = "revert any field that Git declares, whatever the hold"
     if application is None:
         # The label alone proves nothing, as every Helm chart sets it.

@@ -2,7 +2,7 @@
 
 from undrift.compare.engine import problems_of
 from undrift.compare.findings import Drift
-from undrift.compare.ignore import keyed
+from undrift.compare.keys import keyed
 from undrift.compare.validation import Problem
 from undrift.model.paths import ABSENT, is_within, value_at
 from undrift.scan.checker import Checked

@@ -11,7 +11,7 @@ from undrift.cluster.resources import Resource
 from undrift.compare.canonical import canonical
 from undrift.compare.engine import Comparison, compare, confirm, problems_of, without_unknown
 from undrift.compare.findings import Drift
-from undrift.compare.ignore import keyed
+from undrift.compare.keys import keyed
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.compare.severity import object_severity
 from undrift.compare.sides import Context

@@ -75,6 +75,12 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
         return f"{self.instance}:{ref.group}/{ref.kind}:{namespace}/{ref.name}"
 
 
+def application_named(instance: str, argocd_namespace: str) -> tuple[str, str]:
+    """The namespace and name of the Application whose marks carry `instance`."""
+    namespace, _, name = instance.rpartition("_")
+    return namespace or argocd_namespace, name
+
+
 def _labelled_by_hand(live: Object, key: str) -> bool:
     """Argo CD takes such an object for its own, and would prune it."""
     metadata, path = live["metadata"], ("fieldsV1", "f:metadata", "f:labels", f"f:{key}")
