@@ -13,7 +13,7 @@ from tests.adopt.support import (
 from tests.support.repos import write_files
 from undrift.adopt.patches import Patch
 from undrift.model.yaml.reader import read_one
-from undrift.sources.kustomize import build
+from undrift.render.kustomize import build
 
 ENV = variables(A="1", B="2")
 HEAD = "# Production.\nresources: [../base]\nnamePrefix: prod-\n"

@@ -2,9 +2,9 @@ from datetime import datetime
 
 import pytest
 
-from undrift.heal.cron import Schedule
-from undrift.heal.windows import Window, reason_to_wait
 from undrift.sources.argocd.application import Destination
+from undrift.sources.argocd.project.cron import Schedule
+from undrift.sources.argocd.project.windows import Window, reason_to_wait
 
 # A Monday.
 NOON = datetime.fromisoformat("2026-03-02T12:00:00Z")

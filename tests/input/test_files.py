@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from undrift.model.errors import InputError
+from undrift.model.manifest_files import locate, read_files
 from undrift.model.objects import Origin
-from undrift.sources.files import locate, read_files
 
 
 @pytest.fixture(autouse=True)

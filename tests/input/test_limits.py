@@ -13,7 +13,7 @@ from undrift.model.yaml.writer import dump
 CAPPED = """
 import resource, sys
 from undrift.model.errors import InputError
-from undrift.sources.files import read_files
+from undrift.model.manifest_files import read_files
 resource.setrlimit(resource.RLIMIT_AS, (600 << 20, 600 << 20))
 try:
     print(len(read_files(sys.argv[1:])[0]), "read")

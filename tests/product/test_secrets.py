@@ -4,10 +4,10 @@ import base64
 import html
 import re
 
+from tests.daemon.helpers import chat, quick_policy
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.samples import config_map, secret
-from tests.watch.helpers import chat, quick_policy
 
 CANARY = "Tweety-in-the-mine"
 LINK = r'href="[./]*(object\?[^"#]*)'

@@ -7,9 +7,9 @@ import pytest
 from tests.support.plane import eventually
 from tests.support.repos import below, chart
 from tests.support.samples import config_map, crd
+from undrift.fetch.cache import Cache
 from undrift.model.folders import cache_dir
 from undrift.model.policy import ArgoCD
-from undrift.sources.fetch.cache import Cache
 
 MIX = (
     {"plain/a.yaml": [config_map()]}

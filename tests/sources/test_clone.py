@@ -1,8 +1,8 @@
 """Which repository a local clone stands for."""
 
 from tests.support.repos import git
-from undrift.sources.fetch.clone import Clone
-from undrift.sources.process import Limits
+from undrift.fetch.clone import Clone
+from undrift.tools.process import Limits
 
 SHOP = "https://git.example.com/team/shop.git"
 

@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.repos import archive, argocd_secret, below, chart, git, serving, write_files
 from tests.support.samples import config_map
+from undrift.fetch.credentials import Credentials, Keyring, RepositorySecret
+from undrift.fetch.urls import try_url
 from undrift.model.folders import cache_dir
-from undrift.sources.fetch.credentials import Credentials, Keyring, RepositorySecret
-from undrift.sources.fetch.urls import try_url
 
 LOGIN = {"username": "robot", "password": "p@ss $(canary)"}
 PLAIN = {"a.yaml": [config_map()]}

@@ -8,13 +8,13 @@ from tests.support.repos import application, argocd_secret, below, chart, write_
 from tests.support.samples import config_map
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
+from undrift.fetch.clone import Clone
 from undrift.model.errors import InputError
 from undrift.model.policy import ArgoCD, Policy
 from undrift.sources.argocd.workbench import Workbench
-from undrift.sources.fetch.clone import Clone
 from undrift.sources.load import load
 from undrift.sources.options import Sources
-from undrift.sources.process import Limits
+from undrift.tools.process import Limits
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_a_release_is_compared_with_its_record_and_copies_are_no_orphans(space, 
 
 
 def test_the_last_deployed_record_counts_and_bad_ones_stop_no_other(space, monkeypatch):
-    monkeypatch.setattr("undrift.sources.fetch.archives.MOST_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr("undrift.fetch.archives.MOST_UNPACKED_BYTES", 1 << 20)
     records = [
         record("shop", 9, "deployed", [config_map(n="9")]),
         record("shop", 10, "deployed", [config_map(n="10")]),

@@ -5,10 +5,10 @@ import yaml
 
 from tests.support.repos import below, chart, write_files
 from tests.support.samples import config_map, deployment, secret, service
+from undrift.fetch.fetcher import Remote
 from undrift.model.errors import InputError, RenderError
-from undrift.sources.fetch.fetcher import Remote
-from undrift.sources.kustomize import build
-from undrift.sources.render.references import remote_base
+from undrift.render.kustomize import build
+from undrift.sources.argocd.repo_server.references import remote_base
 
 IMAGE, DIGEST = "registry.example.com/web", "sha256:" + "a" * 64
 TREE = {

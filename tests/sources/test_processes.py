@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.plane import eventually
 from undrift.model.errors import RenderError
-from undrift.sources.process import Limits, run, stop_all
+from undrift.tools.process import Limits, run, stop_all
 
 
 def is_gone(pid):

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.repos import chart, git, write_files
 from tests.support.samples import config_map
+from undrift.fetch import semver
 from undrift.model.errors import InputError
-from undrift.sources.fetch import semver
 
 
 def at(number, folder="."):

@@ -208,8 +208,8 @@ def test_the_sync_policy_is_read(argo, source):
     policy = {"automated": {"selfHeal": True}, "syncOptions": ["ServerSideApply=true"]}
     target = argo.target(argo.app(source, syncPolicy=policy))
     assert target.deployer == Deployer("argocd-controller", server_side=True)
-    assert (target.app.self_heal, target.application.self_heal) == (True, True)
+    assert (target.report.self_heal, target.application.self_heal) == (True, True)
     assert not target.application.prune
     policy["automated"]["enabled"] = False
     target = argo.target(argo.app(source, syncPolicy=policy))
-    assert (target.app.self_heal, target.application.self_heal) == (False, False)
+    assert (target.report.self_heal, target.application.self_heal) == (False, False)

@@ -120,7 +120,7 @@ def test_a_repository_cannot_call_the_users_git_filters(argo, repo, tmp_path):
 
 
 def test_an_archive_holds_only_regular_files_of_its_own(argo, server, outside, monkeypatch):
-    monkeypatch.setattr("undrift.sources.fetch.archives.MOST_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr("undrift.fetch.archives.MOST_UNPACKED_BYTES", 1 << 20)
     cases = {
         "which is outside it": {f"{UP}{outside}/written": "x"},
         "not a regular file": {"templates/link.yaml": outside / "private.yaml"},

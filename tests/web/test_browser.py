@@ -10,8 +10,8 @@ from tests.support.browser import chromium, flaws, window
 from tests.support.daemon import watching
 from tests.support.samples import deployment, gadget
 from tests.web.views import Staged, finding, fleet, resource
+from undrift.daemon.view import Freshness
 from undrift.model.report import Failure, Report
-from undrift.watch.view import Freshness
 from undrift.web.server import serving
 
 pytestmark = pytest.mark.browser

@@ -13,11 +13,11 @@ from tests.support.daemon import watching
 from tests.support.repos import application, serving
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from tests.web.views import scanned
+from undrift.daemon.view import Episode
 from undrift.demo.view import RecordedView
 from undrift.model.policy_file import parse_policy
 from undrift.model.report import Failure
 from undrift.model.times import now
-from undrift.watch.view import Episode
 from undrift.web.markup import object_link
 from undrift.web.sides import folded, side_by_side
 

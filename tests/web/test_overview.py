@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 
 from tests.web.views import Staged, application, finding, fleet, resource
+from undrift.daemon.view import Freshness
 from undrift.model.objects import Notice
 from undrift.model.report import Failure, Report
 from undrift.model.times import now
-from undrift.watch.view import Freshness
 from undrift.web.overview import Filters, Overview
 
 HELD = finding(held_until="2999-01-01T00:00:00Z", held_reason="incident")

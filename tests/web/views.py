@@ -1,6 +1,7 @@
 """Views for the pages to show, with no daemon behind them."""
 
 from undrift.cluster.snapshot import Snapshot
+from undrift.daemon.view import Freshness
 from undrift.demo.view import RecordedView
 from undrift.model.objects import Desired, Notice, Origin
 from undrift.model.policy import Policy
@@ -9,7 +10,6 @@ from undrift.model.times import now
 from undrift.scan.checker import Checker
 from undrift.scan.run import Scan, scan
 from undrift.sources.target import Loaded, Target
-from undrift.watch.view import Freshness
 
 
 class Staged(RecordedView):

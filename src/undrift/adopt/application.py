@@ -16,6 +16,9 @@ from undrift.adopt.operations import Operation, Place
 from undrift.adopt.plain import declared_in
 from undrift.adopt.scratch import Scratch
 from undrift.adopt.text.splice import rewrite
+from undrift.fetch.checkout import Checkout
+from undrift.fetch.clone import Clone
+from undrift.fetch.fetcher import Fetcher
 from undrift.model import globs
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Desired, Object
@@ -24,13 +27,10 @@ from undrift.model.yaml.reader import read_documents
 from undrift.sources.argocd.application import Declared, label_of
 from undrift.sources.argocd.fleet import Fleet
 from undrift.sources.argocd.plan import Planner
+from undrift.sources.argocd.repo_server import tools
+from undrift.sources.argocd.repo_server.job import Job
+from undrift.sources.argocd.repo_server.source import Source
 from undrift.sources.argocd.workbench import Workbench
-from undrift.sources.fetch.checkout import Checkout
-from undrift.sources.fetch.clone import Clone
-from undrift.sources.fetch.fetcher import Fetcher
-from undrift.sources.render import tools
-from undrift.sources.render.job import Job
-from undrift.sources.render.source import Source
 
 # What adopt may edit in an Application's manifest, and so reads from there.
 _INLINE = (

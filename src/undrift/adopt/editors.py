@@ -17,13 +17,13 @@ from undrift.adopt.plain import PlainEditor
 from undrift.adopt.refusal import Refusal
 from undrift.adopt.scratch import LocalBuilder
 from undrift.cluster.connect import Clusters
+from undrift.model.manifest_files import STDIN
 from undrift.model.objects import Desired, Object, Origin, Ref
 from undrift.scan.checker import Checked
 from undrift.scan.run import Request
 from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.fleet import Fleet
 from undrift.sources.argocd.workbench import Workbench
-from undrift.sources.files import STDIN
 from undrift.sources.options import Sources
 from undrift.sources.target import Target
 
@@ -50,7 +50,7 @@ class Editors:
         origin, application = item.expected.source.origin, item.target.application
         if application:
             yield from self._of_application(application, origin)
-        elif item.target.app:
+        elif item.target.report:
             raise Refusal("a Helm release has no file to edit: change its values, and upgrade it")
         elif origin.file == STDIN:
             raise Refusal("it came from standard input, so there is no file to edit")

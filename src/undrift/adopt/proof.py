@@ -16,13 +16,13 @@ from undrift.compare.difference import Difference, differences
 from undrift.compare.findings import Drift
 from undrift.compare.inside import nodes
 from undrift.compare.schema import UNKNOWN_KIND
+from undrift.model.hooks import is_hook
 from undrift.model.objects import Desired, Object, Ref, identical
 from undrift.model.paths import ABSENT, format_path, value_at
 from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.checker import Checked, Checker
 from undrift.scan.expected import Expected
 from undrift.scan.selection import Selection
-from undrift.sources.hooks import is_hook
 
 _DIGEST = re.compile(r"[0-9a-f]{32,128}")
 _WORDS = re.compile(r"\w+|\W")

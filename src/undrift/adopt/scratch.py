@@ -8,7 +8,7 @@ from pathlib import Path
 from undrift.adopt.files import Draft, Files
 from undrift.adopt.operations import Operation
 from undrift.model.objects import Desired
-from undrift.sources.kustomize import build
+from undrift.render.kustomize import build
 
 
 class Scratch:

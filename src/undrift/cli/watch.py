@@ -75,8 +75,8 @@ def watch(
         raise InputError(
             "watch needs more packages: in undrift's clone, run `pip install '.[server]'`"
         )
-    from undrift.watch.daemon import Daemon, Options
-    from undrift.watch.logs import log
+    from undrift.daemon.daemon import Daemon, Options
+    from undrift.daemon.logs import log
     from undrift.web.server import serving
 
     # The high threshold that suits a one-shot command would let a daemon's garbage pile up.

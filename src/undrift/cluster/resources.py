@@ -64,4 +64,6 @@ class Discovery:
 CRDS = Resource(
     "apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False
 )
+SECRETS = Resource("", "v1", "Secret", "secrets", True)
+CONFIG_MAPS = Resource("", "v1", "ConfigMap", "configmaps", True)
 NAMESPACES = Resource("", "v1", "Namespace", "namespaces", False)

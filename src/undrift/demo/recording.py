@@ -37,7 +37,7 @@ def demo_scan_by_app() -> Scan:
         )
         apps.append(app)
         targets.append(
-            Target(cluster=cluster, namespace=NAMESPACE, objects=_desired(file), app=app)
+            Target(cluster=cluster, namespace=NAMESPACE, objects=_desired(file), report=app)
         )
     loaded = Loaded(targets=tuple(targets), apps=tuple(apps), notes=(_NOTE,))
     return scan(loaded, Checker(explain=True))

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from undrift.daemon.view import Episode, Freshness
 from undrift.model.objects import Ref
 from undrift.model.report import Report, ResourceReport
 from undrift.model.times import now, parse_time
 from undrift.scan.checker import Checked
 from undrift.scan.run import Scan
-from undrift.watch.view import Episode, Freshness
 
 
 class RecordedView:

@@ -2,8 +2,8 @@
 
 from undrift.model.objects import annotations_of, identical
 from undrift.scan.checker import Checked
+from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.tracking import TRACKING_ID, application_named
-from undrift.sources.kinds import APPLICATIONS
 
 
 def dispute(item: Checked, declaring: list[Checked]) -> str | None:

@@ -5,22 +5,23 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from undrift.cluster.errors import ApiError
-from undrift.heal.permissions import Project
+from undrift.cluster.resources import CONFIG_MAPS, SECRETS
 from undrift.heal.plan import Plan, Step
-from undrift.heal.projects import read_project
 from undrift.heal.sending import writable
-from undrift.heal.windows import reason_to_wait
 from undrift.model.errors import UndriftError
 from undrift.model.globs import matches
 from undrift.model.objects import Object, Ref, annotations_of, identical, labels_of
 from undrift.model.paths import value_at
 from undrift.model.times import now
 from undrift.sources.argocd.application import Application, Declared
+from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.lag import status_lags
-from undrift.sources.kinds import APPLICATIONS, CONFIG_MAPS, SECRETS
-from undrift.sources.redact import without_userinfo
-from undrift.sources.releases import HelmTracking
+from undrift.sources.argocd.project.permissions import Project
+from undrift.sources.argocd.project.reading import read_project
+from undrift.sources.argocd.project.windows import reason_to_wait
+from undrift.sources.helm.releases import HelmTracking
 from undrift.sources.target import Target
+from undrift.tools.redact import without_userinfo
 
 PAUSE_ANNOTATION = "undrift/pause"
 
@@ -51,7 +52,7 @@ def vetted(plan: Plan) -> Plan:
 
 
 def _verdict(target: Target, automatic: bool) -> _Verdict:
-    if target.app is None:
+    if target.report is None:
         return lambda _: None
     try:
         if target.application:
@@ -63,7 +64,7 @@ def _verdict(target: Target, automatic: bool) -> _Verdict:
 
 
 def _release_obstacle(target: Target) -> str | None:
-    assert target.app
+    assert target.report
     if target.unsettled:
         return f"the release's {target.unsettled}: finish it, or roll it back with Helm"
     release = target.tracking
@@ -85,7 +86,7 @@ def _release_obstacle(target: Target) -> str | None:
             for r in records
             if r.get("version", "").isdecimal()
         }
-    if max(states, default=None) != (int(target.app.revision or 0), "deployed"):
+    if max(states, default=None) != (int(target.report.revision or 0), "deployed"):
         return "the release has changed since it was compared: heal again"
     return None
 

@@ -18,8 +18,8 @@ from undrift.model.objects import Object, Ref, annotations_of, labels_of
 from undrift.model.paths import ABSENT, format_path, parse_path, value_at, with_value
 from undrift.model.policy import Policy
 from undrift.model.times import format_duration, format_time, now
+from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.tracking import TRACKING_ID, application_named
-from undrift.sources.kinds import APPLICATIONS
 
 _LONGEST_REASON = 500
 # Not a heal's name: an apply that takes over what a heal wrote would remove the hold with it.

@@ -7,6 +7,7 @@ from pathlib import Path as FilePath
 from typing import Any
 from urllib.parse import quote
 
+from undrift.model.manifest_files import STDIN, locate
 from undrift.model.objects import Origin
 from undrift.model.paths import ABSENT, Path, value_at
 from undrift.model.version import VERSION
@@ -14,7 +15,6 @@ from undrift.report.outcome import Item, Outcome, title_of
 from undrift.report.summary import failure_text
 from undrift.report.terminal import printable
 from undrift.scan.checker import Checked
-from undrift.sources.files import STDIN, locate
 
 Json = dict[str, Any]
 

@@ -13,6 +13,7 @@ from undrift.cluster.resources import CRDS, Resource
 from undrift.compare.ownership import BEFORE_FIRST_APPLY, Ownership
 from undrift.compare.patterns import any_glob
 from undrift.model.errors import ClusterError, InputError
+from undrift.model.manifest_files import locate
 from undrift.model.objects import Object, Origin
 from undrift.model.report import Failure
 from undrift.scan.deprecations import Release
@@ -22,7 +23,6 @@ from undrift.scan.inventory import REQUESTS_AT_ONCE, take_inventory
 from undrift.scan.lifecycle import Lifecycle, Lifecycles
 from undrift.scan.run import Request
 from undrift.scan.selection import Selection
-from undrift.sources.files import locate
 from undrift.sources.load import load
 from undrift.sources.options import Sources
 from undrift.sources.target import Target
@@ -112,7 +112,7 @@ def _git_uses(targets: list[Target], selection: Selection) -> Iterator[_Found]:
                 use = Use(
                     namespace=item.ref.namespace or None,
                     name=item.ref.name,
-                    app=target.app.name if target.app else None,
+                    app=target.report.name if target.report else None,
                     origin=locate(item.source.origin, ("apiVersion",)),
                 )
                 yield item.source.manifest["apiVersion"], item.ref.kind, use

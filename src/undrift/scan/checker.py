@@ -16,6 +16,8 @@ from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.compare.severity import object_severity
 from undrift.compare.sides import Context
 from undrift.compare.validation import Problem
+from undrift.model.hooks import is_hook
+from undrift.model.manifest_files import locate
 from undrift.model.objects import Desired, Notice, Object, Ref
 from undrift.model.paths import Path, with_value
 from undrift.model.policy import Policy
@@ -24,8 +26,6 @@ from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.expected import Expected
 from undrift.scan.holds import holds_on, with_hold
 from undrift.scan.selection import Selection
-from undrift.sources.files import locate
-from undrift.sources.hooks import is_hook
 from undrift.sources.target import Target
 
 _MASKED = Notice("not-comparable", "Argo CD's API masks Secret values, so only keys are compared")
@@ -254,7 +254,7 @@ def _report(
 ) -> ResourceReport:
     return ResourceReport(
         cluster=target.cluster.name,
-        app=target.app.name if target.app else None,
+        app=target.report.name if target.report else None,
         api_version=api_version,
         kind=ref.kind,
         namespace=ref.namespace or None,

@@ -53,7 +53,7 @@ def expected_of(target: Target, discovery: Discovery, planned: Planned) -> list[
     for item in _place_all(target, discovery, planned):
         first = found.get(item.ref)
         differs = first and not identical(first.source.manifest, item.source.manifest)
-        if first and differs and target.app is None:
+        if first and differs and target.report is None:
             raise InputError(
                 f"{item.source.origin}: {item.ref} is also declared, differently, "
                 f"at {first.source.origin}: keep one of them"

@@ -84,7 +84,9 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
             except ClusterError as error:
                 if not loaded.apps:
                     raise
-                apps = [target.app.name if target.app else None for target in by_cluster[cluster]]
+                apps = [
+                    target.report.name if target.report else None for target in by_cluster[cluster]
+                ]
                 errors += [Failure(message=str(error), app=a, cluster=cluster.name) for a in apps]
                 continue
             checked += found

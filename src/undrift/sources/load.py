@@ -2,9 +2,9 @@
 
 from undrift.cluster.connect import Clusters
 from undrift.model.errors import InputError
+from undrift.model.manifest_files import read_files
 from undrift.model.objects import Desired
 from undrift.model.policy import Policy
-from undrift.sources.files import read_files
 from undrift.sources.options import Sources
 from undrift.sources.target import Loaded, Target
 
@@ -19,7 +19,7 @@ def load(sources: Sources, clusters: Clusters, policy: Policy) -> Loaded:
     if sources.files or sources.kustomize:
         parts.append(_local(sources, clusters))
     if sources.names_releases:
-        from undrift.sources.releases import load_releases
+        from undrift.sources.helm.releases import load_releases
 
         parts.append(load_releases(sources, clusters))
     if sources.names_applications:
@@ -57,7 +57,7 @@ def _local(sources: Sources, clusters: Clusters) -> Loaded:
         objects += found
         notes += remarks
     for folder in sources.kustomize:
-        from undrift.sources.kustomize import build
+        from undrift.render.kustomize import build
 
         objects += build(folder)
     cluster = clusters.current()

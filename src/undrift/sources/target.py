@@ -58,7 +58,7 @@ class Target(Struct, frozen=True, kw_only=True):
     ignore: tuple[IgnoreRule, ...] = ()
     known_types: tuple[KnownType, ...] = ()
     # The rest is None for plain files and kustomizations.
-    app: AppReport | None = None
+    report: AppReport | None = None
     tracking: Tracking | None = None
     deployer: Deployer | None = None
     # None for a Helm release too.

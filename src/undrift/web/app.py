@@ -6,9 +6,9 @@ from flask import Flask, abort, g, jsonify, make_response, render_template, requ
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
+from undrift.daemon.logs import log
+from undrift.daemon.view import View
 from undrift.model.errors import UndriftError, bug
-from undrift.watch.logs import log
-from undrift.watch.view import View
 from undrift.web import markup
 from undrift.web.access import Gate, refusal, signing
 from undrift.web.address import is_expected_host

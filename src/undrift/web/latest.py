@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from undrift.watch.view import View
+from undrift.daemon.view import View
 
 T = TypeVar("T")
 

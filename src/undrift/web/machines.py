@@ -5,7 +5,7 @@ import hashlib
 import msgspec
 from flask import Blueprint, Response, request
 
-from undrift.watch.view import View
+from undrift.daemon.view import View
 from undrift.web.latest import Latest
 
 _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from undrift.daemon.view import API_WARNINGS, Freshness
 from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
 from undrift.report.summary import AppSummary, app_summaries, headline, severities
-from undrift.watch.view import API_WARNINGS, Freshness
 
 _STALE_AFTER = timedelta(minutes=10)
 

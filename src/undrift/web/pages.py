@@ -8,13 +8,13 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, g, render_template, request
 
+from undrift.daemon.view import View
 from undrift.model.objects import Ref
 from undrift.model.times import now
 from undrift.report.lines import yaml_lines
 from undrift.report.values import line_diff
 from undrift.scan.checker import Checked
 from undrift.scan.views import desired_view
-from undrift.watch.view import View
 from undrift.web.chart import SPANS, chart
 from undrift.web.commands import Commands
 from undrift.web.ignoring import ignore_rule
@@ -101,7 +101,7 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
     return render_template(
         f"object/{tab}.html",
         resource=checked.report,
-        app=checked.target.app,
+        app=checked.target.report,
         errors=errors_about(checked.report, view.report()),
         tabs=list(tabs),
         tab=tab,
@@ -118,7 +118,7 @@ def _findings(checked: Checked, arguments: Sequence[str]) -> dict[str, Any]:
         "findings": findings,
         "rules": [ignore_rule(checked.ref, drift) for drift in shown],
         "reordered": [drift.difference.form == "order" for drift in shown],
-        "commands": Commands(checked.report, checked.target.app, arguments),
+        "commands": Commands(checked.report, checked.target.report, arguments),
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
-from undrift.watch.view import View
+from undrift.daemon.view import View
 from undrift.web.address import bind, url_of
 from undrift.web.app import application
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from undrift.fetch import archives
 from undrift.model.errors import InputError
 from undrift.model.objects import Object
 from undrift.model.paths import value_at
 from undrift.model.yaml.reader import read_documents
-from undrift.sources.fetch import archives
-from undrift.sources.render.chart import Files, read_chart
-from undrift.sources.render.dependencies import with_dependencies
-from undrift.sources.render.job import Job
+from undrift.sources.argocd.repo_server.chart import Files, read_chart
+from undrift.sources.argocd.repo_server.dependencies import with_dependencies
+from undrift.sources.argocd.repo_server.job import Job
 
 _DEEPEST = 8
 

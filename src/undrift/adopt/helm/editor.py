@@ -26,9 +26,9 @@ from undrift.adopt.text.splice import rewrite
 from undrift.model.objects import Desired, Object, identical
 from undrift.model.paths import ABSENT, format_path, key_text, value_at, with_value
 from undrift.model.yaml.reader import read_documents
-from undrift.sources.render import helm
-from undrift.sources.render.job import Job
-from undrift.sources.render.values import value_files
+from undrift.sources.argocd.repo_server import helm
+from undrift.sources.argocd.repo_server.job import Job
+from undrift.sources.argocd.repo_server.values import value_files
 
 _NO_MANIFEST = "the Application's manifest is not in the checkout"
 

@@ -12,7 +12,7 @@ from undrift.adopt.operations import Place
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, value_at, with_value
 from undrift.model.yaml.scalars import resolve
-from undrift.sources.render.source import Parameter
+from undrift.sources.argocd.repo_server.source import Parameter
 
 _STEP = re.compile(r"((?:[^.\[\\]|\\.)+)|\[([0-9]{1,4})\]")
 

@@ -10,7 +10,7 @@ from undrift.adopt.renders import HASH_SUFFIX
 from undrift.adopt.text.splice import rewrite
 from undrift.model.objects import Object
 from undrift.model.yaml.reader import read_one
-from undrift.sources.kustomize import kustomization_in
+from undrift.render.kustomize import kustomization_in
 
 
 class Overlay:

@@ -8,7 +8,7 @@ from undrift.cluster.base import Cluster
 from undrift.model.errors import RenderError
 from undrift.model.objects import Object
 from undrift.model.policy import IgnoreRule
-from undrift.sources.render.source import Block, Source, typed
+from undrift.sources.argocd.repo_server.source import Block, Source, typed
 
 # `synced`: what Argo CD says is synced. `history`: its last full sync. `target`: it has never
 # synced. `override`: --revision or --checkout, which Argo CD may never have seen.

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from undrift.model.hooks import is_hook
 from undrift.model.objects import Desired, Notice, Ref
 from undrift.model.report import AppReport
 from undrift.sources.argocd.application import Application, Declared
 from undrift.sources.argocd.destinations import Place
+from undrift.sources.argocd.repo_server.job import Rendered
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.argocd.tracking import ArgoTracking
-from undrift.sources.hooks import is_hook
 from undrift.sources.marking import with_labels_overwritten
-from undrift.sources.render.job import Rendered
 from undrift.sources.target import Deployer, Target
 
 
@@ -55,7 +55,7 @@ def assemble(
         objects=tuple(last.values()),
         ignore=(*own_rules, *settings.ignore),
         known_types=settings.known_types,
-        app=report,
+        report=report,
         tracking=tracking,
         deployer=Deployer("argocd-controller", "ServerSideApply=true" in options),
         application=application,

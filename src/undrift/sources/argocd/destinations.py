@@ -10,14 +10,14 @@ from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
 from undrift.cluster.endpoint import Credentials, Endpoint, ExecPlugin
 from undrift.model.errors import ClusterError
+from undrift.model.once import Once
 from undrift.model.policy import ArgoCD
 from undrift.sources.argocd.application import Destination, Wanted
+from undrift.sources.argocd.repo_server.job import Capabilities
+from undrift.sources.argocd.repo_server.source import Block, typed
 from undrift.sources.argocd.secrets import ClusterSecret, Secrets
 from undrift.sources.argocd.settings import Coverage, Settings
-from undrift.sources.once import Once
-from undrift.sources.redact import without_userinfo
-from undrift.sources.render.job import Capabilities
-from undrift.sources.render.source import Block, typed
+from undrift.tools.redact import without_userinfo
 
 IN_CLUSTER_NAME, IN_CLUSTER_SERVER = "in-cluster", "https://kubernetes.default.svc"
 

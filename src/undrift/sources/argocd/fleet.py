@@ -8,31 +8,31 @@ from typing import Self
 from msgspec.structs import replace
 
 from undrift.cluster.connect import Clusters
+from undrift.fetch.cache import key_of
+from undrift.fetch.clone import Clone
+from undrift.fetch.credentials import Keyring
+from undrift.fetch.fetcher import Fetcher
+from undrift.fetch.store import Store
 from undrift.model.errors import RenderError, UndriftError
 from undrift.model.objects import Object
 from undrift.model.paths import value_at
 from undrift.model.policy import Policy
 from undrift.model.report import AppReport, Failure
-from undrift.sources import process
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.application import Application, Basis, Declared, Destination, label_of
 from undrift.sources.argocd.assembly import assemble
 from undrift.sources.argocd.destinations import Destinations, Place
 from undrift.sources.argocd.plan import Planner
 from undrift.sources.argocd.renderer import Renderer, Subject
+from undrift.sources.argocd.repo_server.job import Identity, Rendered
+from undrift.sources.argocd.repo_server.source import Source
+from undrift.sources.argocd.repo_server.tools import NEEDS_SERVER
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.server import Server
 from undrift.sources.argocd.settings import read_settings
-from undrift.sources.fetch.cache import key_of
-from undrift.sources.fetch.clone import Clone
-from undrift.sources.fetch.credentials import Keyring
-from undrift.sources.fetch.fetcher import Fetcher
-from undrift.sources.fetch.store import Store
 from undrift.sources.options import Sources
-from undrift.sources.render.job import Identity, Rendered
-from undrift.sources.render.source import Source
-from undrift.sources.render.tools import NEEDS_SERVER
 from undrift.sources.target import Loaded, Target
+from undrift.tools import process
 
 # Enough to keep the cores busy while some apps wait for the network.
 _WORKERS = min(16, (os.cpu_count() or 1) + 4)
@@ -117,13 +117,13 @@ class Fleet:
         """The target of an Application that changed, but has the same `render_key`."""
         old, declared = target.application, Declared.of(raw)
         assert old
-        assert target.app
+        assert target.report
         basis = old.basis if old.basis == "override" else declared.deployed()[0]
         new = self._application(raw, declared, old.destination, basis, old.sources, old.revisions)
         report = replace(
-            self._report(raw), cluster=target.app.cluster, revision=target.app.revision
+            self._report(raw), cluster=target.report.cluster, revision=target.report.revision
         )
-        return replace(target, application=new, app=report)
+        return replace(target, application=new, report=report)
 
     def subject(self, raw: Object, planner: Planner, fetcher: Fetcher) -> tuple[Basis, Subject]:
         """The Application with its revisions resolved, and what a chart may ask of its cluster."""

@@ -2,14 +2,14 @@
 
 from msgspec import Struct
 
+from undrift.fetch import semver
+from undrift.fetch.clone import Clone
+from undrift.fetch.fetcher import Fetcher, Pin
+from undrift.fetch.git import UnknownRevision
+from undrift.fetch.urls import DIGEST
 from undrift.model.errors import RenderError
 from undrift.sources.argocd.application import Basis, Declared
-from undrift.sources.fetch import semver
-from undrift.sources.fetch.clone import Clone
-from undrift.sources.fetch.fetcher import Fetcher, Pin
-from undrift.sources.fetch.git import UnknownRevision
-from undrift.sources.fetch.urls import DIGEST
-from undrift.sources.render.source import Source
+from undrift.sources.argocd.repo_server.source import Source
 
 
 class Step(Struct, frozen=True):

@@ -9,16 +9,22 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from undrift.fetch.cache import key_of
+from undrift.fetch.checkout import Checkout
+from undrift.fetch.fetcher import Fetcher, Pin, identify
+from undrift.fetch.mirrors import write_tree
+from undrift.fetch.store import Store
 from undrift.model.objects import Desired, Notice, Origin, Ref
 from undrift.model.version import VERSION
 from undrift.sources.argocd.plan import Step
-from undrift.sources.fetch.cache import key_of
-from undrift.sources.fetch.checkout import Checkout
-from undrift.sources.fetch.fetcher import Fetcher, Pin, identify
-from undrift.sources.fetch.mirrors import write_tree
-from undrift.sources.fetch.store import Store
-from undrift.sources.render.job import Capabilities, Identity, Job, Rendered, ToolSettings
-from undrift.sources.render.tools import render
+from undrift.sources.argocd.repo_server.job import (
+    Capabilities,
+    Identity,
+    Job,
+    Rendered,
+    ToolSettings,
+)
+from undrift.sources.argocd.repo_server.tools import render
 
 _PROGRAMS = ("helm", "kustomize", "kubectl")
 

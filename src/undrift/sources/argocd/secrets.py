@@ -6,12 +6,12 @@ import binascii
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
+from undrift.cluster.resources import SECRETS
+from undrift.fetch.credentials import Credentials, RepositorySecret
+from undrift.fetch.urls import try_url, with_scheme
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, annotations_of
-from undrift.sources.fetch.credentials import Credentials, RepositorySecret
-from undrift.sources.fetch.urls import try_url, with_scheme
-from undrift.sources.kinds import SECRETS
-from undrift.sources.once import Once
+from undrift.model.once import Once
 
 _TYPE = "argocd.argoproj.io/secret-type"
 

@@ -6,8 +6,8 @@ from undrift.model.errors import ClusterError, InputError
 from undrift.model.objects import Object
 from undrift.model.paths import value_at
 from undrift.sources.argocd.application import label_of
+from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.settings import Settings
-from undrift.sources.kinds import APPLICATIONS
 from undrift.sources.options import Sources
 from undrift.sources.shards import in_shard
 

@@ -4,10 +4,10 @@ import re
 
 from msgspec import Struct
 
+from undrift.model.hooks import is_hook
 from undrift.model.objects import Object, Ref, annotations_of, labels_of
 from undrift.model.paths import ABSENT, value_at
 from undrift.sources.argocd.settings import Coverage, Settings, comma_separated
-from undrift.sources.hooks import is_hook
 from undrift.sources.marking import is_copy
 from undrift.sources.target import Marks
 

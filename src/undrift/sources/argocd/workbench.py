@@ -5,16 +5,16 @@ from typing import Self
 
 from msgspec import Struct
 
+from undrift.fetch.checkout import seal
+from undrift.fetch.clone import Clone
+from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import InputError
 from undrift.model.objects import Desired, Object
 from undrift.sources.argocd.fleet import Fleet
 from undrift.sources.argocd.plan import Planner
-from undrift.sources.fetch.checkout import seal
-from undrift.sources.fetch.clone import Clone
-from undrift.sources.fetch.fetcher import Fetcher
-from undrift.sources.render import tools, values
-from undrift.sources.render.job import Job, Tool
-from undrift.sources.render.source import Source
+from undrift.sources.argocd.repo_server import tools, values
+from undrift.sources.argocd.repo_server.job import Job, Tool
+from undrift.sources.argocd.repo_server.source import Source
 
 
 class Layout(Struct, frozen=True, kw_only=True):

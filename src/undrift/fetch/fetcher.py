@@ -1,0 +1,137 @@
+"""Gets what one render needs, and records each version that it settled on."""
+
+import contextlib
+import hashlib
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from undrift.fetch import archives
+from undrift.fetch.cache import key_of
+from undrift.fetch.checkout import Checkout
+from undrift.fetch.credentials import Keyring
+from undrift.fetch.store import Store
+from undrift.fetch.urls import DIGEST, Url, parse_url, with_scheme
+from undrift.model.errors import RenderError
+
+_SCHEMES = {
+    "git": ("https", "http", "ssh"),
+    "chart": ("https", "http", "oci"),
+    "artifact": ("oci",),
+    "file": ("https", "http"),
+}
+_CHART_NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
+_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?")
+_REVISION = re.compile(r"(?!-)[^\x00-\x1f\x7f]{0,1000}")
+
+
+class Remote(Struct, frozen=True):
+    """Something to fetch. `revision` may be a branch or a range, and so may move."""
+
+    type: Literal["git", "chart", "artifact", "file"]
+    address: str
+    revision: str = ""
+    chart: str = ""
+    tag_prefix: str = ""
+    pass_credentials: bool = False
+
+    def url(self) -> Url:
+        """Raises RenderError if any part could be taken for an option or a local path."""
+        if not _REVISION.fullmatch(self.revision):
+            raise RenderError(f"{self.revision[:200]!r} is not a revision")
+        if self.type == "chart" and not _CHART_NAME.fullmatch(self.chart):
+            raise RenderError(f"{self.chart[:200]!r} is not the name of a chart")
+        address = with_scheme(self.address) if self.type == "chart" else self.address
+        return parse_url(address, *_SCHEMES[self.type])
+
+
+class Pin(Struct, frozen=True):
+    """What a remote stood for: a commit, a chart's version or a digest."""
+
+    remote: Remote
+    version: str
+
+
+class Fetcher(contextlib.ExitStack):
+    """For one thread. The checkouts and folders that it gives last until it is closed."""
+
+    def __init__(self, store: Store, keyring: Keyring) -> None:
+        super().__init__()
+        self._store, self.keyring, self.limits = store, keyring, store.limits
+        # Those that were found while rendering. A cached render holds only while they stay.
+        self.pins: list[Pin] = []
+
+    def folder(self) -> Path:
+        return Path(self.enter_context(tempfile.TemporaryDirectory(dir=self._store.scratch)))
+
+    def resolve(self, remote: Remote) -> Pin:
+        """Needs no network for a commit, a digest or a chart's exact version."""
+        url, wanted, downloads = remote.url(), remote.revision, self._store.downloads
+        if remote.type == "git":
+            version = self._store.mirrors.resolve(url, self.keyring, wanted, remote.tag_prefix)
+        elif remote.type == "file":
+            version = hashlib.sha256(downloads.file(url)).hexdigest()
+        elif (DIGEST if remote.type == "artifact" else _EXACT_VERSION).fullmatch(wanted):
+            version = wanted
+        elif remote.type == "chart":
+            version = downloads.chart_version(url, self.keyring, remote.chart, wanted or "*")
+        else:
+            version = downloads.artifact_digest(url, self.keyring, wanted or "latest")
+        return Pin(remote, version)
+
+    def follow(self, remote: Remote) -> Pin:
+        """Like `resolve`, for something that a file in the repository names."""
+        self.pins.append(self.resolve(remote))
+        return self.pins[-1]
+
+    def download(self, address: str) -> bytes:
+        return self._store.downloads.file(self.follow(Remote("file", address)).remote.url())
+
+    def checkout(self, pin: Pin) -> Checkout:
+        return self.lease(identify(pin), lambda into: self._fill(pin, into))
+
+    def lease(self, key: str, fill: Callable[[Path], None]) -> Checkout:
+        return self.enter_context(self._store.checkouts.lease(key, fill))
+
+    def archive(self, pin: Pin) -> tuple[bytes, bool]:
+        """The archive of a chart or an artifact, and whether it is a chart."""
+        key, remote, downloads = identify(pin), pin.remote, self._store.downloads
+        if kept := self._store.cache.get(key):
+            return kept[1:], bool(kept[0])
+        if remote.type == "artifact":
+            archive, is_chart = downloads.artifact(remote.url(), self.keyring, pin.version)
+        else:
+            archive, is_chart = (
+                downloads.chart(
+                    remote.url(),
+                    self.keyring,
+                    remote.chart,
+                    pin.version,
+                    pass_credentials=remote.pass_credentials,
+                ),
+                True,
+            )
+        # A proxy's error page must not be kept as a chart.
+        next(archives.members(archive, describe(pin)), None)
+        self._store.cache.put(key, bytes([is_chart]) + archive)
+        return archive, is_chart
+
+    def _fill(self, pin: Pin, into: Path) -> None:
+        if pin.remote.type == "git":
+            self._store.mirrors.extract(pin.remote.url(), self.keyring, pin.version, into)
+        else:
+            archive, is_chart = self.archive(pin)
+            archives.unpack(archive, describe(pin), into, is_chart=is_chart)
+
+
+def identify(pin: Pin) -> str:
+    """Equal for two pins of the same content."""
+    return key_of(pin.remote.type, pin.remote.url().identity, pin.remote.chart, pin.version)
+
+
+def describe(pin: Pin) -> str:
+    return f"{pin.remote.chart or pin.remote.url()} {pin.version}"

@@ -1,0 +1,195 @@
+"""Git repositories, mirrored in the cache. Each is asked for its refs once, and fetched once."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from undrift.fetch import git
+from undrift.fetch.cache import Cache, key_of
+from undrift.fetch.checkout import MOST_BYTES, MOST_FILES
+from undrift.fetch.credentials import Keyring
+from undrift.fetch.urls import Url, parse_url
+from undrift.model.errors import RenderError
+from undrift.model.once import Once
+from undrift.tools.process import Limits, ToolFailed
+
+_ALL_REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_DEEPEST_SUBMODULE = 5
+
+
+class Submodule(Struct, frozen=True):
+    path: str
+    address: str
+    commit: str
+
+
+class Mirrors:
+    """Answers hold for this object's life: make a new one to see new commits."""
+
+    def __init__(self, cache: Cache, limits: Limits) -> None:
+        self._cache, self._limits = cache, limits
+        self._refs, self._fetches = Once[dict[str, str]](), Once[None]()
+        self._short = Once[str]()
+        # A mirror that was made anew must be fetched anew.
+        self._rebuilds = Counter[Path]()
+
+    def resolve(self, url: Url, keyring: Keyring, revision: str, tag_prefix: str = "") -> str:
+        """The commit. A full hash is its own answer, and needs no network."""
+        if git.FULL_SHA.fullmatch(revision.lower()):
+            return revision.lower()
+        if commit := git.pick_commit(self._list(url, keyring), revision, tag_prefix):
+            return commit
+        if not git.SHORT_SHA.fullmatch(revision):
+            raise git.UnknownRevision(url, revision)
+
+        def lengthen() -> str:
+            with self._mirror(url) as mirror:
+                return self._obtain(mirror, url, keyring, revision)
+
+        return self._short.get((url.identity, revision), lengthen)
+
+    def extract(self, url: Url, keyring: Keyring, commit: str, into: Path, depth: int = 0) -> None:
+        """Writes the commit's files, with those of its submodules, into an empty folder."""
+        with self._mirror(url) as mirror:
+            self._obtain(mirror, url, keyring, commit)
+            try:
+                submodules = write_tree(mirror, commit, into, self._limits)
+            except ToolFailed:
+                self._rebuild(mirror)
+                self._obtain(mirror, url, keyring, commit)
+                submodules = write_tree(mirror, commit, into, self._limits)
+        self.add_submodules(url, keyring, submodules, into, depth)
+
+    def add_submodules(
+        self, url: Url, keyring: Keyring, submodules: list[Submodule], into: Path, depth: int = 0
+    ) -> None:
+        for submodule in submodules:
+            place = into / submodule.path
+            try:
+                if depth >= _DEEPEST_SUBMODULE:
+                    raise RenderError("submodules are nested too deeply")
+                if place.resolve() != into.resolve() / submodule.path:
+                    raise RenderError("its folder is a symlink")
+                address = _submodule_url(url, submodule.address)
+                self.extract(address, keyring, submodule.commit, place, depth + 1)
+            except RenderError as error:
+                raise RenderError(f"the submodule {submodule.path}: {error}") from None
+
+    def _list(self, url: Url, keyring: Keyring) -> dict[str, str]:
+        credentials = keyring.find(url)
+
+        def ask() -> dict[str, str]:
+            with git.reaching(url, credentials) as env:
+                said = git.run_git(Path("/"), self._limits, "ls-remote", "--", url.text, env=env)
+            return git.parse_refs(said)
+
+        return self._refs.get((url.identity, credentials), ask)
+
+    def _mirror(self, url: Url) -> contextlib.AbstractContextManager[Path]:
+        return self._cache.folder(key_of("git", url.identity))
+
+    def _obtain(self, mirror: Path, url: Url, keyring: Keyring, sha: str) -> str:
+        """The full hash of the commit, which is then in the mirror."""
+        if commit := find_commit(mirror, sha, self._limits):
+            return commit
+        if not mirror.is_dir():
+            self._rebuild(mirror)
+        key = (url.identity, keyring.find(url), self._rebuilds[mirror])
+        self._fetches.get(key, lambda: self._fetch_all(mirror, url, keyring))
+        if commit := find_commit(mirror, sha, self._limits):
+            return commit
+        if git.FULL_SHA.fullmatch(sha):  # It may be on no branch, as that of a pull request is.
+            with contextlib.suppress(ToolFailed):
+                self._fetch(mirror, url, keyring, f"{sha}:refs/undrift/{sha}")
+        if commit := find_commit(mirror, sha, self._limits):
+            return commit
+        raise git.UnknownRevision(url, sha)
+
+    def _fetch_all(self, mirror: Path, url: Url, keyring: Keyring) -> None:
+        try:
+            self._fetch(mirror, url, keyring, *_ALL_REFS)
+        except ToolFailed:
+            self._list(url, keyring)  # If the server answers, the fault is in the mirror.
+            self._rebuild(mirror)
+            self._fetch(mirror, url, keyring, *_ALL_REFS)
+
+    def _fetch(self, mirror: Path, url: Url, keyring: Keyring, *refs: str) -> None:
+        flags = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
+        with git.reaching(url, keyring.find(url)) as env:
+            env["GIT_DIR"] = str(mirror)
+            git.run_git(mirror, self._limits, "fetch", *flags, "--", url.text, *refs, env=env)
+
+    def _rebuild(self, mirror: Path) -> None:
+        if mirror.is_file():
+            mirror.unlink()
+        shutil.rmtree(mirror, ignore_errors=True)
+        git.run_git(mirror.parent, self._limits, "init", "--quiet", "--bare", "--template=", mirror)
+        self._rebuilds[mirror] += 1
+
+
+def _offline(git_folder: Path, **variables: str) -> dict[str, str]:
+    """Without the user's settings, whose filters a `.gitattributes` could call."""
+    unset = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return git.environment(GIT_DIR=str(git_folder), **unset, **variables)
+
+
+def find_commit(git_folder: Path, revision: str, limits: Limits) -> str | None:
+    if not git_folder.is_dir() or revision.startswith("-"):
+        return None
+    args = ("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+    try:
+        return git.run_git(git_folder, limits, *args, env=_offline(git_folder)).decode().strip()
+    except ToolFailed:
+        return None
+
+
+def write_tree(git_folder: Path, commit: str, into: Path, limits: Limits) -> list[Submodule]:
+    """Writes the files of a commit, and leaves the repository as it is."""
+    with tempfile.TemporaryDirectory(prefix="undrift-") as scratch:
+        env = _offline(git_folder, GIT_INDEX_FILE=f"{scratch}/index", GIT_WORK_TREE=str(into))
+        listing = git.run_git(into, limits, "ls-tree", "-r", "-l", "-z", commit, env=env)
+        entries = [os.fsdecode(line).split("\t", 1) for line in listing.split(b"\0") if line]
+        facts = [(*head.split(), path) for head, path in entries]
+        size = sum(int(size) for *_, size, _ in facts if size.isdigit())
+        if size > MOST_BYTES or len(facts) > MOST_FILES:
+            raise RenderError(
+                f"the commit is larger than {MOST_BYTES >> 30} GiB or has too many files"
+            )
+        git.run_git(into, limits, "read-tree", commit, env=env)
+        git.run_git(into, limits, "checkout-index", "--all", "--force", env=env)
+        links = {path: sha for _, kind, sha, _, path in facts if kind == "commit"}
+        if not links or not any(path == ".gitmodules" for *_, path in facts):
+            return []
+        declared = git.run_git(
+            into,
+            limits,
+            "config",
+            "--no-includes",
+            "-z",
+            "-l",
+            f"--blob={commit}:.gitmodules",
+            env=env,
+        )
+    pairs = (os.fsdecode(entry).partition("\n") for entry in declared.split(b"\0"))
+    settings = {key: value for key, _, value in pairs}
+    return [
+        Submodule(path, settings.get(f"{key.removesuffix('path')}url", ""), links.pop(path))
+        for key, path in settings.items()
+        if key.endswith(".path") and path in links
+    ]
+
+
+def _submodule_url(parent: Url, address: str) -> Url:
+    """A relative address counts from the parent's, and shares the login written in it."""
+    if not address.startswith(("./", "../")):
+        return parse_url(address, "https", "http", "ssh")
+    start = parent.text.removesuffix(parent.path)
+    path = os.path.normpath(f"{parent.path}/{address}")
+    url = parse_url(start + path, parent.scheme)
+    return msgspec.structs.replace(url, login=parent.login)

@@ -1,0 +1,17 @@
+"""The clock that is passed to every timing rule, so that a test can stand in for it."""
+
+import time
+from datetime import UTC, datetime
+
+
+class Clock:
+    def now(self) -> datetime:
+        """The wall time in UTC, for whatever is shown, stored or shared with another process."""
+        return datetime.now(UTC)
+
+    def monotonic(self) -> float:
+        """Seconds that never run backwards, for delays within this process."""
+        return time.monotonic()
+
+
+SYSTEM_CLOCK = Clock()

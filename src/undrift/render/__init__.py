@@ -1,0 +1,1 @@
+"""Runs helm, kustomize and Jsonnet. It knows no deploy tool."""

@@ -1,0 +1,1 @@
+"""What an AppProject permits: repositories, destinations, kinds and sync windows."""

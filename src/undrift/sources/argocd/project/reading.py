@@ -1,0 +1,117 @@
+"""Reads an Application's AppProject as Argo CD sees it, with all that it inherits or is given."""
+
+from msgspec import field
+from msgspec.structs import replace
+
+from undrift.cluster.api import ApiCluster
+from undrift.cluster.errors import ApiError
+from undrift.cluster.resources import CONFIG_MAPS, Resource
+from undrift.fetch.urls import try_url, with_scheme
+from undrift.model.errors import ClusterError
+from undrift.model.objects import labels_of
+from undrift.model.paths import value_at
+from undrift.model.yaml.reader import read_one
+from undrift.sources.argocd.application import Application, Wanted
+from undrift.sources.argocd.project.permissions import Project
+from undrift.sources.argocd.repo_server.source import Block, typed
+from undrift.sources.argocd.secrets import Secrets
+
+_PROJECTS = Resource("argoproj.io", "v1alpha1", "AppProject", "appprojects", True)
+_INHERITED = (
+    "source_repos",
+    "destinations",
+    "cluster_resource_whitelist",
+    "cluster_resource_blacklist",
+    "namespace_resource_whitelist",
+    "namespace_resource_blacklist",
+    "sync_windows",
+)
+
+
+class _Expression(Block, frozen=True):
+    key: str
+    operator: str
+    values: tuple[str, ...] = ()
+
+    def matches(self, labels: dict[str, str]) -> bool:
+        if self.operator in ("Exists", "DoesNotExist"):
+            return (self.key in labels) == (self.operator == "Exists")
+        return (labels.get(self.key) in self.values) == (self.operator == "In")
+
+
+class _Selector(Block, frozen=True):
+    match_labels: dict[str, str] = field(default_factory=dict)
+    match_expressions: tuple[_Expression, ...] = ()
+
+    def matches(self, labels: dict[str, str]) -> bool:
+        expressions = (expression.matches(labels) for expression in self.match_expressions)
+        return self.match_labels.items() <= labels.items() and all(expressions)
+
+
+class _Global(Block, frozen=True):
+    project_name: str = ""
+    label_selector: _Selector = _Selector()
+
+
+def read_project(home: ApiCluster, application: Application) -> Project:
+    """Raises UndriftError if there is no such project, or it cannot be read."""
+    namespace = application.argocd_namespace
+    project, labels = _read(home, namespace, application.project)
+    for rule in _global_rules(home, namespace):
+        if rule.project_name != application.project and rule.label_selector.matches(labels):
+            parent, _ = _read(home, namespace, rule.project_name)
+            lists = {name: getattr(parent, name) for name in _INHERITED if getattr(parent, name)}
+            joined = {
+                name: (*(getattr(project, name) or ()), *more) for name, more in lists.items()
+            }
+            project = replace(project, **joined)
+    return _with_scoped(home, application, project)
+
+
+def _read(home: ApiCluster, namespace: str, name: str) -> tuple[Project, dict[str, str]]:
+    try:
+        live = home.get(_PROJECTS, namespace, name)
+    except ClusterError as error:
+        raise ClusterError(f'cannot read the project "{name}", which limits it: {error}') from None
+    if live is None:
+        raise ClusterError(f'the project "{name}" is not in "{namespace}", so nothing is allowed')
+    body = live.body()
+    return typed(body.get("spec") or {}, Project, f'the project "{name}"'), labels_of(body)
+
+
+def _global_rules(home: ApiCluster, namespace: str) -> tuple[_Global, ...]:
+    try:
+        settings = home.get(CONFIG_MAPS, namespace, "argocd-cm")
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return ()  # The scan has a note that argocd-cm's settings are not applied.
+    text, name = (
+        settings and value_at(settings.body(), ("data", "globalProjects")),
+        "globalProjects in argocd-cm",
+    )
+    return (
+        typed(read_one(text, name) or [], tuple[_Global, ...], name)
+        if isinstance(text, str)
+        else ()
+    )
+
+
+def _with_scoped(home: ApiCluster, application: Application, project: Project) -> Project:
+    """A repository or cluster whose Secret names the project is allowed to it."""
+    place, secrets = application.destination, Secrets(home, application.argocd_namespace)
+    if not all(project.allows_repository(source.repo_url) for source in application.sources):
+        own = (s for s in secrets.repositories() if s.project == application.project)
+        given = {secret.url.identity for secret in own if not secret.template}
+        parsed = {s.repo_url: try_url(with_scheme(s.repo_url)) for s in application.sources}
+        urls = (text for text, url in parsed.items() if url and url.identity in given)
+        project = replace(project, source_repos=(*project.source_repos, *urls))
+    only_scoped = project.permit_only_project_scoped_clusters
+    if only_scoped or not project.allows_destination(place, place.namespace):
+        servers = [s.server for s in secrets.clusters() if s.project == application.project]
+        if place.server in servers and not only_scoped:
+            scoped = Wanted(server=place.server, namespace=place.namespace)
+            project = replace(project, destinations=(*project.destinations, scoped))
+        elif place.server not in servers:
+            project = replace(project, destinations=())
+    return project

@@ -1,0 +1,63 @@
+"""An AppProject's sync windows."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from undrift.model.errors import InputError
+from undrift.model.globs import matches
+from undrift.model.times import parse_duration
+from undrift.sources.argocd.application import Destination
+from undrift.sources.argocd.project.cron import Schedule
+from undrift.sources.argocd.repo_server.source import Block
+
+
+class Window(Block, frozen=True):
+    kind: str = ""
+    schedule: str = ""
+    duration: str = ""
+    time_zone: str = ""
+    manual_sync: bool = False
+    and_operator: bool = False
+    applications: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()
+    clusters: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f'{self.kind} window "{self.schedule}" for {self.duration}'
+
+    def applies_to(self, app: str, destination: Destination) -> bool:
+        tests = (
+            (self.applications, [app]),
+            (self.namespaces, [destination.namespace]),
+            (self.clusters, [name for name in (destination.name, destination.server) if name]),
+        )
+        met = [any(matches(g, n) for g in globs for n in names) for globs, names in tests if globs]
+        return bool(met) and (all(met) if self.and_operator else any(met))
+
+    def is_open(self, moment: datetime) -> bool:
+        """Raises InputError if the window cannot be read."""
+        try:
+            if self.kind not in ("allow", "deny"):
+                raise ValueError("its kind is neither allow nor deny")
+            zone = UTC if self.time_zone in ("", "UTC") else ZoneInfo(self.time_zone)
+            span = parse_duration(self.duration)
+            return Schedule.parse(self.schedule).fired_within(span, moment.astimezone(zone))
+        except (KeyError, OSError):
+            cause = f'the time zone "{self.time_zone}" is not known here'
+        except (ValueError, InputError) as error:
+            cause = str(error)
+        raise InputError(f"its {self} cannot be read: {cause}")
+
+
+def reason_to_wait(windows: Iterable[Window], moment: datetime, *, manual: bool) -> str | None:
+    """None if these windows, which all apply to the app, let it be synced at `moment`."""
+    states = [(window, window.is_open(moment)) for window in windows]
+    denying = [window for window, is_open in states if is_open and window.kind == "deny"]
+    allowing = {window: is_open for window, is_open in states if window.kind == "allow"}
+    if not denying and any(allowing.values()):
+        return None
+    for window in denying or allowing:
+        if not (manual and window.manual_sync):
+            return f"its {window} is {'open' if denying else 'closed'}"
+    return None

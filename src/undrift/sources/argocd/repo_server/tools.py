@@ -1,0 +1,82 @@
+"""Picks the tool for a source, after the overrides that its folder holds, and runs it."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from undrift.model.errors import RenderError
+from undrift.model.yaml.reader import read_one
+from undrift.render.kustomize import kustomization_in
+from undrift.sources.argocd.repo_server import directory, helm, kustomization
+from undrift.sources.argocd.repo_server.job import Job, Rendered, Tool
+from undrift.sources.argocd.repo_server.source import Source, typed
+
+NEEDS_SERVER = (
+    "it uses a config management plugin, which only Argo CD can run: pass --argocd-server URL"
+)
+
+_BLOCKS: tuple[Tool, ...] = ("helm", "kustomize", "directory")
+
+
+def prepare(job: Job) -> tuple[Job, Tool]:
+    """The job with `.argocd-source*.yaml` applied, and the tool that renders it."""
+    if not job.folder.is_dir():
+        raise RenderError(f'the path "{job.source.path}" is not a folder at {job.revision[:12]}')
+    source = job.source
+    for name in (".argocd-source.yaml", f".argocd-source-{job.app.instance}.yaml"):
+        file = job.checkout.locate(name, job.folder_name)
+        if file.is_file():
+            source = _overridden(source, read_one(file.read_bytes(), name) or {}, name)
+    job = replace(job, source=source)
+    tool = _detect(job)
+    return job, "directory" if tool in job.settings.disabled else tool
+
+
+def render(job: Job, *, once: bool = False) -> Rendered:
+    """`once` saves the second render, and so finds no volatile paths."""
+    try:
+        job, tool = prepare(job)
+        if tool == "directory":
+            rendered = directory.render(job)
+        else:
+            rendered = (helm if tool == "helm" else kustomization).render(job, once=once)
+    except OSError as error:
+        raise RenderError(f"cannot read or copy its files: {error.strerror or error}") from None
+    objects = (
+        replace(d, origin=replace(d.origin, revision=job.revision)) for d in rendered.objects
+    )
+    return replace(rendered, objects=tuple(objects))
+
+
+def _overridden(source: Source, patch: Any, name: str) -> Source:
+    plain = msgspec.json.decode(msgspec.json.encode(source))
+    patched = typed(_merge(plain, patch), Source, name)
+    return replace(source, **{block: getattr(patched, block) for block in (*_BLOCKS, "plugin")})
+
+
+def _merge(target: Any, patch: Any) -> Any:
+    """A JSON merge patch."""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(target) if isinstance(target, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = _merge(merged.get(key), value)
+    return merged
+
+
+def _detect(job: Job) -> Tool:
+    source, plain = job.source, Source()
+    if source.plugin is not None:
+        raise RenderError(NEEDS_SERVER)
+    named = [block for block in _BLOCKS if getattr(source, block) != getattr(plain, block)]
+    if len(named) > 1:
+        raise RenderError(f"its source has both {named[0]} and {named[1]} settings: keep one")
+    if named:
+        return named[0]
+    if "kustomize" not in job.settings.disabled and kustomization_in(job.folder):
+        return "kustomize"
+    return "helm" if (job.folder / "Chart.yaml").exists() else "directory"

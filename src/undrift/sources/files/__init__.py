@@ -1,0 +1,1 @@
+"""Plain manifests and local kustomizations as a source of desired state."""

@@ -1,0 +1,1 @@
+"""Helm releases as a source of desired state."""

@@ -1,0 +1,1 @@
+"""Runs other programs within limits, and redacts what they print."""

@@ -1,0 +1,48 @@
+"""Keeps credentials, and the input that a tool quotes, out of error messages."""
+
+import re
+from collections.abc import Iterable
+
+from undrift.compare.masking import USERINFO
+from undrift.model.errors import RenderError
+from undrift.model.report import MASK
+from undrift.tools.process import ToolFailed
+
+# The ways in which helm, kustomize and their parsers print the data that they choked on.
+_QUOTED_INPUT = [
+    (re.compile(pattern, re.DOTALL), replacement)
+    for pattern, replacement in (
+        (r"(trouble configuring builtin \w+) with config: `.*`", r"\1"),
+        (r"(?m)^# Warning: [^\n]*", ""),
+        (r"(?<= )'[^'\n]*\n.*|\[patch: \".*", MASK),
+        (r"(?:map\[|\[\]interface ?\{\}\{|\{\"|&\{).*[\]}]", MASK),
+        (r"(?:\[[\d ]+\] )?(has invalid utf8 bytes).*", r"\1"),
+        (r"(literal sources?:?) .*?(?=, expected|$)", rf"\1 {MASK}"),
+        (r"(!!\w+|cannot decode \S+) `[^`]*`", rf"\1 {MASK}"),
+        (r"(anchor) '[^\n]*' (referenced|value)", rf"\1 {MASK} \2"),
+        (r"apiVersion: \S+\s+\S+:.*", MASK),
+        # It is advice for whoever runs helm by hand.
+        (r"Use --debug flag to render out invalid YAML", ""),
+    )
+]
+_SHORTEST_SECRET = 4
+
+
+def without_userinfo(text: str) -> str:
+    """`text` with the user and password taken out of every URL in it."""
+    return USERINFO.sub(r"\1", text)
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(set(secrets), key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, MASK)
+    return without_userinfo(text)
+
+
+def redacted(failure: ToolFailed, secrets: Iterable[str] = ()) -> RenderError:
+    """The failure without `secrets`, and without whatever data the tool quoted."""
+    said = without_secrets(failure.said, secrets)
+    for pattern, replacement in _QUOTED_INPUT:
+        said = pattern.sub(replacement, said)
+    return RenderError(str(ToolFailed(failure.what, said)))

@@ -1,0 +1,23 @@
+import itertools
+
+import pytest
+
+from tests.daemon.helpers import Argo
+from tests.support.repos import serving
+from tests.support.space import Space
+
+_namespaces = (f"watch-{n}" for n in itertools.count())
+
+
+@pytest.fixture
+def argo(space):
+    with serving(space.folder / "server") as server:
+        yield Argo(space, server.repository())
+
+
+@pytest.fixture
+def remote(second_plane, tmp_path):
+    """A space in the cluster that a test may stop."""
+    namespace = next(_namespaces)
+    second_plane.kubectl("create", "namespace", namespace)
+    return Space(second_plane, namespace, tmp_path)
