@@ -5,7 +5,7 @@ import random
 import threading
 from collections.abc import Collection, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -27,6 +27,9 @@ from undrift.compare.schema import Shape
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
 from undrift.model.paths import with_value
+
+# What a deletion does to dependents: deletes them afterwards, deletes them first, or keeps them.
+Propagation = Literal["Background", "Foreground", "Orphan"]
 
 _WORKERS = 8
 # Spread, so that a daemon's watches do not all end at once.
@@ -265,15 +268,16 @@ class ApiCluster:
         *,
         uid: str | None,
         resource_version: str | None,
+        propagation: Propagation = "Background",
         dry_run: bool = False,
     ) -> None:
-        """Fails with 409 if the object is no longer the one that `uid` and the version name."""
+        """Deletes an object. Fails with 409 if its uid or version is not the one given."""
         guards = {"uid": uid, "resourceVersion": resource_version}
         options = {
             "apiVersion": "v1",
             "kind": "DeleteOptions",
             "preconditions": {field: value for field, value in guards.items() if value},
-            "propagationPolicy": "Background",
+            "propagationPolicy": propagation,
             # Where there is a body, the server reads no option from the query.
             "dryRun": ["All"] if dry_run else [],
         }

@@ -16,7 +16,7 @@ _REREAD_SECONDS = 60
 _FAILURE_SECONDS = 2
 
 
-class Proof(Struct, frozen=True):
+class Auth(Struct, frozen=True):
     """An Authorization header and a client certificate. Either may be empty."""
 
     authorization: str = ""
@@ -24,7 +24,7 @@ class Proof(Struct, frozen=True):
     key: bytes = b""
 
     def __repr__(self) -> str:
-        return "Proof(***)"
+        return "Auth(***)"
 
 
 class Login:
@@ -33,10 +33,10 @@ class Login:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._lock = threading.Lock()
-        self._proof, self._failure, self._expiry = Proof(), "", 0.0
+        self._proof, self._failure, self._expiry = Auth(), "", 0.0
 
-    def proof(self, rejected: Proof | None = None) -> Proof:
-        """Of many threads that report the same `rejected` proof, only the first renews it."""
+    def auth(self, rejected: Auth | None = None) -> Auth:
+        """Of many threads that report the same `rejected` auth, only the first renews it."""
         with self._lock:
             if time.time() >= self._expiry or (rejected is self._proof and not self._failure):
                 try:
@@ -48,7 +48,7 @@ class Login:
                 raise ClusterError(f'cannot log in to "{self._endpoint.name}": {self._failure}')
             return self._proof
 
-    def _obtain(self) -> tuple[Proof, float]:
+    def _obtain(self) -> tuple[Auth, float]:
         given = self._endpoint.credentials
         certificate = given.certificate or _read(given.certificate_file, "client certificate")
         key = given.key or _read(given.key_file, "client key")
@@ -60,10 +60,10 @@ class Login:
             from undrift.cluster.plugin import run_plugin
 
             issued = run_plugin(given.plugin, self._endpoint)
-            return Proof(_bearer(issued.token), issued.certificate, issued.key), issued.expiry
+            return Auth(_bearer(issued.token), issued.certificate, issued.key), issued.expiry
         rotates = given.token_file or given.certificate_file
         expiry = time.time() + _REREAD_SECONDS if rotates else math.inf
-        return Proof(authorization, certificate, key), expiry
+        return Auth(authorization, certificate, key), expiry
 
     def _token(self) -> str:
         given = self._endpoint.credentials

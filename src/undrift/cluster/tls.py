@@ -7,14 +7,14 @@ import ssl
 from collections.abc import Iterator
 from pathlib import Path
 
-from undrift.cluster.credentials import Proof
+from undrift.cluster.credentials import Auth
 from undrift.cluster.endpoint import Endpoint
 from undrift.model.errors import ClusterError
 
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
 
 
-def tls_context(endpoint: Endpoint, proof: Proof) -> ssl.SSLContext:
+def tls_context(endpoint: Endpoint, auth: Auth) -> ssl.SSLContext:
     # Not create_default_context: from Python 3.13 its strict mode refuses many a cluster's CA.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     # Go trusts any certificate that it is given, whether or not it is a root.
@@ -26,8 +26,8 @@ def tls_context(endpoint: Endpoint, proof: Proof) -> ssl.SSLContext:
         _trust(context, endpoint)
     else:
         context.load_default_certs()
-    if proof.certificate:
-        _present(context, endpoint, proof)
+    if auth.certificate:
+        _present(context, endpoint, auth)
     return context
 
 
@@ -41,9 +41,9 @@ def _trust(context: ssl.SSLContext, endpoint: Endpoint) -> None:
         ) from None
 
 
-def _present(context: ssl.SSLContext, endpoint: Endpoint, proof: Proof) -> None:
+def _present(context: ssl.SSLContext, endpoint: Endpoint, auth: Auth) -> None:
     try:
-        with _as_file(proof.certificate + b"\n" + proof.key) as path:
+        with _as_file(auth.certificate + b"\n" + auth.key) as path:
             # Without a password to try, OpenSSL would prompt for one.
             context.load_cert_chain(path, password=b"")
     except OSError:

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from undrift.cluster.addresses import is_loopback, proxy_for, server_url
 from undrift.cluster.connections import Connections, Headers, NotConnected, Response
-from undrift.cluster.credentials import Login, Proof
+from undrift.cluster.credentials import Login, Auth
 from undrift.cluster.endpoint import Endpoint, Impersonation
 from undrift.cluster.errors import ApiError, NoReply, ReplyTooLarge, refusal
 from undrift.cluster.tls import tls_context
@@ -136,24 +136,24 @@ class Transport:
         raise error from None
 
     def _authenticated(self, request: Request, read: Callable[[Response], T]) -> T:
-        proof = self._login.proof() if self._login else Proof()
+        auth = self._login.auth() if self._login else Auth()
         try:
-            return self._attempt(request, proof, read)
+            return self._attempt(request, auth, read)
         except ApiError as error:
             if error.status != 401 or not self._login:
                 raise
-            renewed = self._login.proof(rejected=proof)
-            if renewed == proof:
+            renewed = self._login.auth(rejected=auth)
+            if renewed == auth:
                 raise
         return self._attempt(request, renewed, read)
 
-    def _attempt(self, request: Request, proof: Proof, read: Callable[[Response], T]) -> T:
+    def _attempt(self, request: Request, auth: Auth, read: Callable[[Response], T]) -> T:
         query = urlencode({name: value for name, value in request.query.items() if value})
         target = f"{request.path}?{query}" if query else request.path
         seconds = self.endpoint.timeout or None
-        headers = self._headers(request, proof)
+        headers = self._headers(request, auth)
         try:
-            response = self._pool(proof).send(
+            response = self._pool(auth).send(
                 request.method, target, headers, request.body, seconds
             )
             self._reached = True
@@ -169,16 +169,16 @@ class Transport:
                 request, ValueError("it is cut short, or not from a Kubernetes API server")
             )
 
-    def _headers(self, request: Request, proof: Proof) -> Headers:
+    def _headers(self, request: Request, auth: Auth) -> Headers:
         usual = {"Accept": "application/json", "User-Agent": f"undrift/{VERSION}"}
         if not self._local:
             usual["Accept-Encoding"] = "gzip"
-        if proof.authorization:
-            usual["Authorization"] = proof.authorization
+        if auth.authorization:
+            usual["Authorization"] = auth.authorization
         return [*{**usual, **request.headers}.items(), *self._impersonation]
 
-    def _pool(self, proof: Proof) -> Connections:
-        key = (proof.certificate, proof.key)
+    def _pool(self, auth: Auth) -> Connections:
+        key = (auth.certificate, auth.key)
         with self._lock:
             if self._closed.is_set():
                 raise ClusterError(f"the connection to {self.label} was closed")
@@ -186,7 +186,7 @@ class Transport:
                 # The previous certificate's requests may still be under way; older ones are not.
                 for old in list(self._connections)[:-1]:
                     self._connections.pop(old).close()
-                tls = tls_context(self.endpoint, proof) if self._url.scheme == "https" else None
+                tls = tls_context(self.endpoint, auth) if self._url.scheme == "https" else None
                 name = self.endpoint.tls_server_name
                 self._connections[key] = Connections(self._url, self._proxy, tls, name)
             return self._connections[key]
