@@ -8,7 +8,7 @@ from msgspec import Struct
 from undrift.compare.catalogue import catalogue
 from undrift.compare.difference import Difference
 from undrift.compare.gaps import gaps_for
-from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry, FieldSet, Ownership, step_of
+from undrift.compare.ownership import Entry, FieldSet, Ownership, step_of
 from undrift.compare.patterns import any_glob, parse_pattern
 from undrift.compare.schema import ANY
 from undrift.compare.tables import load_table
@@ -22,10 +22,11 @@ UNDRIFT = "undrift"
 
 
 class _Names(Struct, frozen=True, rename="camel"):
-    deployers: tuple[str, ...]
+    deployers: dict[str, tuple[str, ...]]
     people: tuple[str, ...]
     may_deploy: tuple[str, ...]
     controllers: tuple[str, ...]
+    generic: tuple[str, ...]
 
 
 @cache
@@ -52,12 +53,28 @@ def actor_named(manager: str, policy: Policy) -> Actor:
 @lru_cache(maxsize=4096)
 def _built_in_actor(manager: str) -> Actor:
     names = _names()
-    if manager == UNDRIFT or any_glob(names.deployers, manager):
+    if manager == UNDRIFT or _deploy_tool(manager):
         return "deployer"
     if any_glob(names.people, manager):
         return "person"
     controllers = (*names.controllers, *(glob for e in catalogue() for glob in e.managers))
     return "controller" if any_glob(controllers, manager) else "unknown"
+
+
+@lru_cache(maxsize=4096)
+def _deploy_tool(manager: str) -> str | None:
+    tools = _names().deployers
+    return next((tool for tool, globs in tools.items() if any_glob(globs, manager)), None)
+
+
+def _same_tool(one: str, other: str) -> bool:
+    return (_deploy_tool(one) or one) == (_deploy_tool(other) or other)
+
+
+def is_uncatalogued(manager: str, policy: Policy) -> bool:
+    """Whether the name is of no known tool, or is one that many programs share."""
+    actor = actor_named(manager, policy)
+    return actor == "unknown" or (actor == "controller" and manager in _names().generic)
 
 
 class Attribution:
@@ -81,6 +98,17 @@ class Attribution:
         if self._may_deploy(entry) and entry is self.deployer:
             return "deployer"
         return named
+
+    def is_machine(self, entry: Entry) -> bool:
+        """Whether a program wrote the entry that is neither a person's tool nor a deployer."""
+        return not entry.is_servers and self.actor(entry) in ("controller", "unknown")
+
+    def is_other_deployer(self, entry: Entry) -> bool:
+        """Whether the entry is of a deploy tool other than the one that deploys this object."""
+        if entry.manager == UNDRIFT or self.actor(entry) != "deployer":
+            return False
+        own = self.deployer.manager if self.deployer else self._deployed_by
+        return own is not None and not _same_tool(own, entry.manager)
 
     def owners(self, difference: Difference) -> list[Entry]:
         """Those that are no deployer come first. A deletion or a reordering leaves no record."""
@@ -114,8 +142,15 @@ class Attribution:
         entries = [e for e in self.ownership.entries if not e.subresource and e.manager != UNDRIFT]
         known = [e for e in entries if actor_named(e.manager, self._policy) == "deployer"]
         # Argo CD writes an Application's status, which does not make it that object's deployer.
-        if deploying := [e for e in known if self._applies(e) or self._share(e)]:
-            return max(deploying, key=lambda e: (self._applies(e), e.time or ""))
+        deploying = [e for e in known if self._applies(e) or self._share(e)]
+        if self._deployed_by:
+            # A Helm release is written under the name of whichever program embeds Helm.
+            named = [e for e in deploying if _same_tool(e.manager, self._deployed_by)]
+            deploying = named or [e for e in deploying if self._share(e)]
+        if deploying:
+            return max(
+                deploying, key=lambda e: (self._share(e) > 0, self._applies(e), e.time or "")
+            )
         if self._deployed_by:
             return None
         shares = {e: self._share(e) for e in entries if not _edits_by_hand(e.manager)}
@@ -131,7 +166,7 @@ class Attribution:
         """Whether a field with no owner can be trusted never to have had one."""
         entries = [e for e in self.ownership.entries if not e.subresource]
         version = self._declared["apiVersion"]
-        if any(e.manager == BEFORE_FIRST_APPLY or e.api_version != version for e in entries):
+        if any(e.is_servers or e.api_version != version for e in entries):
             return False
         # With the deployer's entry deleted, others may still own a little of what Git declares.
         spec = self._declared.get("spec")

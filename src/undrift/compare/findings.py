@@ -4,15 +4,18 @@ import hashlib
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.compare.difference import Difference, present
 from undrift.compare.gaps import gaps_for
+from undrift.compare.inside import leaves
 from undrift.compare.judge import Explained, Standing
 from undrift.compare.masking import Mask
-from undrift.compare.ownership import BEFORE_FIRST_APPLY
+from undrift.compare.ownership import ANCIENT_CHANGES
 from undrift.compare.patterns import covers
 from undrift.compare.severity import severity_of
 from undrift.compare.sides import Sides
+from undrift.compare.writers import Writer, writer_of
 from undrift.model.objects import Ref, identical
 from undrift.model.paths import ABSENT, format_path, is_within, key_text
 from undrift.model.report import Explanation, Finding, FindingType
@@ -25,12 +28,17 @@ class Drift(Struct, frozen=True, kw_only=True):
     difference: Difference
     # The value that a heal should leave: the desired one, sparing what is explained inside it.
     wanted: Any
+    writer: Writer
     # False if Git says nothing here, so that `wanted` is ABSENT or only a default.
     declared: bool
     # Defaults that differ only because of this finding, and must change with it.
     follows: tuple[Difference, ...] = ()
     # Owned by a deployer or by nobody, so the server itself may have made it of Git's manifest.
     doubtful: bool = False
+    # `wanted` holds a value that differs between renders, so it must never be written.
+    volatile: bool = False
+    # For each kind of object that might hand this field to a controller, why it could not be read.
+    unread: tuple[str, ...] = ()
 
 
 def finding_id(cluster: str, ref: Ref, path: str) -> str:
@@ -48,32 +56,37 @@ class Findings:
         owners = sides.attribution.owners(difference)
         actors = [sides.attribution.actor(owner) for owner in owners]
         declared = sides.declares(difference)
+        parts = list(leaves(replace(difference, desired=standing.wanted)))
+        writer = writer_of(sides, owners, parts)
+        named = [owner for owner in owners if owner.manager != ANCIENT_CHANGES]
         path = format_path(difference.path)
         # A member's index moves when others come and go; its value does not.
         place = format_path(difference.unit or ()) if difference.form == "member" else path
         desired, live = self._shown(difference, standing.wanted)
         finding = Finding(
             id=finding_id(sides.context.cluster, sides.ref, place),
-            type=_type(difference, declared, by_deployer=set(actors) == {"deployer"}),
+            type=_type(difference, declared, by_deployer=writer is Writer.DEPLOYER),
             severity=severity_of(sides.ref, difference),
             path=path,
             desired=desired,
             live=live,
-            manager=owners[0].manager if owners else None,
-            managers=tuple(dict.fromkeys(owner.manager for owner in owners)),
-            actor=actors[0] if actors else "unknown",
-            time=owners[0].time if owners else None,
+            manager=named[0].manager if named else None,
+            managers=tuple(dict.fromkeys(owner.manager for owner in named)),
+            actor=sides.attribution.actor(named[0]) if named else "unknown",
+            time=named[0].time if named else None,
         )
         kept = covers(gaps_for(sides.ref.group, sides.ref.kind).kept, difference.trail)
         return Drift(
             finding=finding,
             difference=difference,
             wanted=standing.wanted,
+            writer=writer,
             declared=declared,
+            volatile=any(map(sides.holds_volatile, parts)),
             follows=tuple(d for d in defaults if _depends(d, difference)),
             doubtful=not kept
             and all(
-                actor == "deployer" or owner.manager == BEFORE_FIRST_APPLY
+                actor == "deployer" or owner.is_servers
                 for owner, actor in zip(owners, actors, strict=True)
             ),
         )

@@ -42,6 +42,18 @@ def nodes(here: Difference) -> Iterator[Difference]:
             yield from nodes(part)
 
 
+def leaves(here: Difference) -> Iterator[Difference]:
+    """The items and fields inside `here` that came, went or changed."""
+    if identical(here.desired, here.live):
+        return
+    if here.one_sided or not _opens(here):
+        yield here
+        return
+    parts = map(here.field, here.field_names) if here.holds(dict) else _items(here)
+    for part in parts:
+        yield from leaves(part)
+
+
 def _opens(here: Difference) -> bool:
     """A list item that only one side has stands or falls whole."""
     whole_item = here.one_sided and not isinstance(here.path[-1], str)

@@ -11,6 +11,8 @@ from undrift.model.paths import Key, Path, Step, key_text
 
 # The server gives this manager all that had no owner at an object's first server-side apply.
 BEFORE_FIRST_APPLY = "before-first-apply"
+# The server merges an object's oldest entries into this one when there are more than ten.
+ANCIENT_CHANGES = "ancient-changes"
 
 FieldSet = dict[str, Any]
 
@@ -24,6 +26,11 @@ class Entry(Struct, frozen=True, eq=False):
     api_version: str
     time: str | None
     fields: FieldSet
+
+    @property
+    def is_servers(self) -> bool:
+        """Whether the server made the entry up, so that it does not say who wrote its fields."""
+        return self.manager in (BEFORE_FIRST_APPLY, ANCIENT_CHANGES)
 
     @property
     def writes_status(self) -> bool:

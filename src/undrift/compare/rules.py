@@ -10,8 +10,7 @@ from undrift.compare.difference import Difference, present
 from undrift.compare.gaps import gaps_for
 from undrift.compare.harmless import Harmless, harmless_at
 from undrift.compare.ignore import ignored_paths, near_misses, rules_for
-from undrift.compare.inside import sparing
-from undrift.compare.keys import keyed
+from undrift.compare.inside import leaves, sparing
 from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry
 from undrift.compare.patterns import any_glob, covers
 from undrift.compare.schema import ANY
@@ -123,24 +122,30 @@ class Rules:
             return self._randomly_named(difference) if source.volatile else None
         if source.masked and (difference.path[0] == "data" or _is_argocd_mask(difference.desired)):
             return Why("masked", "Argo CD's API masks the value, so it is not comparable")
-        if source.volatile and _lookup(self._volatile, difference.desired_path or difference.path):
+        if self._sides.is_volatile(difference.desired_path or difference.path) and (
+            not self._edited_by_hand(difference)
+        ):
             return Why("volatile", "the value differs between two renders")
         return None
+
+    def _edited_by_hand(self, difference: Difference) -> bool:
+        """The last writer of an unkeyed list owns all of it, and may have changed another part."""
+        sides = self._sides
+        actors = {sides.attribution.actor(e) for e in sides.attribution.owners(difference)}
+        if actors != {"person"}:
+            return False
+        unit = difference.unit or difference.path
+        whole = Difference(unit, sides.at(sides.desired, unit), sides.at(sides.live, unit), ANY)
+        return all(map(sides.holds_volatile, leaves(whole)))
 
     def _randomly_named(self, difference: Difference) -> Why | None:
         """In a map or list whose very keys differ between renders, the deployer's are expected."""
         attribution = self._sides.attribution
-        if _lookup(self._volatile, (difference.desired_path or difference.path)[:-1]) and all(
+        if self._sides.is_volatile((difference.desired_path or difference.path)[:-1]) and all(
             attribution.actor(owner) == "deployer" for owner in attribution.owners(difference)
         ):
             return Why("volatile", "the keys here differ between two renders")
         return None
-
-    @cached_property
-    def _volatile(self) -> dict[Path, str]:
-        sides = self._sides
-        paths = (("data", *p[1:]) if p[:1] == ("stringData",) else p for p in sides.source.volatile)
-        return {keyed(sides.desired, path, sides.shape): "volatile" for path in paths}
 
     def _emptied_by_argocd(self, difference: Difference) -> Why | None:
         sides, path = self._sides, difference.path

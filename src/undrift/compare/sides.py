@@ -10,11 +10,12 @@ from undrift.compare.attribution import Attribution
 from undrift.compare.canonical import canonical, without_defaults
 from undrift.compare.difference import Difference
 from undrift.compare.ignore import Select
+from undrift.compare.keys import keyed
 from undrift.compare.known_types import KnownType
 from undrift.compare.ownership import Ownership
 from undrift.compare.schema import Shape
 from undrift.model.objects import Desired, Object, Ref
-from undrift.model.paths import ABSENT, Key, Path
+from undrift.model.paths import ABSENT, Key, Path, is_within
 from undrift.model.policy import IgnoreRule, Policy
 
 
@@ -82,6 +83,22 @@ class Sides:
     def attribution(self) -> Attribution:
         ownership = Ownership(self._managed_fields())
         return Attribution(ownership, self.written, self.context.policy, self.context.deployed_by)
+
+    @cached_property
+    def _volatile(self) -> list[Path]:
+        paths = (("data", *p[1:]) if p[:1] == ("stringData",) else p for p in self.source.volatile)
+        return [keyed(self.desired, path, self.shape) for path in paths]
+
+    def is_volatile(self, path: Path) -> bool:
+        """Whether the desired value at `path` differs between renders."""
+        return any(is_within(path, volatile) for volatile in self._volatile)
+
+    def holds_volatile(self, difference: Difference) -> bool:
+        """Whether the desired value, or any part of it, differs between renders."""
+        path = difference.desired_path or difference.path
+        return difference.desired is not ABSENT and any(
+            is_within(path, volatile) or is_within(volatile, path) for volatile in self._volatile
+        )
 
     def declares(self, difference: Difference) -> bool:
         """False where the desired value is absent, or only a default."""

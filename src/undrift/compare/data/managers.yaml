@@ -1,22 +1,20 @@
 # Globs over manager names. A name is self-declared, so none of these excuses a difference alone.
 
+# Each deploy tool, with the names under which it writes.
 deployers:
-  - argocd-controller
-  - argocd-application-controller
-  - argocd-applicationset-controller
-  - helm
-  - helm-controller
-  - kustomize-controller
-  - Terraform
-  - terraform-provider-*
-  - pulumi-kubernetes*
-  - pulumi-resource-kubernetes
-  - configsync.gke.io
-  - fleetagent
-  - kapp
-  - kluctl
-  - tanka
-  - timoni
+  Argo CD: [argocd-controller, argocd-application-controller]
+  ApplicationSet: [argocd-applicationset-controller]
+  Helm: [helm]
+  Flux's helm-controller: [helm-controller]
+  Flux's kustomize-controller: [kustomize-controller]
+  Terraform: [Terraform, HashiCorp, terraform-provider-*]
+  Pulumi: [pulumi-kubernetes*, pulumi-resource-kubernetes]
+  Config Sync: [configsync.gke.io]
+  Fleet: [fleetagent]
+  kapp: [kapp]
+  Kluctl: [kluctl]
+  Tanka: [tanka]
+  Timoni: [timoni]
 
 # Tools that a person drives. A client that names no manager is recorded by its User-Agent.
 people:
@@ -41,3 +39,7 @@ mayDeploy: [kubectl, kubectl-client-side-apply, kubectl-create]
 
 # Known controllers that need no entry in controllers.yaml.
 controllers: [kube-apiserver, kube-scheduler, kubelet, cloud-controller-manager, vpa-*]
+
+# Names that many unrelated programs share, since they are only the name of a binary or a library.
+# An entry in controllers.yaml for one of these says nothing about the other programs.
+generic: [manager, controller, operator, agent, webhook, provider, main, unknown, Go-http-client]

@@ -1,0 +1,50 @@
+"""Says whose change a finding is, which decides who may revert it."""
+
+import enum
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from undrift.compare.attribution import is_uncatalogued
+from undrift.compare.difference import Difference
+from undrift.compare.ownership import Entry, Ownership
+from undrift.compare.sides import Sides
+from undrift.model.policy import Policy
+
+
+class Writer(enum.Enum):
+    """Who made a change. A writer that left no record, as of a deletion, counts as a machine."""
+
+    PERSON = enum.auto()
+    # The deployer of this object, or undrift.
+    DEPLOYER = enum.auto()
+    OTHER_DEPLOYER = enum.auto()
+    # It changed or removed only what Git declares.
+    MACHINE_CHANGED = enum.auto()
+    # It wrote something of which Git says nothing, perhaps beside changes in one unkeyed list.
+    MACHINE_ADDED = enum.auto()
+
+
+def writer_of(sides: Sides, owners: Sequence[Entry], parts: Iterable[Difference]) -> Writer:
+    """Of several owners, the one whose change is the riskiest to revert decides."""
+    attribution = sides.attribution
+    actors = {attribution.actor(owner) for owner in owners}
+    if not actors or not actors <= {"person", "deployer"}:
+        return Writer.MACHINE_CHANGED if all(map(sides.declares, parts)) else Writer.MACHINE_ADDED
+    if any(map(attribution.is_other_deployer, owners)):
+        return Writer.OTHER_DEPLOYER
+    return Writer.PERSON if "person" in actors else Writer.DEPLOYER
+
+
+def controller_signs(managed_fields: Iterable[Any], policy: Policy) -> frozenset[str]:
+    """The managers of one live object that write its status or hold a finalizer on it.
+
+    A manager that the catalogue has is left out, since anyone can borrow its name.
+    """
+    ownership = Ownership(managed_fields)
+    return frozenset(
+        entry.manager
+        for entry in ownership.entries
+        if (entry.writes_status or ownership.find(entry, ("metadata", "finalizers")) is not None)
+        and not entry.is_servers
+        and is_uncatalogued(entry.manager, policy)
+    )
