@@ -1,0 +1,123 @@
+"""The `App` protocol: all that the rest of undrift may ask about one deployed unit."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from msgspec import Struct
+
+from undrift.cluster.base import Cluster
+from undrift.model.objects import Desired, Object, Ref
+from undrift.sources.session import Session
+
+if TYPE_CHECKING:
+    from undrift.sources.write_policy import WritePolicy
+
+# Where the desired state came from. `deployed` is what the deployer last applied or found in
+# sync, `undeployed` is the goal of an app that was never deployed, and `chosen` is the user's own
+# choice, such as files or `--revision`.
+Basis = Literal["deployed", "undeployed", "chosen"]
+# The deployer's own verdict on one object. `extra` is live, and no longer desired.
+Verdict = Literal["synced", "differs", "extra", "unknown"]
+
+
+class AppRef(Struct, frozen=True, order=True):
+    """Names one app. `type` is its source's, and `name` is as in reports, or empty for files."""
+
+    type: str
+    name: str = ""
+
+
+class AppStatus(Struct, frozen=True, kw_only=True):
+    """The app's state when it was loaded. A write needs `App.write_policy`, which reads afresh."""
+
+    basis: Basis = "chosen"
+    # A release is under way, so differences are to be expected for now.
+    deploying: bool = False
+    # The deployer itself reverts the fields that it declares.
+    reverts: bool = False
+    # The app allows the daemon to heal it, and to prune it.
+    self_heal: bool = True
+    prune: bool = False
+    # What to tell whoever is about to heal it.
+    cautions: tuple[str, ...] = ()
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """What the deployer recorded about the very revision that was rendered."""
+
+    # The deployer calls the whole app in sync.
+    synced: bool
+    objects: Mapping[Ref, Verdict]
+
+
+class Method(Struct, frozen=True):
+    """The manager that deploys an object, and by which kind of apply."""
+
+    manager: str
+    server_side: bool = False
+    last_applied: bool = False
+
+
+class ObjectOptions(Struct, frozen=True, kw_only=True):
+    """How the deployer treats one object."""
+
+    # None for files, whose deployer shows only in the live objects.
+    method: Method | None = None
+    # Objects of a lower wave are deployed first.
+    wave: int = 0
+    # The mark that forbids deleting it, in words, such as "the sync option Prune=false".
+    keep: str | None = None
+    propagation: Literal["Background", "Foreground", "Orphan"] = "Background"
+
+
+class Home(Struct, frozen=True):
+    """The object that stands for an app, such as its Application. Events about the app go there."""
+
+    cluster: Cluster
+    api_version: str
+    ref: Ref
+    uid: str
+    # Where its deployer runs.
+    deployer_namespace: str
+
+
+class App(Protocol):
+    """Immutable and thread-safe. A method that reads raises UndriftError if it cannot."""
+
+    @property
+    def ref(self) -> AppRef: ...
+
+    @property
+    def session(self) -> Session:
+        """The run that loaded it."""
+
+    @property
+    def status(self) -> AppStatus: ...
+
+    @property
+    def record(self) -> Record | None:
+        """None if the deployer keeps none for this revision, which contradicts nothing."""
+
+    @property
+    def home(self) -> Home | None: ...
+
+    def object_options(self, obj: Object) -> ObjectOptions:
+        """The options of a desired or a live object, from its own marks and the app's."""
+
+    def write_policy(self, *, automatic: bool) -> "WritePolicy":
+        """Reads what the deployer allows at this moment. `automatic` is for the daemon."""
+
+    def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
+        """What the deployer would make before this object, though Git does not declare it."""
+
+    def upcoming(self) -> Sequence[Desired]:
+        """Renders the newer revision that awaits its deployment. Empty if none does."""
+
+    def render_afresh(self) -> Sequence[Desired] | None:
+        """Renders the same revision without any cache. None if the app uses no cache."""
+
+    def deployed_once(self, ref: Ref, live: Object) -> bool:
+        """Whether this app's deployer made this orphan, under this name and in this namespace.
+
+        Its marks alone prove nothing, because a backup tool or a person can copy them.
+        """

@@ -1,0 +1,15 @@
+"""What one run gives to every source."""
+
+from msgspec import Struct
+
+from undrift.cluster.connect import Clusters
+from undrift.model.policy import Policy
+from undrift.sources.options import Sources
+
+
+class Session(Struct, frozen=True, eq=False):
+    """The sources that the user named, the way to the clusters, and the policy."""
+
+    sources: Sources
+    clusters: Clusters
+    policy: Policy

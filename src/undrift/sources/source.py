@@ -1,0 +1,67 @@
+"""The `Source` protocol: one deploy tool. `registry` lists the implementations."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
+
+from undrift.cluster.base import Cluster
+from undrift.model.objects import Object, Ref
+from undrift.sources.app import AppRef
+from undrift.sources.options import Sources
+from undrift.sources.session import Session
+from undrift.sources.target import Loaded
+
+if TYPE_CHECKING:
+    from undrift.sources.watching import SourceWatcher, WatchContext
+    from undrift.sources.write_policy import WritePolicy
+
+
+class Claimant(Struct, frozen=True, kw_only=True):
+    """An existing app that has a claim on an object."""
+
+    ref: AppRef
+    # How a message names it, such as `the Application "shop"`.
+    title: str
+    # If its deployer reverts edits whatever a hold says: that fact, and how to stop it.
+    reverts: str | None = None
+
+
+class AppIndex(Protocol):
+    """All apps of one tool, those that the user did not name too.
+
+    It reads only when asked, and keeps what it has read, so make a new one for each decision.
+    Each method raises UndriftError if it cannot read what it needs.
+    """
+
+    def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
+        """The app that the marks on `live` name, if that app exists."""
+
+    def listing(self, cluster: Cluster, ref: Ref, live: Object) -> Sequence[Claimant]:
+        """The apps whose own records say that they want this object."""
+
+    def undo_policy(self, cluster: Cluster, app: str) -> "WritePolicy":
+        """What the app of this name allows now, for a write that rests on no render of it."""
+
+    def connect(self, server: str) -> Cluster | None:
+        """The cluster at this address, by the tool's own credentials for it."""
+
+
+class Source(Protocol):
+    """Importing one must be cheap, because every command imports them all."""
+
+    @property
+    def type(self) -> str:
+        """The `type` of its apps, in `AppRef` and in reports."""
+
+    def is_named(self, sources: Sources) -> bool:
+        """Whether the user asked for any of its apps."""
+
+    def load(self, session: Session) -> Loaded:
+        """Raises UndriftError if nothing matches. An app that fails is in the result's errors."""
+
+    def watch(self, session: Session, context: "WatchContext") -> "SourceWatcher":
+        """Raises UndriftError if the source cannot be used at all."""
+
+    def index(self, session: Session, home: Cluster) -> AppIndex | None:
+        """The tool's apps, as recorded in the cluster `home`. None for files, which have none."""
