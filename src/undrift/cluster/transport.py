@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from undrift.cluster.addresses import is_loopback, proxy_for, server_url
 from undrift.cluster.connections import Connections, Headers, NotConnected, Response
-from undrift.cluster.credentials import Login, Auth
+from undrift.cluster.credentials import Auth, Login
 from undrift.cluster.endpoint import Endpoint, Impersonation
 from undrift.cluster.errors import ApiError, NoReply, ReplyTooLarge, refusal
 from undrift.cluster.tls import tls_context
@@ -153,9 +153,7 @@ class Transport:
         seconds = self.endpoint.timeout or None
         headers = self._headers(request, auth)
         try:
-            response = self._pool(auth).send(
-                request.method, target, headers, request.body, seconds
-            )
+            response = self._pool(auth).send(request.method, target, headers, request.body, seconds)
             self._reached = True
             if not 200 <= response.status < 300:
                 self._refused(request, response)

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from undrift.model.objects import Desired, Object, Ref, labels_of
+from undrift.model.objects import Desired, Object, Ref, annotations_of, labels_of
 from undrift.model.paths import with_value
 
 # Controllers make these with the labels or annotations of another object, and set no owner.
@@ -27,3 +27,20 @@ def with_labels_overwritten(desired: Desired, marks: dict[str, str]) -> Desired:
             manifest = with_value(desired.manifest, ("metadata", "labels", key), value)
             desired = replace(desired, manifest=manifest)
     return desired
+
+
+def is_kept_by_helm(obj: Object) -> bool:
+    return str(annotations_of(obj).get("helm.sh/resource-policy")).strip().lower() == "keep"
+
+
+def helm_keep_mark(obj: Object) -> str | None:
+    """Helm's mark against deletion in words, if the object has it."""
+    return "the annotation helm.sh/resource-policy: keep" if is_kept_by_helm(obj) else None
+
+
+def sync_wave(obj: Object) -> int:
+    """The order that a manifest asks for, which counts whoever deploys it."""
+    try:
+        return int(annotations_of(obj).get("argocd.argoproj.io/sync-wave", 0))
+    except (TypeError, ValueError):
+        return 0

@@ -8,6 +8,7 @@ from msgspec import Struct
 from undrift.cluster.base import Cluster
 from undrift.model.objects import Object, Ref
 from undrift.sources.app import AppRef
+from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
 from undrift.sources.session import Session
 from undrift.sources.target import Loaded
@@ -51,11 +52,24 @@ class Source(Protocol):
     """Importing one must be cheap, because every command imports them all."""
 
     @property
-    def type(self) -> str:
-        """The `type` of its apps, in `AppRef` and in reports."""
+    def types(self) -> tuple[str, ...]:
+        """The types of its apps, as in `AppRef` and in reports."""
+
+    @property
+    def flags(self) -> tuple[Flag, ...]: ...
+
+    @property
+    def names_own_cluster(self) -> bool:
+        """Whether an app says where it deploys, so that `--context` says only where the app is."""
 
     def is_named(self, sources: Sources) -> bool:
         """Whether the user asked for any of its apps."""
+
+    def check(self, sources: Sources) -> None:
+        """Raises InputError if its flags contradict each other, or would have no effect."""
+
+    def home_namespace(self, sources: Sources) -> str | None:
+        """Where the tool runs, and so where a daemon keeps its Lease. None if it runs nowhere."""
 
     def load(self, session: Session) -> Loaded:
         """Raises UndriftError if nothing matches. An app that fails is in the result's errors."""

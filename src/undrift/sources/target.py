@@ -6,10 +6,16 @@ from typing import TYPE_CHECKING, Protocol
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
 from undrift.compare.known_types import KnownType
-from undrift.model.objects import Desired, Object, Ref
-from undrift.model.policy import IgnoreRule
+from undrift.model.objects import Desired, Object, Ref, identical
+from undrift.model.policy import IgnoreRule, Policy
 from undrift.model.report import AppReport, Failure
+from undrift.sources.app import App
+from undrift.sources.options import Sources
+from undrift.sources.plain import PlainApp
+from undrift.sources.session import Session
 
 if TYPE_CHECKING:
     from undrift.sources.argocd.application import Application
@@ -50,6 +56,7 @@ class Deployer(Struct, frozen=True):
 class Target(Struct, frozen=True, kw_only=True):
     """One unit of desired state: the files given, a Helm release or an Application."""
 
+    app: App = PlainApp(session=Session(Sources(), Clusters(ClusterOptions()), Policy()))
     cluster: Cluster
     # For a namespaced manifest that names none.
     namespace: str
@@ -69,6 +76,20 @@ class Target(Struct, frozen=True, kw_only=True):
     hooks: tuple[Desired, ...] = ()
     # Why `objects` may lack something that its authors mean to keep.
     incomplete: str | None = None
+
+    def desires_same(self, other: "Target") -> bool:
+        """Whether both ask the same of the cluster, whatever the state of their app."""
+        if self._frame() != other._frame() or len(self.objects) != len(other.objects):
+            return False
+        return self.objects is other.objects or all(
+            ours == theirs and identical(ours.manifest, theirs.manifest)
+            for ours, theirs in zip(self.objects, other.objects, strict=True)
+        )
+
+    def _frame(self) -> object:
+        home = self.app.home
+        place = (self.app.ref, home and home.uid, self.cluster, self.namespace)
+        return place, self.ignore, self.known_types, self.tracking, self.deployer, self.incomplete
 
 
 class Loaded(Struct, frozen=True, kw_only=True):

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from undrift.model.objects import Ref
 
+# On the object that stands for an app, it stops the daemon from healing that app.
+PAUSE_ANNOTATION = "undrift/pause"
+
 Action = Literal["patch", "create", "delete"]
 Ground = Literal[
     # The app was deleted, edited or deployed again since it was compared.

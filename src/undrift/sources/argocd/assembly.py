@@ -7,16 +7,19 @@ from msgspec.structs import replace
 from undrift.model.hooks import is_hook
 from undrift.model.objects import Desired, Notice, Ref
 from undrift.model.report import AppReport
+from undrift.sources.argocd.app import CONTROLLER, ArgoApp
 from undrift.sources.argocd.application import Application, Declared
 from undrift.sources.argocd.destinations import Place
 from undrift.sources.argocd.repo_server.job import Rendered
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.argocd.tracking import ArgoTracking
 from undrift.sources.marking import with_labels_overwritten
+from undrift.sources.session import Session
 from undrift.sources.target import Deployer, Target
 
 
 def assemble(
+    session: Session,
     application: Application,
     report: AppReport,
     declared: Declared,
@@ -50,6 +53,7 @@ def assemble(
             last[ref] = with_labels_overwritten(desired, tracking.marks(ref).labels)
     own_rules = (rule.as_ignore_rule() for rule in declared.spec.ignore_differences)
     return Target(
+        app=ArgoApp.of(session, application, place.cluster, list(last.values())),
         cluster=place.cluster,
         namespace=namespace,
         objects=tuple(last.values()),
@@ -57,7 +61,7 @@ def assemble(
         known_types=settings.known_types,
         report=report,
         tracking=tracking,
-        deployer=Deployer("argocd-controller", "ServerSideApply=true" in options),
+        deployer=Deployer(CONTROLLER, "ServerSideApply=true" in options),
         application=application,
         hooks=hooks,
         incomplete=next(_gaps(application, renders), None),

@@ -19,6 +19,7 @@ from undrift.model.paths import value_at
 from undrift.model.policy import Policy
 from undrift.model.report import AppReport, Failure
 from undrift.sources.argocd import selection
+from undrift.sources.argocd.app import ArgoApp
 from undrift.sources.argocd.application import Application, Basis, Declared, Destination, label_of
 from undrift.sources.argocd.assembly import assemble
 from undrift.sources.argocd.destinations import Destinations, Place
@@ -31,6 +32,7 @@ from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.server import Server
 from undrift.sources.argocd.settings import read_settings
 from undrift.sources.options import Sources
+from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target
 from undrift.tools import process
 
@@ -43,6 +45,7 @@ class Fleet:
 
     def __init__(self, sources: Sources, clusters: Clusters, policy: Policy) -> None:
         self._sources, self._clusters, self._policy = sources, clusters, policy.argocd
+        self._session = Session(sources, clusters, policy)
         self._store = Store(self._policy)
         limits = self._store.limits
         clone = Clone(sources.checkout, limits) if sources.checkout else None
@@ -123,7 +126,8 @@ class Fleet:
         report = replace(
             self._report(raw), cluster=target.report.cluster, revision=target.report.revision
         )
-        return replace(target, application=new, report=report)
+        app = ArgoApp.of(self._session, new, target.cluster, target.objects)
+        return replace(target, app=app, application=new, report=report)
 
     def subject(self, raw: Object, planner: Planner, fetcher: Fetcher) -> tuple[Basis, Subject]:
         """The Application with its revisions resolved, and what a chart may ask of its cluster."""
@@ -155,7 +159,9 @@ class Fleet:
                 raw, declared, place
             )
             report = replace(report, revision=",".join(filter(None, application.revisions)) or None)
-            target = assemble(application, report, declared, renders, place, self.settings)
+            target = assemble(
+                self._session, application, report, declared, renders, place, self.settings
+            )
         except Exception as error:  # Whatever one app holds, the others must still be checked.
             message = f"{report.name}: {_explain(error)}"
             failure = Failure(message=message, app=report.name, cluster=report.cluster)

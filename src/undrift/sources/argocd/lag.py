@@ -5,6 +5,11 @@ from undrift.model.paths import value_at
 from undrift.model.times import parse_time
 
 
+def is_syncing(raw: Object) -> bool:
+    phase = value_at(raw, ("status", "operationState", "phase"))
+    return raw.get("operation") is not None or phase in ("Running", "Terminating")
+
+
 def status_lags(raw: Object) -> bool:
     """Whether `status.sync` predates the last sync, or a change of destination.
 

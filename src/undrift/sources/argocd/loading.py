@@ -1,20 +1,20 @@
 """Loads the Applications that the user named, once."""
 
-from undrift.cluster.connect import Clusters
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.objects import Object
-from undrift.model.policy import Policy
 from undrift.model.report import Failure
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.application import Declared
 from undrift.sources.argocd.fleet import Fleet
 from undrift.sources.options import Sources
+from undrift.sources.session import Session
 from undrift.sources.target import Loaded
 
 
-def load_applications(sources: Sources, clusters: Clusters, policy: Policy) -> Loaded:
+def load_applications(session: Session) -> Loaded:
     """Raises InputError if no Application matches."""
-    with Fleet(sources, clusters, policy) as fleet:
+    sources = session.sources
+    with Fleet(sources, session.clusters, session.policy) as fleet:
         found, notes = fleet.select()
         missing = selection.missing(found, sources)
         if not found:

@@ -59,6 +59,10 @@ class Coverage:
         self._excluded, self._included = excluded, included
         self._answers: dict[tuple[str, str], bool] = dict.fromkeys(_NEVER_KINDS, False)
 
+    def __eq__(self, other: object) -> bool:
+        filters = self._excluded, self._included
+        return isinstance(other, Coverage) and filters == (other._excluded, other._included)
+
     def covers(self, group: str, kind: str) -> bool:
         if (group, kind) not in self._answers:
             self._answers[group, kind] = (

@@ -1,0 +1,103 @@
+"""Finds the Applications that have a claim on an object, whether or not the user named them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from undrift.cluster.base import Cluster
+from undrift.model.errors import ClusterError
+from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.model.once import Once
+from undrift.model.paths import value_at
+from undrift.sources.app import AppRef
+from undrift.sources.argocd import selection
+from undrift.sources.argocd.application import Wanted, label_of
+from undrift.sources.argocd.destinations import Destinations
+from undrift.sources.argocd.kinds import APPLICATIONS
+from undrift.sources.argocd.secrets import Secrets
+from undrift.sources.argocd.settings import Settings, read_settings
+from undrift.sources.argocd.source import APPLICATION
+from undrift.sources.argocd.tracking import TRACKING_ID, application_named
+from undrift.sources.argocd.write_policy import activity_objections
+from undrift.sources.options import Sources
+from undrift.sources.session import Session
+from undrift.sources.source import Claimant
+from undrift.sources.write_policy import AppWide, WritePolicy
+
+
+class ApplicationIndex:
+    """An `AppIndex`."""
+
+    def __init__(self, session: Session, home: Cluster) -> None:
+        self._session, self._home = session, home
+        self._namespace = session.sources.argocd_namespace
+        self._applications = Once[Object | None]()
+
+    def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
+        instance = self._instance(ref, live) if self._is_installed else None
+        raw = self._read(*application_named(instance, self._namespace)) if instance else None
+        return self._claimant(raw) if raw else None
+
+    def listing(self, cluster: Cluster, ref: Ref, live: Object) -> Sequence[Claimant]:
+        return [self._claimant(raw) for raw in self._wanting.get(ref, ())]
+
+    def undo_policy(self, cluster: Cluster, app: str) -> WritePolicy:
+        namespace, _, name = app.rpartition("/")
+        raw = self._read(namespace or self._namespace, name) if self._is_installed else None
+        return AppWide(tuple(activity_objections(raw)) if raw else ())
+
+    def connect(self, server: str) -> Cluster:
+        secrets, session = Secrets(self._home, self._namespace), self._session
+        destinations = Destinations(session.clusters, secrets, Settings(), session.policy.argocd)
+        return destinations.find(Wanted(server=server)).cluster
+
+    @cached_property
+    def _is_installed(self) -> bool:
+        return bool(self._home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind))
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return read_settings(self._home, self._namespace)
+
+    @cached_property
+    def _wanting(self) -> dict[Ref, list[Object]]:
+        """The Applications by each object that their status lists and does not want pruned."""
+        if not self._is_installed:
+            return {}
+        everything = Sources(all_apps=True, argocd_namespace=self._namespace)
+        found: dict[Ref, list[Object]] = {}
+        for raw in selection.list_applications(self._home, everything, self._settings)[0]:
+            listed = value_at(raw, ("status", "resources"))
+            for item in listed if isinstance(listed, list) else ():
+                if isinstance(item, dict) and not item.get("requiresPruning"):
+                    parts = (item.get(key) or "" for key in ("group", "kind", "namespace", "name"))
+                    found.setdefault(Ref(*parts), []).append(raw)
+        return found
+
+    def _instance(self, ref: Ref, live: Object) -> str | None:
+        instance, _, rest = str(annotations_of(live).get(TRACKING_ID, "")).partition(":")
+        if rest.startswith(f"{ref.group}/{ref.kind}:") and rest.endswith(f"/{ref.name}"):
+            return instance
+        if labels_of(live) and self._settings.tracking_method == "label":
+            return labels_of(live).get(self._settings.instance_label)
+        return None
+
+    def _read(self, namespace: str, name: str) -> Object | None:
+        def read() -> Object | None:
+            reading = self._home.read(APPLICATIONS, [(namespace, name)])
+            for reason in reading.failures.values():
+                raise ClusterError(reason)
+            return next((live.whole() for live in reading.objects.values()), None)
+
+        return self._applications.get((namespace, name), read)
+
+    def _claimant(self, raw: Object) -> Claimant:
+        name, reverts = label_of(raw, self._namespace), None
+        automated = value_at(raw, ("spec", "syncPolicy", "automated"))
+        if value_at(automated, ("selfHeal",)) is True and automated.get("enabled") is not False:
+            reverts = (
+                f'the Application "{name}" has self-heal on, so Argo CD will revert any field that '
+                "Git declares, whatever the hold: "
+                f"stop it with `argocd app set {name} --self-heal=false`"
+            )
+        ref = AppRef(APPLICATION, name)
+        return Claimant(ref=ref, title=f'the Application "{name}"', reverts=reverts)

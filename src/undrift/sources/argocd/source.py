@@ -1,0 +1,99 @@
+"""`--app`, `--all-apps` and the flags that go with them."""
+
+from typing import TYPE_CHECKING
+
+from undrift.cluster.base import Cluster
+from undrift.model.errors import InputError
+from undrift.sources.flags import Flag
+from undrift.sources.options import Sources
+from undrift.sources.session import Session
+from undrift.sources.source import AppIndex
+from undrift.sources.target import Loaded
+
+if TYPE_CHECKING:
+    from undrift.sources.watching import SourceWatcher, WatchContext
+
+APPLICATION = "application"
+
+
+class ArgoCDSource:
+    """A `Source`."""
+
+    types = (APPLICATION,)
+    flags = (
+        Flag(
+            spellings=("--app",),
+            field="apps",
+            metavar="[NS/]NAME",
+            role="name",
+            help="An Argo CD Application.",
+        ),
+        Flag(spellings=("--all-apps",), field="all_apps", role="choose", help="Every Application."),
+        Flag(
+            spellings=("--project",),
+            field="projects",
+            metavar="NAME",
+            role="choose",
+            help="Only Applications of this project.",
+        ),
+        Flag(
+            spellings=("-l", "--selector"),
+            field="selector",
+            metavar="LABELS",
+            role="choose",
+            help="Only Applications with these labels.",
+        ),
+        Flag(
+            spellings=("--argocd-namespace",),
+            field="argocd_namespace",
+            metavar="NS",
+            role="setting",
+            help="Where Argo CD runs.",
+        ),
+        Flag(
+            spellings=("--argocd-server",),
+            field="argocd_server",
+            metavar="URL",
+            role="setting",
+            help="Take desired state from Argo CD's API.",
+        ),
+        Flag(
+            spellings=("--revision",),
+            field="revision",
+            metavar="REV",
+            role="setting",
+            help="Compare this commit, not the synced one.",
+        ),
+    )
+    names_own_cluster = True
+
+    def is_named(self, sources: Sources) -> bool:
+        return sources.names_applications
+
+    def check(self, sources: Sources) -> None:
+        if sources.checkout and sources.argocd_server:
+            raise InputError(
+                "Argo CD's API cannot render a local clone: drop --checkout or --argocd-server"
+            )
+        given = {"--revision": sources.revision, "--argocd-server": sources.argocd_server}
+        for flag, value in given.items():
+            if value and not self.is_named(sources):
+                raise InputError(f"{flag} applies to Applications: pass --app NAME or --all-apps")
+
+    def home_namespace(self, sources: Sources) -> str:
+        return sources.argocd_namespace
+
+    def load(self, session: Session) -> Loaded:
+        from undrift.sources.argocd.loading import load_applications
+
+        return load_applications(session)
+
+    def watch(self, session: Session, context: "WatchContext") -> "SourceWatcher":
+        from undrift.sources.argocd.watcher import ApplicationWatcher
+
+        return ApplicationWatcher(session, context)
+
+    def index(self, session: Session, home: Cluster) -> AppIndex:
+        from undrift.sources.argocd.index import ApplicationIndex
+
+        return ApplicationIndex(session, home)

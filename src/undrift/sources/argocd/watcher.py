@@ -1,0 +1,256 @@
+"""Follows Argo CD Applications as they come, change and go."""
+
+import contextlib
+import threading
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from undrift.cluster.api import ApiCluster
+from undrift.cluster.base import Listing
+from undrift.cluster.live import Live
+from undrift.cluster.reflector import Reflector, Scope
+from undrift.cluster.watch import Event
+from undrift.model.errors import UndriftError
+from undrift.model.objects import Object
+from undrift.model.paths import value_at
+from undrift.model.report import Failure
+from undrift.sources.argocd import selection
+from undrift.sources.argocd.application import label_of
+from undrift.sources.argocd.fleet import Fleet
+from undrift.sources.argocd.kinds import APPLICATIONS
+from undrift.sources.session import Session
+from undrift.sources.shards import in_shard
+from undrift.sources.target import Loaded, Target
+from undrift.sources.watching import WatchContext, by_app
+
+# So that one slow repository does not hold up every other app.
+_BATCHES_AT_ONCE = 4
+_FIRST_RETRY_SECONDS = 2
+
+
+class ApplicationWatcher:
+    """A `SourceWatcher`.
+
+    At each interval it reads Argo CD's settings, and renders the apps that follow a branch or
+    whose cluster is out of reach. An app that failed is tried sooner.
+    """
+
+    def __init__(self, session: Session, context: WatchContext) -> None:
+        sources, home, interval = session.sources, session.clusters.current(), context.interval
+        assert isinstance(home, ApiCluster)
+        self._sources, self._sink, self._threads = sources, context.sink, context.threads
+        self._interval, self._clock = interval, context.clock
+        self._is_unreachable = context.is_unreachable
+        with contextlib.ExitStack() as on_failure:
+            fleet = on_failure.enter_context(Fleet(sources, session.clusters, session.policy))
+            self._fleet, self._notes = fleet, tuple(fleet.select()[1])
+            on_failure.pop_all()
+        self._settings, self._settings_error = fleet.settings, ""
+        self._settings_lock = threading.Lock()
+        named = {text.rpartition("/")[0] or sources.argocd_namespace for text in sources.apps}
+        only_named = bool(named) and not sources.all_apps
+        self._reflector = Reflector(
+            home,
+            APPLICATIONS,
+            self,
+            context.threads,
+            namespaces=named if only_named else {sources.argocd_namespace, *named},
+            wide=not only_named,
+            labels=sources.selector,
+        )
+        self.has_synced = False
+        # All below is guarded by this condition.
+        self._state = threading.Condition()
+        self._stopped = False
+        self._live: dict[str, Live] = {}
+        self._changed: set[str] = set(self._sink.names())
+        self._stale: set[str] = set()
+        self._batches: list[set[str]] = []
+        # What each app was last rendered from.
+        self._keys: dict[str, object] = {}
+        self._pause: float = _FIRST_RETRY_SECONDS
+        self._retry_at = self._refresh_at = self._clock.monotonic() + interval
+
+    def run(self) -> None:
+        self._reflector.start()
+        with self._state:
+            while not self._stopped:
+                if not self._reflector.pending:
+                    self._step()
+                self._state.wait(
+                    max(1, min(self._retry_at, self._refresh_at) - self._clock.monotonic())
+                )
+
+    def stop(self) -> None:
+        self._reflector.stop()
+        with self._state:
+            self._stopped = True
+            self._state.notify()
+        self._fleet.close()
+
+    def reload(self, target: Target) -> str | None:
+        """A render depends on more than the Application: on settings, and on what CRDs exist."""
+        name = target.app.ref.name
+        with self._state:
+            if name not in self._live or name in self._changed.union(*self._batches):
+                return "its Application has just changed"
+            batch, raws = {name}, [self._live[name].whole()]
+            self._batches.append(batch)
+        self._render(batch, raws)
+        return next(iter(self._settings.notes), None)
+
+    def is_changing(self, target: Target) -> bool:
+        """The sink is told at once, by `mark_rendering`."""
+        return False
+
+    def listed(self, scope: Scope, listing: Listing) -> None:
+        with self._state:
+            old = [name for name, live in self._live.items() if scope in (None, live.namespace)]
+            for name in old:
+                del self._live[name]
+            self._changed.update(old)
+            for live in listing.items:
+                self._note(live, exists=True)
+            self._state.notify()
+
+    def changed(self, event: Event) -> None:
+        assert event.live
+        with self._state:
+            self._note(event.live, exists=event.type != "DELETED")
+            self._state.notify()
+
+    def health_changed(self) -> None:
+        with self._state:
+            self._state.notify()
+
+    def _note(self, live: Live, *, exists: bool) -> None:
+        head = {"metadata": {"name": live.name, "namespace": live.namespace}}
+        name = label_of(head, self._sources.argocd_namespace)
+        if in_shard(name, self._sources.shard):
+            self._changed.add(name)
+            self._live[name] = live
+            if not exists:
+                del self._live[name]
+
+    def _step(self) -> None:
+        ticks = self._add_due()
+        busy = set[str]().union(*self._batches)
+        names = set() if self._reflector.errors else (self._changed | self._stale) - busy
+        if len(self._batches) >= _BATCHES_AT_ONCE:
+            names = set()
+        raws = self._needing_render(names)
+        if raws or ticks:
+            batch = set(raws)
+            self._batches.append(batch)
+            self._threads.spawn("render", lambda: self._render(batch, list(raws.values())))
+        self._set_status()
+        self.has_synced = not self._batches
+
+    def _add_due(self) -> bool:
+        """Whether the settings must be read again."""
+        moment = self._clock.monotonic()
+        ticks, retries = moment >= self._refresh_at, moment >= self._retry_at
+        if not (ticks or retries):
+            return False
+        self._retry_at = moment + self._interval
+        self._refresh_at = moment + self._interval if ticks else self._refresh_at
+        for name in self._keys:
+            latest = self._sink.latest(name)
+            if not (latest and latest.targets) or (ticks and self._may_move(latest.targets[0])):
+                self._stale.add(name)
+        return ticks or bool(self._settings_error)
+
+    def _may_move(self, target: Target) -> bool:
+        pinned = target.app.status.basis == "deployed"
+        return (
+            not pinned or bool(self._sources.argocd_server) or self._is_unreachable(target.cluster)
+        )
+
+    def _needing_render(self, names: Collection[str]) -> dict[str, Object]:
+        """Settles the apps that need no render, and returns the others."""
+        parts: dict[str, Loaded | None] = {}
+        raws, outdated = {}, []
+        for name in names:
+            raw = self._live[name].whole() if name in self._live else None
+            latest = self._sink.latest(name)
+            if raw is None or not self._fleet.selects(raw):
+                self._keys.pop(name, None)
+                parts.update({name: None} if latest else {})
+            elif self._keys.get(name) != self._key(raw):
+                raws[name] = raw
+                outdated.append(name)
+            elif name in self._stale:
+                raws[name] = raw
+            elif latest and latest.targets:
+                target = self._fleet.restate(latest.targets[0], raw)
+                assert target.report
+                parts[name] = replace(latest, targets=(target,), apps=(target.report,))
+        self._changed.difference_update(names)
+        self._stale.difference_update(names)
+        self._sink.update(parts)
+        self._sink.mark_rendering(outdated)
+        return raws
+
+    def _key(self, raw: Object) -> object:
+        """A new sync of the same revision can still deploy something else."""
+        synced = value_at(raw, ("status", "operationState", "finishedAt"))
+        return self._fleet.render_key(raw), raw["metadata"].get("uid"), synced
+
+    def _render(self, batch: set[str], raws: list[Object]) -> None:
+        try:
+            settings_changed = self._refresh()
+            parts = by_app(self._fleet.load(raws)) if raws else {}
+        except Exception:
+            # The healer outlives this, and an app that stays in a batch is never rendered again.
+            with self._state:
+                self._batches.remove(batch)
+            raise
+        with self._state:
+            self._batches.remove(batch)
+            if self._stopped:
+                return
+            names = (label_of(raw, self._sources.argocd_namespace) for raw in raws)
+            self._keys.update(zip(names, map(self._key, raws), strict=True))
+            if settings_changed:
+                self._stale.update(self._live.keys() - batch)
+                self._sink.mark_rendering(list(self._stale))
+            self._sink.update(parts)
+            self._set_status()
+            if self._settings_error or any(part.errors for part in parts.values()):
+                self._retry_at = min(self._retry_at, self._clock.monotonic() + self._pause)
+                self._pause = min(2 * self._pause, self._interval)
+            elif parts:
+                self._pause = _FIRST_RETRY_SECONDS
+            self._state.notify()
+
+    def _refresh(self) -> bool:
+        """Whether the settings changed. If ignore rules are lost from sight, no app is trusted."""
+        with self._settings_lock:
+            old = self._settings, self._settings_error
+            try:
+                self._fleet.refresh()
+                lost = () if self._settings.notes else self._fleet.settings.notes
+                self._settings_error = next(iter(lost), "")
+            except UndriftError as error:
+                self._settings_error = str(error)
+            if not self._settings_error:
+                self._settings = self._fleet.settings
+            return not self._settings_error and old != (self._settings, "")
+
+    def _set_status(self) -> None:
+        error = next(map(str, self._reflector.errors), self._settings_error)
+        missing = {} if error else self._missing()
+        errors = tuple(Failure(message=message, app=app) for app, message in missing.items())
+        notes = (*self._notes, *self._settings.notes)
+        self._sink.set_status(Loaded(errors=errors, notes=notes), error)
+
+    def _missing(self) -> dict[str, str]:
+        """Of the apps that were named, those of this shard that do not exist."""
+        namespace, known = self._sources.argocd_namespace, set(self._keys).union(*self._batches)
+        return {
+            text: message
+            for text, message in selection.missing([], self._sources).items()
+            if (name := text.removeprefix(f"{namespace}/")) not in known
+            and in_shard(name, self._sources.shard)
+        }

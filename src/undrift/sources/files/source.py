@@ -1,0 +1,77 @@
+"""`-f` and `-k`. All that they name is one app, which has no name."""
+
+from typing import TYPE_CHECKING
+
+from undrift.cluster.base import Cluster
+from undrift.model.manifest_files import read_files
+from undrift.model.objects import Desired
+from undrift.sources.flags import Flag
+from undrift.sources.options import Sources
+from undrift.sources.plain import FILES, PlainApp
+from undrift.sources.session import Session
+from undrift.sources.target import Loaded, Target
+
+if TYPE_CHECKING:
+    from undrift.sources.watching import SourceWatcher, WatchContext
+
+
+class FilesSource:
+    """A `Source`."""
+
+    types = (FILES.type,)
+    flags = (
+        Flag(
+            spellings=("-f", "--filename"),
+            field="files",
+            metavar="PATH",
+            is_path=True,
+            role="name",
+            help="A file, a folder or - for stdin.",
+        ),
+        Flag(
+            spellings=("-k", "--kustomize"),
+            field="kustomize",
+            metavar="DIR",
+            is_path=True,
+            role="name",
+            help="A kustomization.",
+        ),
+    )
+    names_own_cluster = False
+
+    def is_named(self, sources: Sources) -> bool:
+        return bool(sources.files or sources.kustomize)
+
+    def check(self, sources: Sources) -> None:
+        """Any mix of files and kustomizations is valid."""
+
+    def home_namespace(self, sources: Sources) -> None:
+        return None
+
+    def load(self, session: Session) -> Loaded:
+        return load_files(session, session.sources.files, session.sources.kustomize)
+
+    def watch(self, session: Session, context: "WatchContext") -> "SourceWatcher":
+        from undrift.sources.files.watcher import FilesWatcher
+
+        return FilesWatcher(session, context)
+
+    def index(self, session: Session, home: Cluster) -> None:
+        return None
+
+
+def load_files(session: Session, files: tuple[str, ...], folders: tuple[str, ...] = ()) -> Loaded:
+    """Reads `files` and builds the kustomizations in `folders`, into one target."""
+    objects, notes = read_files(files) if files else (list[Desired](), list[str]())
+    for folder in folders:
+        from undrift.render.kustomize import build
+
+        objects += build(folder)
+    cluster = session.clusters.current()
+    target = Target(
+        app=PlainApp(session=session),
+        cluster=cluster,
+        namespace=cluster.namespace,
+        objects=tuple(objects),
+    )
+    return Loaded(targets=(target,), notes=tuple(notes))

@@ -1,0 +1,61 @@
+"""Finds the Helm release that an object belongs to, whether or not the user named it."""
+
+from collections.abc import Sequence
+
+from undrift.cluster.base import Cluster
+from undrift.model.objects import Object, Ref, annotations_of
+from undrift.model.once import Once
+from undrift.sources.app import AppRef
+from undrift.sources.helm.app import latest_revision, unfinished
+from undrift.sources.helm.releases import label_of
+from undrift.sources.helm.source import RELEASE
+from undrift.sources.helm.tracking import RELEASE_NAME, RELEASE_NAMESPACE
+from undrift.sources.helm_records import PENDING, Content, ReleaseKey, read_revisions
+from undrift.sources.source import Claimant
+from undrift.sources.write_policy import AppWide, WritePolicy
+
+
+class ReleaseIndex:
+    """An `AppIndex`. Helm marks all that it deploys, so only the marked release is ever read."""
+
+    def __init__(self) -> None:
+        self._contents = Once[list[Content]]()
+
+    def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
+        key = _marked(live)
+        return _claimant(cluster, key) if key and self._current(cluster, key) else None
+
+    def listing(self, cluster: Cluster, ref: Ref, live: Object) -> Sequence[Claimant]:
+        key = _marked(live)
+        if key and any(content.declares(ref) for content in self._current(cluster, key)):
+            return [_claimant(cluster, key)]
+        return []
+
+    def undo_policy(self, cluster: Cluster, app: str) -> WritePolicy:
+        namespace, _, name = app.rpartition("/")
+        latest = latest_revision(cluster, (namespace or cluster.namespace, name))
+        return AppWide((unfinished(latest),) if latest and latest.status in PENDING else ())
+
+    def connect(self, server: str) -> None:
+        return None
+
+    def _current(self, cluster: Cluster, key: ReleaseKey) -> list[Content]:
+        """The deployed revision and any that were tried after it."""
+
+        def read() -> list[Content]:
+            history = read_revisions(cluster, *key).get(key, [])
+            deployed = max((r.number for r in history if r.status == "deployed"), default=0)
+            return [revision.content() for revision in history if revision.number >= deployed]
+
+        return self._contents.get((cluster.name, key), read)
+
+
+def _marked(live: Object) -> ReleaseKey | None:
+    annotations = annotations_of(live)
+    namespace, name = annotations.get(RELEASE_NAMESPACE), annotations.get(RELEASE_NAME)
+    return (namespace, name) if namespace and name else None
+
+
+def _claimant(cluster: Cluster, key: ReleaseKey) -> Claimant:
+    name = label_of(cluster, key)
+    return Claimant(ref=AppRef(RELEASE, name), title=f'the Helm release "{name}"')

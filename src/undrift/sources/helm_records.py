@@ -1,0 +1,104 @@
+"""The records that Helm keeps of a release, one for each revision. Flux keeps the same ones."""
+
+import base64
+import binascii
+import re
+
+import msgspec
+from msgspec import Struct
+
+from undrift.cluster.base import Cluster
+from undrift.cluster.errors import ApiError
+from undrift.cluster.live import Live
+from undrift.cluster.resources import CONFIG_MAPS, SECRETS
+from undrift.fetch.archives import gunzip
+from undrift.model.errors import RenderError
+from undrift.model.objects import Desired, Ref, labels_of
+from undrift.model.paths import value_at
+from undrift.render.output import helm_objects
+
+# The namespace of a release's records, and its name.
+ReleaseKey = tuple[str, str]
+
+PENDING = ("pending-install", "pending-upgrade", "pending-rollback")
+_CURRENT = ("deployed", "failed", "uninstalling", *PENDING)
+
+
+class Content(Struct, frozen=True):
+    """What one revision deployed."""
+
+    manifest: str = ""
+    # Where its objects go. The record itself may be stored elsewhere.
+    namespace: str = ""
+    apply_method: str = ""
+
+    def objects(self) -> list[Desired]:
+        return list(helm_objects(self.manifest, "the release's manifest"))
+
+    def declares(self, ref: Ref) -> bool:
+        """Whether it has the object, in that very namespace."""
+        return any(
+            (own.group, own.kind, own.name) == (ref.group, ref.kind, ref.name)
+            and ref.namespace in ("", own.namespace or self.namespace)
+            for own in (Ref.of(desired.manifest) for desired in self.objects())
+        )
+
+
+class Revision(Struct, frozen=True):
+    """One record."""
+
+    number: int
+    status: str
+    live: Live
+
+    def __str__(self) -> str:
+        return f"revision {self.number} is {self.status}"
+
+    def content(self) -> Content:
+        """Raises RenderError if the record is damaged."""
+        record, what = self.live.body(), f"the record {self.live.name}"
+        try:
+            data = base64.b64decode(value_at(record, ("data", "release")))
+            if record["kind"] == "Secret":
+                data = base64.b64decode(data)
+            content = msgspec.json.decode(gunzip(data, what), type=Content)
+        except (binascii.Error, TypeError, ValueError, RecursionError, msgspec.MsgspecError):
+            raise RenderError(f"{what} is damaged: it holds no Helm release") from None
+        return msgspec.structs.replace(content, namespace=content.namespace or self.live.namespace)
+
+
+def read_revisions(
+    cluster: Cluster,
+    namespace: str | None,
+    name: str = "",
+    *,
+    superseded: bool = False,
+    metadata_only: bool = False,
+) -> dict[ReleaseKey, list[Revision]]:
+    """The revisions of one release or of all, oldest first. Raises ClusterError.
+
+    Helm stores them in Secrets or in ConfigMaps, so both are read.
+    """
+    if name and not re.fullmatch(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", name, re.ASCII):
+        return {}
+    statuses = (*_CURRENT, "superseded") if superseded else _CURRENT
+    labels = f"owner=helm,status in ({','.join(statuses)})" + (f",name={name}" if name else "")
+    items, refusal = list[Live](), None
+    for resource in (SECRETS, CONFIG_MAPS):
+        try:
+            listing = cluster.list(resource, namespace, labels=labels, metadata_only=metadata_only)
+            items += listing.items
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            refusal = refusal or (error if resource is SECRETS else None)
+    if refusal and not (name and items):
+        raise refusal
+    found: dict[ReleaseKey, list[Revision]] = {}
+    for live in items:
+        marks = labels_of(live.body())
+        if release := marks.get("name"):
+            number = int(text) if (text := marks.get("version", "")).isdecimal() else 0
+            revision = Revision(number, marks.get("status", ""), live)
+            found.setdefault((live.namespace, release), []).append(revision)
+    return {key: sorted(each, key=lambda r: r.number) for key, each in found.items()}

@@ -1,0 +1,41 @@
+"""The app of manifests that the user gave, which no deploy tool keeps a record of."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from undrift.model.objects import Desired, Object, Ref
+from undrift.sources.app import AppRef, AppStatus, Home, Method, ObjectOptions, Record
+from undrift.sources.marking import sync_wave
+from undrift.sources.session import Session
+from undrift.sources.write_policy import AppWide, WritePolicy
+
+FILES = AppRef("files")
+
+
+class PlainApp(Struct, frozen=True, kw_only=True):
+    """An `App` that forbids nothing and knows nothing. Other apps override what they know."""
+
+    session: Session
+    ref: AppRef = FILES
+    status: AppStatus = AppStatus()
+    record: Record | None = None
+    home: Home | None = None
+
+    def object_options(self, obj: Object) -> ObjectOptions:
+        return ObjectOptions(wave=sync_wave(obj))
+
+    def write_policy(self, *, automatic: bool) -> WritePolicy:
+        return AppWide()
+
+    def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
+        return ()
+
+    def upcoming(self) -> Sequence[Desired]:
+        return ()
+
+    def render_afresh(self) -> Sequence[Desired] | None:
+        return None
+
+    def deployed_once(self, ref: Ref, live: Object) -> bool:
+        return False
