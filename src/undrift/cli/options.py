@@ -16,7 +16,9 @@ from undrift.model.policy_file import load_policy
 from undrift.model.times import parse_duration
 from undrift.scan.run import Request
 from undrift.scan.selection import Selection
+from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
+from undrift.sources.registry import SOURCES
 
 Command = Callable[..., Any]
 
@@ -51,38 +53,26 @@ def _many(*names: str, **settings: Any) -> Callable[[Command], Command]:
     return click.option(*names, multiple=True, **settings)
 
 
+def _option(flag: Flag) -> Callable[[Command], Command]:
+    names, default = (*flag.spellings, flag.field), getattr(Sources(), flag.field)
+    if flag.metavar is None:
+        return click.option(*names, is_flag=True, help=flag.help)
+    return click.option(
+        *names,
+        default=default,
+        multiple=isinstance(default, tuple),
+        type=click.Path(readable=False) if flag.is_path else str,
+        metavar=flag.metavar,
+        help=flag.help,
+    )
+
+
 # Each parameter is named after its field in Sources, ClusterOptions or Selection.
 _SOURCES = (
-    _many(
-        "-f",
-        "--filename",
-        "files",
-        type=click.Path(readable=False),
-        help="A file, a folder or - for stdin.",
-    ),
-    _many(
-        "-k", "--kustomize", type=click.Path(readable=False), metavar="DIR", help="A kustomization."
-    ),
-    _many(
-        "--helm-release", "helm_releases", metavar="NAME", help="A Helm release, as last deployed."
-    ),
-    click.option("--all-helm-releases", is_flag=True, help="Every Helm release, or those in -n."),
-    _many("--app", "apps", metavar="[NS/]NAME", help="An Argo CD Application."),
-    click.option("--all-apps", is_flag=True, help="Every Application."),
-    _many("--project", "projects", metavar="NAME", help="Only Applications of this project."),
-    click.option(
-        "-l",
-        "--selector",
-        default="",
-        metavar="LABELS",
-        help="Only Applications with these labels.",
-    ),
+    *(_option(flag) for source in SOURCES for flag in source.flags),
     click.option(
         "--shard", metavar="I/N", callback=_shard, help="Only one of N parts of the apps, from 0."
     ),
-    click.option("--argocd-namespace", default="argocd", metavar="NS", help="Where Argo CD runs."),
-    click.option("--argocd-server", metavar="URL", help="Take desired state from Argo CD's API."),
-    click.option("--revision", metavar="REV", help="Compare this commit, not the synced one."),
     click.option(
         "--checkout", type=click.Path(), metavar="DIR", help="A local clone of the repository."
     ),

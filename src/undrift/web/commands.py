@@ -1,20 +1,21 @@
 """The commands that a page offers to copy. Each acts on one finding, or one object."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from undrift.model.report import AppReport, Finding, ResourceReport
 from undrift.report.terminal import printable
+from undrift.sources.flags import Flag
+from undrift.sources.plain import FILES
+from undrift.sources.registry import SOURCES, source_of
 
-_SWITCHES = {"--all-apps", "--all-helm-releases"}
+_SWITCHES = {s for source in SOURCES for f in source.flags if not f.metavar for s in f.spellings}
 # Of the daemon's flags, those that still apply. The others choose apps, which a command names.
 _CLUSTER = {"--kubeconfig", "--as", "--as-group", "--request-timeout", "--config"}
 _HOLD = {*_CLUSTER, "--argocd-namespace"}
 _ANY_SOURCE = {*_CLUSTER, "-n", "--namespace", "--exclude", "--live"}
-_FILES = {"-f", "--filename", "-k", "--kustomize"}
-_APPLICATION = {"--context", "--argocd-namespace", "--argocd-server", "--revision", "--checkout"}
 # What a pod calls its own cluster. A person's kubeconfig calls it something else.
 _IN_CLUSTER = "in-cluster"
 
@@ -32,6 +33,7 @@ class Commands:
         self, resource: ResourceReport, app: AppReport | None, arguments: Sequence[str]
     ) -> None:
         self._resource, self._app = resource, app
+        self._tool = source_of(app.type if app else FILES.type)
         self._flags = list(_flags(arguments))
         self._kind = ".".join(filter(None, [resource.kind, resource.ref.group]))
         self._selector = "/".join(filter(None, [self._kind, resource.namespace, resource.name]))
@@ -43,7 +45,7 @@ class Commands:
         commands = [self._hold("--path", finding.path)]
         if not finding.held_until:
             commands.insert(0, _command("heal", "Put back what Git says", *self._source(), *only))
-        if self._app is None or self._app.type == "application":
+        if self._app is None or self._tool.names_own_cluster:
             checkout = ["--checkout", "."] if self._app and not self._typed({"--checkout"}) else []
             words = *self._source(), *checkout, *only
             commands.append(_command("adopt", "Write it into Git's files", *words))
@@ -66,11 +68,13 @@ class Commands:
         )
 
     def _source(self) -> list[str]:
-        if self._app and self._app.type == "application":
-            # The Application names its own cluster. A context says where the Application is.
-            return ["--app", self._app.name, *self._typed(_ANY_SOURCE | _APPLICATION)]
-        own = ["--helm-release", self._app.name] if self._app else self._typed(_FILES)
-        return [*own, *self._typed(_ANY_SOURCE), *self._context()]
+        tool, app = self._tool, self._app
+        naming = [f for f in tool.flags if f.names and f.app_type in (None, app and app.type)]
+        own = [naming[0].spellings[0], app.name] if app else self._typed(_spellings(naming))
+        settings = _ANY_SOURCE | _spellings(flag for flag in tool.flags if flag.role == "setting")
+        if tool.names_own_cluster:
+            return [*own, *self._typed(settings | {"--context", "--checkout"})]
+        return [*own, *self._typed(settings), *self._context()]
 
     def _context(self) -> list[str]:
         """Named even if the daemon took the current one, which may have been switched since."""
@@ -83,6 +87,10 @@ class Commands:
     def _usable(self, commands: list[Command]) -> list[Command]:
         """Nothing can be written to a snapshot."""
         return [c for c in commands if c.verb == "adopt" or not self._typed({"--live"})]
+
+
+def _spellings(flags: Iterable[Flag]) -> set[str]:
+    return {spelling for flag in flags for spelling in flag.spellings}
 
 
 def _flags(arguments: Sequence[str]) -> Iterator[tuple[str, ...]]:
