@@ -106,8 +106,11 @@
   paths: [spec.restartAt]
 
 - rule: undrift
-  reason: undrift's own record of a hold or a pause
-  paths: ['metadata.annotations["undrift/hold"]', 'metadata.annotations["undrift/pause"]']
+  reason: undrift's own record of a hold, a pause or a brake
+  paths:
+    - metadata.annotations["undrift/hold"]
+    - metadata.annotations["undrift/pause"]
+    - metadata.annotations["undrift/brakes"]
 
 - rule: argocd
   reason: Argo CD's working state, which it removes when done
