@@ -17,10 +17,10 @@ from undrift.model.manifest_files import locate
 from undrift.model.objects import Object, Origin
 from undrift.model.report import Failure
 from undrift.scan.deprecations import Release
-from undrift.scan.expected import expected_of, planned_kinds
 from undrift.scan.handwritten import last_applied
 from undrift.scan.inventory import REQUESTS_AT_ONCE, take_inventory
 from undrift.scan.lifecycle import Lifecycle, Lifecycles
+from undrift.scan.placement import planned_kinds, resolve
 from undrift.scan.run import Request
 from undrift.scan.selection import Selection
 from undrift.sources.load import load
@@ -107,7 +107,7 @@ def _git_uses(targets: list[Target], selection: Selection) -> Iterator[_Found]:
     planned = planned_kinds(targets)
     for target in targets:
         with_hooks = replace(target, objects=(*target.objects, *target.hooks))
-        for item in expected_of(with_hooks, target.cluster.discovery(), planned):
+        for item in resolve(with_hooks, target.cluster.discovery(), planned):
             if selection.wants(item.ref, item.resource):
                 use = Use(
                     namespace=item.ref.namespace or None,

@@ -1,52 +1,46 @@
 """The replica counts that HPAs and KEDA ScaledObjects may give a workload."""
 
-import threading
 from collections.abc import Iterable
 from typing import Any
 
 from undrift.cluster.base import Cluster
-from undrift.cluster.resources import Resource
 from undrift.compare.sides import ReplicaRange
-from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, Ref, annotations_of, group_of
 from undrift.model.paths import value_at
+from undrift.scan.lister import ClusterLister, Lister, Unreadable
 
 # By group and kind. A later kind's range overrides an earlier one's: KEDA makes an HPA of its own.
 AUTOSCALER_KINDS = (("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject"))
 _PAUSED_AT = "autoscaling.keda.sh/paused-replicas"
 
 
-class Autoscalers:
-    """Lists each kind when first asked, and only once. Where it may not, it trusts `in_git`."""
+# Every kind that a check may ask its Lister for, and so every kind that the daemon watches for it.
+RELATED_KINDS = AUTOSCALER_KINDS
 
-    def __init__(self, cluster: Cluster, in_git: Iterable[Object] = ()) -> None:
-        self._cluster, self._in_git = cluster, list(in_git)
-        self._lists: dict[tuple[Resource, str | None], dict[Ref, ReplicaRange] | None] = {}
-        self._lock = threading.Lock()
+
+class Autoscalers:
+    """The former way to `range_for`."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._lister = ClusterLister(cluster)
 
     def range_for(self, workload: Ref) -> ReplicaRange | None:
-        with self._lock:
-            for group, kind in reversed(AUTOSCALER_KINDS):
-                if found := self._ranges(group, kind, workload.namespace).get(workload):
-                    return found
-        return None
+        return range_for(self._lister, workload)
 
-    def _ranges(self, group: str, kind: str, namespace: str) -> dict[Ref, ReplicaRange]:
-        versions = self._cluster.discovery().versions(group, kind)
-        if not versions:
-            return {}
-        for scope in (None, namespace):
-            if (versions[0], scope) not in self._lists:
-                self._lists[versions[0], scope] = self._list(versions[0], scope)
-            if (found := self._lists[versions[0], scope]) is not None:
-                return found
-        return ranges_of(scaler for scaler in self._in_git if scaler["kind"] == kind)
 
-    def _list(self, resource: Resource, namespace: str | None) -> dict[Ref, ReplicaRange] | None:
-        try:
-            return ranges_of(live.body() for live in self._cluster.list(resource, namespace).items)
-        except ClusterError:
-            return None
+def range_for(lister: Lister, workload: Ref) -> ReplicaRange | None:
+    """Finds the workload's autoscaler. Where a kind cannot be read, it goes by Git's."""
+    for group, kind in reversed(AUTOSCALER_KINDS):
+        scalers = lister.live(group, kind, workload.namespace)
+        if isinstance(scalers, Unreadable):
+            scalers = lister.declared(group, kind, workload.namespace)
+        if found := scalers.by_index(_workloads, workload):
+            return ranges_of(found)[workload]
+    return None
+
+
+def _workloads(scaler: Object) -> Iterable[Ref]:
+    return ranges_of([scaler])
 
 
 def ranges_of(scalers: Iterable[Object]) -> dict[Ref, ReplicaRange]:

@@ -1,4 +1,4 @@
-"""Checks one object: the comparison with its context, the dry run, holds, and the verdict."""
+"""The check of one object, for the command and the daemon: compare, then confirm by a dry run."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,22 +9,34 @@ from msgspec.structs import replace
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.compare.canonical import canonical
-from undrift.compare.engine import Comparison, compare, confirm, problems_of, without_unknown
+from undrift.compare.engine import Comparison, confirm, problems_of, without_unknown
 from undrift.compare.findings import Drift
 from undrift.compare.keys import keyed
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.compare.severity import object_severity
 from undrift.compare.sides import Context
 from undrift.compare.validation import Problem
+from undrift.model.clock import SYSTEM_CLOCK, Clock
 from undrift.model.hooks import is_hook
 from undrift.model.manifest_files import locate
 from undrift.model.objects import Desired, Notice, Object, Ref
-from undrift.model.paths import Path, with_value
+from undrift.model.paths import with_value
 from undrift.model.policy import Policy
 from undrift.model.report import SEVERITIES, ResourceReport, Status
 from undrift.scan.autoscalers import Autoscalers
-from undrift.scan.expected import Expected
-from undrift.scan.holds import holds_on, with_hold
+from undrift.scan.context import compare_in_context
+from undrift.scan.holds import Holds, holds_of, with_hold
+from undrift.scan.lister import Lister, RecordingLister, Unreadable
+from undrift.scan.placement import ResolvedObject
+from undrift.scan.results import (
+    AbsentHook,
+    CheckResult,
+    Compared,
+    Missing,
+    Orphaned,
+    Unknown,
+    UnknownCause,
+)
 from undrift.scan.selection import Selection
 from undrift.sources.target import Target
 
@@ -32,26 +44,30 @@ _MASKED = Notice("not-comparable", "Argo CD's API masks Secret values, so only k
 _NO_SCHEMA = Notice("no-schema", "the kind's schema is not known, so a default may show as drift")
 _TERMINATING = Notice("terminating", "the object is being deleted")
 _HOOK = Notice("hook", "a hook exists only around a sync, so it is not Missing")
+_NO_HOLDS = Holds()
+
+Checked = CheckResult
 
 
-class Checked(Struct, frozen=True, kw_only=True):
-    """A verdict, and what it was made from. Only `report` is masked: show nothing else."""
+class Unconfirmed(Struct, frozen=True, kw_only=True):
+    """A comparison with differences that the server itself may have made of Git's manifest."""
 
-    report: ResourceReport
-    target: Target
-    ref: Ref
-    resource: Resource | None
-    # None for an orphan.
-    expected: Expected | None = None
-    # Of an orphan, it may hold only the metadata.
-    live: Live | None = None
-    shape: Shape = UNKNOWN_KIND
-    # One for each of the report's findings, held ones too.
-    drifts: tuple[Drift, ...] = ()
+    resolved: ResolvedObject
+    resource: Resource
+    live: Live
+    body: Object
+    shape: Shape
+    context: Context
+    comparison: Comparison
+    warnings: tuple[Notice, ...]
+    unread: tuple[Unreadable, ...]
 
-    @property
-    def doubtful(self) -> bool:
-        return any(drift.doubtful for drift in self.drifts)
+    def dry_run(self) -> Object | None:
+        """Asks the server what it would store for Git's manifest. None if it will not say."""
+        manifest = without_unknown(self.resolved.source.manifest, self.comparison.problems)
+        for field in ("resourceVersion", "uid"):
+            manifest = with_value(manifest, ("metadata", field), self.body["metadata"].get(field))
+        return self.resolved.target.cluster.dry_run_replace(self.resource, manifest)
 
 
 class Checker(Struct, frozen=True):
@@ -60,149 +76,178 @@ class Checker(Struct, frozen=True):
     policy: Policy = Policy()
     selection: Selection = Selection()
     explain: bool = False
+    clock: Clock = SYSTEM_CLOCK
 
     def check(
         self,
-        expected: Expected,
+        resolved: ResolvedObject,
         live: Live | None,
-        autoscalers: Autoscalers,
+        lister: Lister | Autoscalers,
         notices: Iterable[Notice] = (),
         *,
         dry_run: bool = True,
-    ) -> Checked:
-        """`live` is None if the object does not exist. `dry_run` is step 5: it asks the server."""
-        if expected.obstacle:
-            return unknown(expected, expected.obstacle, notices)
-        cluster, resource = expected.target.cluster, expected.resource
-        known = cluster.shape(resource) if resource else None
-        shape = known or UNKNOWN_KIND
-        if live is None or resource is None:
-            return _missing(expected, shape, notices)
+    ) -> CheckResult:
+        """Reads the schema, compares and confirms, for a caller that can wait for the server."""
+        shape = resolved.target.cluster.shape(resolved.resource) if resolved.resource else None
+        found = self.compare(resolved, live, shape, lister, notices)
+        if isinstance(found, Unconfirmed):
+            return self.confirm(found, found.dry_run() if dry_run else None)
+        return found
+
+    def compare(
+        self,
+        resolved: ResolvedObject,
+        live: Live | None,
+        schema: Shape | None,
+        lister: Lister | Autoscalers,
+        notices: Iterable[Notice] = (),
+    ) -> CheckResult | Unconfirmed:
+        """Compares one object, and reads nothing from the cluster except through `lister`.
+
+        `live` is None if the object does not exist, and `schema` is None if its kind has none.
+        """
+        if resolved.obstacle:
+            return unknown(resolved, resolved.obstacle, notices, cause="unresolved")
+        source, shape = resolved.source, schema or UNKNOWN_KIND
+        if live is None or resolved.resource is None:
+            return _missing(resolved, shape, notices)
 
         body = live.body()
-        context = self._context(expected, body, autoscalers)
-        comparison = compare(expected.source, body, live.managed_fields, shape, context)
+        reads = lister if isinstance(lister, Autoscalers) else RecordingLister(lister)
+        comparison, context = compare_in_context(
+            resolved, live, body, shape, reads, self.policy, explain=self.explain
+        )
         warnings = [*notices, *comparison.warnings]
         if comparison.problems:
-            if invalid := _invalid(expected.source, comparison.problems):
-                return replace(unknown(expected, invalid, warnings), live=live, shape=shape)
-            warnings += _pruned(expected.source, comparison.problems)
-        if comparison.drifts:
-            paths = self._selected_paths(expected, body, shape)
-            kept = (d for d in comparison.drifts if self.selection.keeps(d, paths))
-            comparison = replace(comparison, drifts=tuple(kept))
-            if dry_run:
-                comparison = _confirmed(comparison, expected, resource, body, shape, context)
-            warnings += [] if known else [_NO_SCHEMA]
-        warnings += [_MASKED] if expected.source.masked else []
-        warnings += [_TERMINATING] if "deletionTimestamp" in body["metadata"] else []
+            if invalid := _invalid(source, comparison.problems):
+                result = unknown(resolved, invalid, warnings, cause="invalid")
+                return replace(result, live=live, shape=shape)
+            warnings += _pruned(source, comparison.problems)
+        if comparison.drifts and schema is None:
+            warnings.append(_NO_SCHEMA)
+        if source.masked:
+            warnings.append(_MASKED)
+        if "deletionTimestamp" in body["metadata"]:
+            warnings.append(_TERMINATING)
+        found = Unconfirmed(
+            resolved=resolved,
+            resource=resolved.resource,
+            live=live,
+            body=body,
+            shape=shape,
+            context=context,
+            comparison=comparison,
+            warnings=tuple(warnings),
+            unread=() if isinstance(reads, Autoscalers) else reads.unread,
+        )
+        if comparison.drifts and not source.masked and any(d.doubtful for d in comparison.drifts):
+            return found
+        return self.confirm(found, None)
 
-        drifts = comparison.drifts
+    def confirm(self, found: Unconfirmed, replaced: Object | None) -> CheckResult:
+        """Gives the verdict. `replaced` is what `found.dry_run()` gave; with None, all stands."""
+        resolved, comparison = found.resolved, found.comparison
+        if replaced is not None:
+            comparison = confirm(comparison, replaced, found.body, found.shape, found.context)
+        drifts, warnings = comparison.drifts, found.warnings
         if drifts:
-            holds, bad_holds = holds_on(body, self.policy)
-            drifts = tuple(with_hold(drift, holds) for drift in drifts)
-            warnings += bad_holds
+            drifts = self._selected(found, drifts)
+        if drifts and (failed := [each for each in found.unread if not each.forbidden]):
+            result = unknown(resolved, failed[0].reason, warnings)
+            return replace(result, live=found.live, shape=found.shape)
+        holds = holds_of(found.body, self.policy, self.clock.now()) if drifts else _NO_HOLDS
+        if drifts:
+            warnings += holds.notices
+            if isinstance(holds, Holds):
+                drifts = tuple(with_hold(drift, holds.active) for drift in drifts)
         findings = tuple([drift.finding for drift in drifts])
         severities = [finding.severity for finding in findings if not finding.held_until]
-        return _checked(
-            expected,
+        report = _declared_report(
+            resolved,
             "Drifted" if findings else "Synced",
             warnings,
-            live=live,
-            shape=shape,
-            drifts=drifts,
             severity=max(severities, key=SEVERITIES.index, default=None),
             findings=findings,
             explained=comparison.explained,
         )
+        return Compared(
+            report=report,
+            target=resolved.target,
+            ref=resolved.ref,
+            resource=found.resource,
+            expected=resolved,
+            live=found.live,
+            shape=found.shape,
+            drifts=drifts,
+            holds=holds,
+            unread=found.unread,
+        )
 
-    def orphan(self, target: Target, resource: Resource, live: Live) -> Checked:
-        """The verdict on an object that `target` tracks and Git no longer has."""
+    def orphan(self, target: Target, resource: Resource, live: Live) -> Orphaned | Unknown:
+        """Gives the verdict on an object that `target` tracks and Git no longer has."""
         ref = Ref(resource.group, resource.kind, live.namespace, live.name)
-        holds, warnings = holds_on(live.body(), self.policy)
-        warnings += [Notice("held", f"held until {hold.until}: {hold.reason}") for hold in holds]
+        holds = holds_of(live.body(), self.policy, self.clock.now())
+        active = holds.active if isinstance(holds, Holds) else ()
+        held = [Notice("held", f"held until {hold.until}: {hold.reason}") for hold in active]
         report = _report(
             target,
             ref,
             resource.api_version,
             "Orphaned",
-            severity=None if holds else object_severity(ref),
-            warnings=tuple(warnings),
+            severity=None if held else object_severity(ref),
+            warnings=(*holds.notices, *held),
         )
-        return Checked(report=report, target=target, ref=ref, resource=resource, live=live)
-
-    def _selected_paths(self, expected: Expected, live: Object, shape: Shape) -> list[Path]:
-        """A user may pick a list item by its index, or by a field that is not its key."""
-        paths = list(self.selection.paths(expected.ref, expected.resource).values())
-        sides = [canonical(o, shape) for o in (live, expected.source.manifest) if any(paths)]
-        return [*paths, *(keyed(side, path, shape) for side in sides for path in paths)]
-
-    def _context(self, expected: Expected, live: Object, autoscalers: Autoscalers) -> Context:
-        target = expected.target
-        marks: dict[Path, str] = {}
-        if target.tracking:
-            own = target.tracking.marks(expected.ref)
-            labels = own.former_labels | own.labels
-            for field, values in (("labels", labels), ("annotations", own.annotations)):
-                marks.update({("metadata", field, key): value for key, value in values.items()})
-        scaled = _replicas(expected.source.manifest) != _replicas(live)
-        return Context(
-            cluster=target.cluster.name,
-            select=_select,
-            policy=self.policy,
-            ignore=target.ignore,
-            known_types=target.known_types,
-            deployed_by=target.deployer.manager if target.deployer else None,
-            marks=marks,
-            autoscaler=autoscalers.range_for(expected.ref) if scaled else None,
-            explain=self.explain,
+        return Orphaned(
+            report=report, target=target, ref=ref, resource=resource, live=live, holds=holds
         )
 
+    def _selected(self, found: Unconfirmed, drifts: tuple[Drift, ...]) -> tuple[Drift, ...]:
+        """Keeps the chosen drifts. A user may pick a list item by its index, or by any field."""
+        resolved, shape = found.resolved, found.shape
+        paths = list(self.selection.paths(resolved.ref, resolved.resource).values())
+        if any(paths):
+            sides = [canonical(obj, shape) for obj in (found.body, resolved.source.manifest)]
+            paths += [keyed(side, path, shape) for side in sides for path in paths]
+        return tuple(drift for drift in drifts if self.selection.keeps(drift, paths))
 
-def unknown(expected: Expected, reason: str, notices: Iterable[Notice] = ()) -> Checked:
-    """The verdict on an object that could not be checked."""
-    return _checked(expected, "Unknown", notices, reason=reason)
+
+def unknown(
+    resolved: ResolvedObject,
+    reason: str,
+    notices: Iterable[Notice] = (),
+    *,
+    cause: UnknownCause = "unreadable",
+) -> Unknown:
+    """Gives the result for a declared object that could not be checked."""
+    report = _declared_report(resolved, "Unknown", notices, reason=reason)
+    return Unknown(report=report, cause=cause, **_identity(resolved))
 
 
-def _missing(expected: Expected, shape: Shape, notices: Iterable[Notice]) -> Checked:
-    source = expected.source
+def unknown_orphan(
+    orphan: Orphaned | Unknown, reason: str, *, cause: UnknownCause = "unreadable"
+) -> Unknown:
+    """Withdraws the verdict on an orphan, as when its cluster or its app can no longer be read."""
+    return Unknown(
+        report=replace(orphan.report, status="Unknown", reason=reason, severity=None),
+        target=orphan.target,
+        ref=orphan.ref,
+        resource=orphan.resource,
+        live=orphan.live,
+        cause=cause,
+    )
+
+
+def _missing(resolved: ResolvedObject, shape: Shape, notices: Iterable[Notice]) -> CheckResult:
+    source = resolved.source
     flaws = problems_of(source, shape)
     if invalid := _invalid(source, flaws):
-        return unknown(expected, invalid, notices)
+        return unknown(resolved, invalid, notices, cause="invalid")
     warnings = [*notices, *_pruned(source, flaws)]
     if is_hook(source.manifest):
-        return _checked(expected, "Synced", [*warnings, _HOOK], shape=shape)
-    severity = object_severity(expected.ref)
-    return _checked(expected, "Missing", warnings, shape=shape, severity=severity)
-
-
-def _confirmed(
-    comparison: Comparison,
-    expected: Expected,
-    resource: Resource,
-    live: Object,
-    shape: Shape,
-    context: Context,
-) -> Comparison:
-    if expected.source.masked or not any(drift.doubtful for drift in comparison.drifts):
-        return comparison
-    manifest = without_unknown(expected.source.manifest, comparison.problems)
-    for field in ("resourceVersion", "uid"):
-        manifest = with_value(manifest, ("metadata", field), live["metadata"].get(field))
-    replaced = expected.target.cluster.dry_run_replace(resource, manifest)
-    return comparison if replaced is None else confirm(comparison, replaced, live, shape, context)
-
-
-def _select(expression: str, obj: Object) -> list[Any]:
-    from undrift.scan.jq_paths import select_paths
-
-    return select_paths(expression, obj)
-
-
-def _replicas(obj: Object) -> Any:
-    """Only a built-in workload is known to have 1 by default."""
-    spec, default = obj.get("spec"), 1 if obj.get("apiVersion") == "apps/v1" else None
-    return spec.get("replicas", default) if isinstance(spec, dict) else default
+        report = _declared_report(resolved, "Synced", [*warnings, _HOOK])
+        return AbsentHook(report=report, shape=shape, **_identity(resolved))
+    report = _declared_report(resolved, "Missing", warnings, severity=object_severity(resolved.ref))
+    return Missing(report=report, shape=shape, **_identity(resolved))
 
 
 def _invalid(source: Desired, flaws: Iterable[Problem]) -> str | None:
@@ -217,35 +262,27 @@ def _located(source: Desired, flaw: Problem) -> str:
     return f"{locate(source.origin, flaw.path)}: {flaw.message}"
 
 
-def _checked(
-    expected: Expected,
-    status: Status,
-    notices: Iterable[Notice],
-    *,
-    live: Live | None = None,
-    shape: Shape = UNKNOWN_KIND,
-    drifts: tuple[Drift, ...] = (),
-    **fields: Any,
-) -> Checked:
-    source = expected.source
-    report = _report(
-        expected.target,
-        expected.ref,
+def _identity(resolved: ResolvedObject) -> dict[str, Any]:
+    return {
+        "target": resolved.target,
+        "ref": resolved.ref,
+        "resource": resolved.resource,
+        "expected": resolved,
+    }
+
+
+def _declared_report(
+    resolved: ResolvedObject, status: Status, notices: Iterable[Notice], **fields: Any
+) -> ResourceReport:
+    source = resolved.source
+    return _report(
+        resolved.target,
+        resolved.ref,
         source.manifest["apiVersion"],
         status,
         origin=source.origin,
         warnings=(*source.warnings, *notices),
         **fields,
-    )
-    return Checked(
-        report=report,
-        target=expected.target,
-        ref=expected.ref,
-        resource=expected.resource,
-        expected=expected,
-        live=live,
-        shape=shape,
-        drifts=drifts,
     )
 
 

@@ -13,13 +13,14 @@ from undrift.compare.findings import Drift
 from undrift.compare.ownership import Entry
 from undrift.compare.schema import UNKNOWN_KIND
 from undrift.compare.sides import Context
+from undrift.model.clock import SYSTEM_CLOCK, Clock
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref, group_of
 from undrift.model.policy import Policy
 from undrift.model.report import Failure, Severity
 from undrift.model.times import parse_time
 from undrift.scan.handwritten import Handwriting, suspects
-from undrift.scan.holds import holds_on, with_hold
+from undrift.scan.holds import Holds, holds_of, with_hold
 from undrift.scan.inventory import is_snapshot, take_inventory
 from undrift.scan.jq_paths import select_paths
 from undrift.scan.selection import Selection
@@ -74,6 +75,7 @@ class EditSearch(Struct, frozen=True):
     policy: Policy = Policy()
     selection: Selection = Selection()
     since: datetime | None = None
+    clock: Clock = SYSTEM_CLOCK
 
     def run(self, namespace: str | None) -> EditsReport:
         inventory = take_inventory(self.cluster, namespace, self.selection, self._sift)
@@ -119,9 +121,10 @@ class EditSearch(Struct, frozen=True):
         shape = self.cluster.shape(resource) or UNKNOWN_KIND
         context = Context(cluster=self.cluster.name, select=select_paths, policy=self.policy)
         writing = Handwriting(live, shape, context)
-        holds, _ = holds_on(live.body(), self.policy)
+        holds = holds_of(live.body(), self.policy, self.clock.now())
+        active = holds.active if isinstance(holds, Holds) else ()
         edits = tuple(
-            _edit(entry, with_hold(drift, holds))
+            _edit(entry, with_hold(drift, active))
             for entry, drift in writing.edits()
             if self._is_recent(entry) and self._resource_for(entry, live, listed) == resource
         )

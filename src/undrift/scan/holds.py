@@ -1,7 +1,9 @@
 """Marks the findings that a hold lets stand."""
 
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from undrift.compare.findings import Drift
@@ -15,13 +17,41 @@ from undrift.model.times import format_duration, format_time, now
 _CLOCK_SKEW = timedelta(minutes=5)
 
 
+class Holds(Struct, frozen=True):
+    """The holds in force on an object. `notices` tell of those that do not count."""
+
+    active: tuple[Hold, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def next_expiry(self) -> datetime | None:
+        """When the verdict on the object will change, though the object does not."""
+        return min((hold.expiry for hold in self.active), default=None)
+
+
+class UnreadableHolds(Struct, frozen=True):
+    """The annotation cannot be read, so any part of the object may be held."""
+
+    reason: str
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return (Notice("bad-hold", self.reason),)
+
+
 def holds_on(live: Object, policy: Policy) -> tuple[list[Hold], list[Notice]]:
-    """The holds in force. Anyone can write the annotation, so the policy's cap applies here too."""
-    moment, cap = now(), policy.holds.max_duration
+    """The former `holds_of`."""
+    holds = holds_of(live, policy, now())
+    return list(holds.active) if isinstance(holds, Holds) else [], list(holds.notices)
+
+
+def holds_of(live: Object, policy: Policy, moment: datetime) -> Holds | UnreadableHolds:
+    """Reads an object's holds. Anyone can write the annotation, so the policy's cap applies."""
+    cap = policy.holds.max_duration
     try:
         holds = read_holds(live, moment)
     except InputError as error:
-        return [], [Notice("bad-hold", str(error))]
+        return UnreadableHolds(str(error))
     too_long = [hold for hold in holds if hold.expiry > moment + cap + _CLOCK_SKEW]
     notices = [
         Notice(
@@ -31,10 +61,11 @@ def holds_on(live: Object, policy: Policy) -> tuple[list[Hold], list[Notice]]:
         )
         for hold in too_long
     ]
-    return [hold for hold in holds if hold not in too_long], notices
+    return Holds(tuple(hold for hold in holds if hold not in too_long), tuple(notices))
 
 
-def with_hold(drift: Drift, holds: list[Hold]) -> Drift:
+def with_hold(drift: Drift, holds: Iterable[Hold]) -> Drift:
+    """Marks the drift's finding with the longest of the holds that cover it."""
     covering = [hold for hold in holds if hold.covers(drift.finding.path)]
     if not covering:
         return drift

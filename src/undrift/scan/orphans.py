@@ -1,12 +1,12 @@
 """Finds the objects that an app's deployer tracks and Git no longer has."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from typing import Any
 
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Discovery, Resource
 from undrift.model.objects import Object, Ref, annotations_of, labels_of
-from undrift.scan.expected import Expected
 from undrift.sources.target import Target
 
 _ANY_OBJECT = Ref("", "ConfigMap", "any", "any")
@@ -15,11 +15,18 @@ _ANY_OBJECT = Ref("", "ConfigMap", "any", "any")
 class Claims:
     """Says which of one cluster's targets, if any, has lost a live object from Git."""
 
-    def __init__(self, targets: Iterable[Target], expected: Sequence[Expected]) -> None:
+    def __init__(
+        self, targets: Iterable[Target], declared: Iterable[Any], unresolved: Iterable[Ref] = ()
+    ) -> None:
         self.targets = [target for target in targets if target.tracking]
-        self._in_git = {item.ref for item in expected}
+        declared = list(declared)
+        # The former arguments: resolved objects.
+        old: list[Any] = [item for item in declared if not isinstance(item, Ref)]
+        if old:
+            declared, unresolved = [i.ref for i in old], [i.ref for i in old if i.obstacle]
+        self._in_git = set(declared)
         # An object at a version that is not served may live on in another group.
-        self._unplaced = {(item.ref.kind, item.ref.name) for item in expected if item.obstacle}
+        self._unplaced = {(ref.kind, ref.name) for ref in unresolved}
         # Asking every app about every object would be quadratic, so apps are indexed by mark.
         marked = [(target, _mark_words(target)) for target in self.targets]
         uses = Counter(word for _, words in marked for word in words)

@@ -11,10 +11,11 @@ from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import ClusterError, InputError
-from undrift.model.paths import ABSENT, value_at
 from undrift.model.policy import Policy
 from undrift.model.report import Failure, Report
-from undrift.scan.checker import Checked, Checker
+from undrift.scan.checker import Checker
+from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
+from undrift.scan.results import CheckResult
 from undrift.scan.selection import Selection
 from undrift.scan.survey import Survey
 from undrift.sources.load import load
@@ -40,7 +41,7 @@ class Scan(Struct, frozen=True):
     """`checked` lines up with `report.resources`, and holds what heal and adopt act on."""
 
     report: Report
-    checked: tuple[Checked, ...]
+    checked: tuple[CheckResult, ...]
     loaded: Loaded
     checker: Checker
 
@@ -72,7 +73,7 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
     errors, notes, checked = list(loaded.errors), list(loaded.notes), []
     idle = list(checker.selection.exclude)
 
-    def survey(cluster: Cluster) -> tuple[Survey, list[Checked]]:
+    def survey(cluster: Cluster) -> tuple[Survey, list[CheckResult]]:
         started = Survey(cluster, by_cluster[cluster], checker)
         with _pool(_REQUESTS_AT_ONCE) as requests:
             return started, started.run(requests, counter.add)
@@ -99,45 +100,20 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
         notes += [
             f'--exclude "{selector}" matches nothing: check its spelling' for selector in idle
         ]
-    notes += _absent_paths(checked, checker.selection) if checker.selection.only else []
-    if checker.selection.ids:
-        checked = [item for item in checked if _is_picked(item, checker.selection)]
+    notes += selection_notes(checked, checker.selection)
+    if checker.selection.ids or checker.selection.managers:
+        checked = [item for item in checked if is_chosen(item, checker.selection)]
     resources = tuple([item.report for item in checked])
     report = Report(errors=tuple(errors), resources=resources, apps=loaded.apps, notes=tuple(notes))
     return Scan(report, tuple(checked), loaded, checker)
 
 
-def _is_picked(item: Checked, selection: Selection) -> bool:
-    """An object that could not be checked may be the one that an id is of."""
-    named = selection.paths(item.ref, item.resource)
-    return bool(item.drifts or named) or item.report.status == "Unknown"
-
-
-def _absent_paths(checked: list[Checked], selection: Selection) -> Iterator[str]:
-    """Not an error: that is also how a field that was added looks once it is healed."""
-    for item in checked:
-        if item.expected and item.live and not item.drifts:
-            for selector, path in selection.paths(item.ref, item.resource).items():
-                sides = item.expected.source.manifest, item.live.body()
-                if all(value_at(side, path) is ABSENT for side in sides):
-                    yield f'--only "{selector}": neither Git nor the cluster has this path'
-
-
-def _require_matches(checked: list[Checked], selection: Selection, loaded: Loaded) -> None:
-    """A typing mistake must not read as "in sync"."""
-    unmatched = dict.fromkeys(selection.only)
-    for item in checked if unmatched else ():
-        matched = [*selection.paths(item.ref, item.resource), *(d.finding.id for d in item.drifts)]
-        if item.report.status == "Unknown":
-            matched += selection.ids
-        for selector in matched:
-            unmatched.pop(selector, None)
-    for selector in unmatched:
-        what = "finding" if selector in selection.ids else "desired object"
-        raise InputError(f'--only "{selector}" matches no {what}: run without it to see them all')
-    if not checked and (selection.exclude or not loaded.apps) and loaded.targets:
-        cause = "--exclude leaves no object" if selection.exclude else "the sources hold no object"
-        raise InputError(f"nothing to compare: {cause}")
+def _require_matches(checked: list[CheckResult], selection: Selection, loaded: Loaded) -> None:
+    """Raises InputError if nothing was compared, lest a typing mistake read as in sync."""
+    for message in selection_errors(checked, selection):
+        raise InputError(message)
+    if not checked and not loaded.apps and loaded.targets:
+        raise InputError("nothing to compare: the sources hold no object")
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""`--only` and `--exclude`: which objects and findings a command looks at."""
+"""`--only`, `--exclude` and `--manager`: which objects and findings a command looks at."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from undrift.cluster.resources import Resource
 from undrift.compare.findings import Drift
+from undrift.compare.patterns import any_glob
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref
 from undrift.model.paths import Path, is_within, parse_path
@@ -23,6 +24,8 @@ class Selection(Struct, frozen=True):
 
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    # Globs. With any, only the findings that such a manager wrote are chosen.
+    managers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for selector in self.exclude:
@@ -63,11 +66,24 @@ class Selection(Struct, frozen=True):
         return any("/" in s and not path for s, path in self.paths(ref, resource).items())
 
     def keeps(self, drift: Drift, paths: Iterable[Path]) -> bool:
-        """`paths` are those that `only` has for the finding's object."""
+        """Whether a finding is chosen. `paths` are those that `only` has for its object."""
+        if self.managers and not self.names_manager(drift):
+            return False
         if not self.only or drift.finding.id in self.only:
             return True
         found = drift.difference.path
         return any(is_within(found, path) or is_within(path, found) for path in paths)
+
+    def names_manager(self, drift: Drift) -> bool:
+        """Whether the user named a manager that wrote this finding."""
+        return any(any_glob(self.managers, manager) for manager in drift.finding.managers)
+
+    def idle_managers(self, drifts: Iterable[Drift]) -> list[str]:
+        """The globs in `managers` that match none of these findings."""
+        if not self.managers:
+            return []
+        seen = {manager for drift in drifts for manager in drift.finding.managers}
+        return [glob for glob in self.managers if not any(any_glob((glob,), m) for m in seen)]
 
     def excludes(self, ref: Ref, resource: Resource | None) -> list[str]:
         """The selectors in `exclude` that name this object."""

@@ -4,26 +4,28 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from queue import SimpleQueue
 
-from undrift.cluster.base import Cluster, Listing, Reading
+from undrift.cluster.base import Cluster, Listing, Name, Reading
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Notice
 from undrift.model.report import Failure
-from undrift.scan.autoscalers import AUTOSCALER_KINDS, Autoscalers
-from undrift.scan.checker import Checked, Checker, unknown
+from undrift.scan.checker import Checker, Unconfirmed, unknown
+from undrift.scan.coverage import blind_spots, search_failure
 from undrift.scan.deprecations import deprecated
-from undrift.scan.expected import Expected, expected_of, planned_kinds
-from undrift.scan.orphans import Claims
+from undrift.scan.lister import ClusterLister
+from undrift.scan.placement import Placement
+from undrift.scan.results import CheckResult
 from undrift.sources.target import Target
 
 # With more desired objects of a kind, one full LIST serves the orphan search as well.
 _LIST_ONCE_FROM = 20
-_KINDS_NAMED = 5
 
 # One kind's desired objects as they are live, and its orphans.
-_Read = Future[tuple[Reading, list[Checked]]]
+_Read = Future[tuple[Reading, list[CheckResult]]]
+# The declared objects of one kind: for each name, the positions that have it.
+_Positions = dict[Name, list[int]]
 
 
 class Survey:
@@ -31,90 +33,93 @@ class Survey:
 
     def __init__(self, cluster: Cluster, targets: Sequence[Target], checker: Checker) -> None:
         self._cluster, self._checker = cluster, checker
-        self._discovery = cluster.discovery()
-        planned = planned_kinds(targets)
-        everything = [e for t in targets for e in expected_of(t, self._discovery, planned)]
-        self.expected = [e for e in everything if checker.selection.wants(e.ref, e.resource)]
+        selection, discovery = checker.selection, cluster.discovery()
+        self._placement = Placement(targets, discovery, selection)
+        if self._placement.errors:
+            raise self._placement.errors[0]
         # The selectors of --exclude that name a kind of this cluster, or an object.
-        self.excluded = {s for s in checker.selection.exclude if self._discovery.resolve(s)}
-        for item in everything if checker.selection.exclude else ():
-            self.excluded.update(checker.selection.excludes(item.ref, item.resource))
+        self.excluded = {s for s in selection.exclude if discovery.resolve(s)}
+        if selection.exclude:
+            for item in self._placement.objects:
+                self.excluded.update(selection.excludes(item.ref, item.resource))
         self.errors: list[Failure] = []
         self.notes: list[str] = []
-        self._claims = Claims(targets, everything)
-        scalers = (e for e in everything if (e.ref.group, e.ref.kind) in AUTOSCALER_KINDS)
-        self._autoscalers = Autoscalers(cluster, (e.source.manifest for e in scalers))
+        self._lister = ClusterLister(cluster, self._placement.declared)
         self._forbidden: list[str] = []
-        self._done: dict[int, Checked] = {}
-        self._arrivals: SimpleQueue[tuple[Expected, Live] | _Read] = SimpleQueue()
+        # By the object's position among the selected ones, since two apps may declare one object.
+        self._found: dict[int, CheckResult | Unconfirmed] = {}
+        self._arrivals: SimpleQueue[tuple[list[int], Live] | _Read] = SimpleQueue()
 
-    def run(self, pool: Executor, progress: Callable[[int], None]) -> list[Checked]:
-        """The desired objects in Git's order, then the orphans. `progress` gets counts done."""
-        kinds: dict[Resource, list[Expected]] = {}
-        for item in self.expected:
+    def run(self, pool: Executor, progress: Callable[[int], None]) -> list[CheckResult]:
+        """Checks the declared objects in Git's order, then the orphans. `progress` gets counts."""
+        selected = self._placement.selected
+        kinds: dict[Resource, _Positions] = {}
+        for position, item in enumerate(selected):
             if item.resource:
-                kinds.setdefault(item.resource, []).append(item)
+                kinds.setdefault(item.resource, {}).setdefault(item.name, []).append(position)
             else:
-                self._done[id(item)] = self._check(item, None, [])
-        searched = [
-            resource
-            for resource in self._claims.resources(self._discovery)
-            if self._checker.selection.wants_kind(resource)
-        ]
+                self._compare(position, None, [])
+        searched = self._placement.searched
         shared = {r for r in searched if len(kinds.get(r, ())) >= _LIST_ONCE_FROM}
         reads = {
-            pool.submit(self._read, resource, items, search=resource in shared): resource
-            for resource, items in kinds.items()
+            pool.submit(self._read, resource, names, search=resource in shared): resource
+            for resource, names in kinds.items()
         }
         searches = [pool.submit(self._search, r) for r in searched if r not in shared]
 
-        orphans: list[Checked] = []
-        again = {}
+        orphans: list[CheckResult] = []
+        confirming: dict[int, Future[CheckResult]] = {}
         for read in self._as_completed(reads):
             reading, found = read.result()
             orphans += found
-            for item, live, notices in self._settle(reads[read], kinds[reads[read]], reading):
-                again[id(item)] = pool.submit(self._check, item, live, notices, dry_run=True)
-            progress(len(kinds[reads[read]]))
-        self._done.update({key: future.result() for key, future in again.items()})
+            for position, unconfirmed in self._finish(reads[read], kinds[reads[read]], reading):
+                confirming[position] = pool.submit(self._confirm, unconfirmed)
+            progress(sum(map(len, kinds[reads[read]].values())))
+        results = [
+            confirming[position].result() if isinstance(result, Unconfirmed) else result
+            for position, result in sorted(self._found.items())
+        ]
         orphans += [orphan for search in searches for orphan in search.result()]
-        self._note_blind_spots()
-        checked = (self._done[id(item)] for item in self.expected)
-        return [*checked, *sorted(orphans, key=lambda orphan: orphan.ref)]
+        self.notes += blind_spots(self._cluster.name, self._placement, self._forbidden)
+        return [*results, *sorted(orphans, key=lambda orphan: orphan.ref)]
 
     def _as_completed(self, reads: Collection[_Read]) -> Iterator[_Read]:
-        """In between it checks what has arrived, while the server prepares its next page."""
+        """Gives each read as it ends, and compares what arrives while the server still pages."""
         for read in reads:
             read.add_done_callback(self._arrivals.put)
         for _ in reads:
             while isinstance(arrival := self._arrivals.get(), tuple):
-                self._done[id(arrival[0])] = self._check(*arrival, [])
+                for position in arrival[0]:
+                    self._compare(position, arrival[1], [])
             yield arrival
 
-    def _settle(
-        self, resource: Resource, items: list[Expected], reading: Reading
-    ) -> Iterator[tuple[Expected, Live | None, list[Notice]]]:
-        """Checks what is not checked yet, and gives each object that needs a dry run."""
-        notices = [deprecated(resource, text, self._discovery) for text in reading.warnings]
-        for item in items:
-            checked, live = self._done.get(id(item)), reading.objects.get(item.name)
-            if item.name in reading.failures:
-                checked = unknown(item, reading.failures[item.name], notices)
-            elif checked is None or notices:
-                checked = self._check(item, live, notices)
-            self._done[id(item)] = checked
-            if checked.doubtful:
-                yield item, live, notices
+    def _finish(
+        self, resource: Resource, names: _Positions, reading: Reading
+    ) -> Iterator[tuple[int, Unconfirmed]]:
+        """Compares the rest of one kind's objects, and gives those that need a dry run."""
+        discovery = self._placement.discovery
+        notices = [deprecated(resource, text, discovery) for text in reading.warnings]
+        for name, positions in names.items():
+            for position in positions:
+                if name in reading.failures:
+                    item = self._placement.selected[position]
+                    self._found[position] = unknown(item, reading.failures[name], notices)
+                elif notices or position not in self._found:
+                    self._compare(position, reading.objects.get(name), notices)
+                if isinstance(found := self._found[position], Unconfirmed):
+                    yield position, found
 
-    def _check(
-        self, item: Expected, live: Live | None, notices: list[Notice], *, dry_run: bool = False
-    ) -> Checked:
-        return self._checker.check(item, live, self._autoscalers, notices, dry_run=dry_run)
+    def _compare(self, position: int, live: Live | None, notices: list[Notice]) -> None:
+        item = self._placement.selected[position]
+        schema = self._cluster.shape(item.resource) if item.resource else None
+        self._found[position] = self._checker.compare(item, live, schema, self._lister, notices)
+
+    def _confirm(self, found: Unconfirmed) -> CheckResult:
+        return self._checker.confirm(found, found.dry_run())
 
     def _read(
-        self, resource: Resource, items: list[Expected], *, search: bool
-    ) -> tuple[Reading, list[Checked]]:
-        names = {item.name: item for item in items}
+        self, resource: Resource, names: _Positions, *, search: bool
+    ) -> tuple[Reading, list[CheckResult]]:
         try:
             self._cluster.shape(resource)
         except ClusterError as error:
@@ -137,22 +142,18 @@ class Survey:
         except ClusterError:
             return None
 
-    def _search(self, resource: Resource) -> list[Checked]:
+    def _search(self, resource: Resource) -> list[CheckResult]:
         try:
             return self._orphans(resource, self._metadata_of(resource))
         except ClusterError as error:
-            message = f"cannot look for orphans among {resource.plural}: {error}"
-            self.errors.append(Failure(message=message, cluster=self._cluster.name))
+            self.errors.append(search_failure(self._cluster.name, resource, error))
             return []
 
     def _metadata_of(self, resource: Resource) -> list[Live]:
         """In all namespaces or, where that is forbidden, in those that the apps use."""
         if (found := self._list_if_allowed(resource, None)) is not None:
             return found
-        used = {t.namespace for t in self._claims.targets} | {
-            e.ref.namespace for e in self.expected
-        }
-        namespaces = sorted(used - {""}) if resource.namespaced else []
+        namespaces = sorted(self._placement.namespaces) if resource.namespaced else []
         lists = [self._list_if_allowed(resource, namespace) for namespace in namespaces]
         if not lists or None in lists:
             self._forbidden.append(resource.kind)
@@ -168,21 +169,11 @@ class Survey:
                 return []
             raise
 
-    def _orphans(self, resource: Resource, items: Iterable[Live]) -> list[Checked]:
+    def _orphans(self, resource: Resource, items: Iterable[Live]) -> list[CheckResult]:
         selection = self._checker.selection
-        claimed = ((self._claims.claimant(resource, live), live) for live in items)
-        orphans = [
+        claimed = ((self._placement.claims.claimant(resource, live), live) for live in items)
+        orphans: list[CheckResult] = [
             self._checker.orphan(target, resource, live) for target, live in claimed if target
         ]
         self.excluded.update([s for o in orphans for s in selection.excludes(o.ref, resource)])
         return [orphan for orphan in orphans if selection.wants(orphan.ref, resource)]
-
-    def _note_blind_spots(self) -> None:
-        blind = sorted(set(self._forbidden))
-        if len(blind) > _KINDS_NAMED:
-            blind[_KINDS_NAMED:] = [f"{len(blind) - _KINDS_NAMED} more kinds"]
-        where = f"{self._cluster.name}: orphans were not looked for"
-        if blind:
-            self.notes.append(f"{where} among {', '.join(blind)}: grant list on them")
-        if self._claims.targets and self._discovery.failures:
-            self.notes.append(f"{where} in {', '.join(self._discovery.failures)}: discovery failed")

@@ -10,16 +10,16 @@ from undrift.compare.masking import masked
 from undrift.model.objects import LAST_APPLIED, Object, Ref, identical
 from undrift.model.paths import ABSENT, Key, Path, value_at, with_value
 from undrift.model.report import MASK
-from undrift.scan.checker import Checked
+from undrift.scan.results import CheckResult
 
 _FIRST_FIELDS = ("apiVersion", "kind", "metadata")
 
 
-def desired_view(checked: Checked) -> Object | None:
+def desired_view(checked: CheckResult) -> Object | None:
     """The manifest as written, with its final namespace. None for an orphan."""
-    if checked.expected is None:
+    if checked.resolved is None:
         return None
-    return masked(checked.expected.source.manifest, *_versions(checked))
+    return masked(checked.resolved.source.manifest, *_versions(checked))
 
 
 def live_view(live: Live, *others: Object) -> Object:
@@ -32,7 +32,7 @@ def live_view(live: Live, *others: Object) -> Object:
     return _shown(obj, *others)
 
 
-def compared_views(checked: Checked) -> tuple[Object | None, Object | None]:
+def compared_views(checked: CheckResult) -> tuple[Object | None, Object | None]:
     """The desired and the live object, with no defaults, differing in the findings alone.
 
     A side that does not exist is None, and so are both of an object that could not be checked.
@@ -40,7 +40,7 @@ def compared_views(checked: Checked) -> tuple[Object | None, Object | None]:
     if checked.report.status == "Unknown":
         return None, None
     shape, versions = checked.shape, _versions(checked)
-    source = checked.expected and checked.expected.source
+    source = checked.resolved and checked.resolved.source
     written = canonical(source.manifest, shape, defaults=False) if source else {}
     if checked.live is None:
         return masked(_headed(written), *versions), None
@@ -61,10 +61,10 @@ def compared_views(checked: Checked) -> tuple[Object | None, Object | None]:
     return desired, live
 
 
-def _versions(checked: Checked) -> list[Object]:
+def _versions(checked: CheckResult) -> list[Object]:
     if not checked.ref.is_secret:
         return []
-    desired = [checked.expected.source.manifest] if checked.expected else []
+    desired = [checked.resolved.source.manifest] if checked.resolved else []
     return [*desired, checked.live.body()] if checked.live else desired
 
 

@@ -1,0 +1,78 @@
+"""What a report must say about what it did not cover, so that a gap never reads as "in sync"."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from undrift.cluster.resources import Resource
+from undrift.model.paths import ABSENT, value_at
+from undrift.model.report import Failure
+from undrift.scan.placement import Placement
+from undrift.scan.results import CheckResult, Compared, Unknown
+from undrift.scan.selection import Selection
+
+_KINDS_NAMED = 5
+
+
+def blind_spots(
+    cluster: str, placement: Placement, forbidden: Iterable[str], verbs: str = "list"
+) -> Iterator[str]:
+    """Gives notes on where orphans were not looked for. RBAC denied `verbs` on `forbidden`."""
+    kinds = sorted(set(forbidden))
+    if len(kinds) > _KINDS_NAMED:
+        kinds[_KINDS_NAMED:] = [f"{len(kinds) - _KINDS_NAMED} more kinds"]
+    where = f"{cluster}: orphans were not looked for"
+    if kinds:
+        yield f"{where} among {', '.join(kinds)}: grant {verbs} on them"
+    if placement.claims.targets and placement.discovery.failures:
+        yield f"{where} in {', '.join(placement.discovery.failures)}: discovery failed"
+
+
+def search_failure(cluster: str, resource: Resource, cause: object) -> Failure:
+    """Gives the error for a kind whose search for orphans failed, other than by RBAC."""
+    message = f"cannot look for orphans among {resource.plural}: {cause}"
+    return Failure(message=message, cluster=cluster)
+
+
+def selection_errors(results: Collection[CheckResult], selection: Selection) -> Iterator[str]:
+    """Gives an error for each `--only` that matches nothing, and for an `--exclude` of all."""
+    if selection.only:
+        matched: set[str] = set()
+        for result in results:
+            matched.update(selection.paths(result.ref, result.resource))
+            matched.update(drift.finding.id for drift in result.drifts)
+            if isinstance(result, Unknown):
+                matched.update(selection.ids)
+        for selector in dict.fromkeys(selection.only):
+            if selector not in matched:
+                what = "finding" if selector in selection.ids else "desired object"
+                yield f'--only "{selector}" matches no {what}: run without it to see them all'
+    if selection.exclude and not results:
+        yield "nothing to compare: --exclude leaves no object"
+
+
+def selection_notes(results: Collection[CheckResult], selection: Selection) -> Iterator[str]:
+    """Gives a note for each path and manager that matches nothing.
+
+    These are no errors, because that is also how they look once their findings are healed.
+    """
+    for glob in selection.idle_managers(drift for result in results for drift in result.drifts):
+        yield f'--manager "{glob}" matches no finding'
+    if not selection.only:
+        return
+    for result in results:
+        if isinstance(result, Compared) and not result.drifts:
+            for selector, path in selection.paths(result.ref, result.resource).items():
+                sides = result.resolved.source.manifest, result.live.body()
+                if all(value_at(side, path) is ABSENT for side in sides):
+                    yield f'--only "{selector}": neither Git nor the cluster has this path'
+
+
+def is_chosen(result: CheckResult, selection: Selection) -> bool:
+    """Whether a result belongs in the report, where ids or managers choose findings.
+
+    An object that could not be checked may hold such a finding, so it stays.
+    """
+    if result.drifts or isinstance(result, Unknown):
+        return True
+    if selection.managers:
+        return False
+    return not selection.ids or bool(selection.paths(result.ref, result.resource))
