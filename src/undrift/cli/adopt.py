@@ -13,14 +13,14 @@ from undrift.adopt.run import Adoption, adopting
 from undrift.cli import prompts
 from undrift.cli.adopt_text import diff_lines, item_lines, plan_lines, remark_lines, result_line
 from undrift.cli.console import painter, progress, show, show_bytes
-from undrift.cli.options import request_options
+from undrift.cli.options import finding_options
 from undrift.model.errors import InputError
 from undrift.report.terminal import Paint
 from undrift.scan.run import Request
 
 
 @click.command()
-@request_options
+@finding_options
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Print a patch for `git apply`; write nothing.")
 @click.option("--commit", is_flag=True, help="Commit the changed files. It never pushes.")

@@ -81,6 +81,9 @@ _SELECTION = (
     _many("--only", metavar="KIND/NAME[:PATH]|ID", help="Only this object, field or finding."),
     _many("--exclude", metavar="KIND[/NAME]", help="Leave this kind or object out."),
 )
+_FINDINGS = (
+    _many("--manager", "managers", metavar="GLOB", help="Only what this manager wrote."),
+)
 _CLUSTER = (
     click.option(
         "--kubeconfig", type=click.Path(readable=False), metavar="FILE", help="As for kubectl."
@@ -119,7 +122,7 @@ def _with(options: tuple[Callable[[Command], Command], ...], command: Command) -
 
 
 def _take(given: dict[str, Any], fields: tuple[str, ...]) -> dict[str, Any]:
-    return {name: given.pop(name) for name in fields}
+    return {name: given.pop(name) for name in fields if name in given}
 
 
 def _cluster(given: dict[str, Any]) -> ClusterOptions:
@@ -157,6 +160,11 @@ def request_options(command: Command) -> Command:
         return command(request=request, **given)
 
     return _with((*_SOURCES, *_SELECTION, *_CLUSTER, *_POLICY), run)
+
+
+def finding_options(command: Command) -> Command:
+    """`request_options`, and the flags that choose among the findings of one run."""
+    return _with(_FINDINGS, request_options(command))
 
 
 def typed_arguments(*fields: str) -> list[str]:
