@@ -7,6 +7,7 @@ from tests.support.plane import control_plane
 from tests.support.samples import shared_crds
 from tests.support.space import Space
 from tests.support.tools import put_tools_on_path
+from undrift.model.scrub.seen import SEEN
 
 _namespaces = (f"test-{n}" for n in itertools.count())
 
@@ -23,6 +24,12 @@ def _private_home(tmp_path_factory, monkeypatch):
         if name.startswith(("XDG_", "KUBECONFIG", "KUBERNETES_", "ARGOCD_", "HELM_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(autouse=True)
+def _no_secret_seen():
+    """One test's Secrets mask nothing in the next."""
+    SEEN.clear()
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
-"""Standard output and standard error: colour, lines, JSON and progress."""
+"""Standard output and standard error: colour, lines, JSON and progress, all of it scrubbed."""
 
 import contextlib
+import io
 import os
 import sys
 import threading
@@ -8,10 +9,28 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
+from undrift.model.scrub.output import scrub_document, scrubbed
 from undrift.report.terminal import Paint
 
 # Seconds between updates. A log gets a line now and then; a terminal gets one line, redrawn.
 _TERMINAL_PACE, _LOG_PACE = 0.5, 10
+
+
+class _ScrubbedStream(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        # click tests a stream by writing bytes to it, and expects the TypeError.
+        super().write(scrub_document(text) if isinstance(text, str) else text)
+        return len(text)
+
+
+def scrub_standard_streams() -> None:
+    """Replaces both streams, so that no `print`, library or traceback can go round the scrubber."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if isinstance(stream, io.TextIOWrapper):
+            encoding, by_line = stream.encoding, stream.line_buffering or stream.write_through
+            safe = _ScrubbedStream(stream.buffer, encoding, "backslashreplace", None, by_line)
+            setattr(sys, name, safe)
 
 
 def painter() -> Paint:
@@ -20,12 +39,17 @@ def painter() -> Paint:
 
 
 def show(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in lines)
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
     sys.stdout.flush()
 
 
+def show_document(text: str) -> None:
+    """Prints a format that is UTF-8 whatever the locale."""
+    show_bytes(scrub_document(text).encode())
+
+
 def show_bytes(data: bytes) -> None:
-    """For formats that are UTF-8 whatever the locale."""
+    """Prints unscrubbed. Only `adopt` may call it: a patch with a mask in it would not apply."""
     sys.stdout.flush()
     view = memoryview(data)
     while view:
@@ -34,7 +58,7 @@ def show_bytes(data: bytes) -> None:
 
 
 def show_json(value: object) -> None:
-    show_bytes(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
+    show_bytes(msgspec.json.format(msgspec.json.encode(scrubbed(value)), indent=2) + b"\n")
 
 
 @contextlib.contextmanager

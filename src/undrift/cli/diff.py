@@ -4,7 +4,7 @@ import gc
 
 import click
 
-from undrift.cli.console import painter, progress, show, show_bytes, show_json
+from undrift.cli.console import painter, progress, show, show_document, show_json
 from undrift.cli.options import request_arguments, request_options
 from undrift.model.report import SEVERITIES, Severity
 from undrift.model.times import now
@@ -70,15 +70,15 @@ def _show(outcome: Outcome, output: str, request: Request) -> None:
         case "markdown":
             from undrift.report.markdown import markdown
 
-            show_bytes(markdown(outcome).encode())
+            show_document(markdown(outcome))
         case "html":
             from undrift.report.page import page
 
-            show_bytes(page(outcome, now()).encode())
+            show_document(page(outcome, now()))
         case "junit":
             from undrift.report.junit import junit
 
-            show_bytes(junit(outcome, now()).encode())
+            show_document(junit(outcome, now()))
         case "sarif":
             from undrift.report.sarif import sarif
 

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import importlib
-import io
 import os
 import sys
 from pathlib import Path
@@ -11,7 +10,9 @@ from typing import NoReturn
 
 import click
 
+from undrift.cli.console import scrub_standard_streams
 from undrift.model.errors import UndriftError, bug
+from undrift.model.scrub.seen import SEEN
 from undrift.model.version import VERSION
 
 # Each is the function of that name in the module of that name, imported only when it is used.
@@ -57,9 +58,9 @@ def undrift() -> None:
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    scrub_standard_streams()
+    # The commands that undrift offers repeat its arguments.
+    SEEN.add_names(word for word in sys.argv[1:] if " " not in word)
     # A scan makes millions of containers and almost no cycles.
     gc.set_threshold(200_000, 50, 100)
     code = _run()

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from undrift.model.objects import Object
+from undrift.model.scrub.seen import SEEN
 
 _decode = msgspec.json.Decoder().decode
 _split = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -22,6 +23,8 @@ class Live:
         identity = _identify(json).metadata
         self.namespace, self.name = identity.namespace, identity.name
         self.uid, self.resource_version = identity.uid, identity.resource_version
+        if kind == "Secret":
+            SEEN.add(_decode(json))
 
     @classmethod
     def of(cls, obj: Object) -> "Live":
@@ -37,6 +40,8 @@ class Live:
         metadata = _split(parts["metadata"])
         body["metadata"] = {k: _decode(v) for k, v in metadata.items() if k != "managedFields"}
         body["apiVersion"], body["kind"] = self.api_version, self.kind
+        if self.kind == "Secret":
+            SEEN.add(body)  # A daemon forgets the values that it has long ceased to look at.
         return body
 
     def managed_fields(self) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
-"""Keeps Secret values, and logins in Argo CD's URLs, out of all that leaves the engine."""
+"""Masks the values of one object: nearly all of a Secret, and the credentials in other kinds."""
 
 import base64
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -10,9 +9,10 @@ from undrift.compare.canonical import SERVER_METADATA
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, Path
 from undrift.model.report import MASK
+from undrift.model.scrub.output import scrub_pair
+from undrift.model.scrub.patterns import USERINFO as USERINFO
+from undrift.model.scrub.values import scrub_value
 
-# The user and password in a URL.
-USERINFO = re.compile(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
 # A mistake in indentation can put a value anywhere, so only these very places are shown.
 # Annotations are not: people and tools copy values there, past ones too, which nothing can tell.
 _PUBLIC = frozenset(
@@ -29,20 +29,25 @@ class Mask:
 
     def __init__(self, ref: Ref, *versions: Object) -> None:
         self._secret, self._versions = ref.is_secret, versions
-        self._names_repositories = ref.group == "argoproj.io"
 
     def value(self, path: Path, value: Any) -> Any:
         """`value`, which stands at `path`, as it may be shown. Keys stay visible."""
-        if self._names_repositories:
-            return _without_logins(value)
-        if not self._secret or value is ABSENT:
+        if value is ABSENT or (path in _PUBLIC and not isinstance(value, dict)):
             return value
+        if not self._secret and path not in ((), ("metadata",)):
+            return scrub_value(value, path, self._versions)
         if isinstance(value, dict) and (len(path) < 2 or path[0] == "metadata"):
             return {name: self.value((*path, name), child) for name, child in value.items()}
         if path[:2] == ("metadata", "labels") and len(path) == 3:
-            return MASK if any(known in str(value) for known in self._values) else value
+            is_copy = any(known in str(value) for known in self._values)
+            return MASK if is_copy else scrub_value(value, path)
         in_list = path[0] == "metadata" and len(path) > 1 and path[1] in _PUBLIC_LISTS
         return value if in_list or path in _PUBLIC else MASK
+
+    def pair(self, path: Path, desired: Any, live: Any) -> tuple[Any, Any]:
+        """Both sides of a difference as they may be shown, still visibly different."""
+        shown = self.value(path, desired), self.value(path, live)
+        return shown if self._secret else scrub_pair((desired, live), shown)
 
     @cached_property
     def _values(self) -> set[str]:
@@ -54,14 +59,6 @@ def masked(obj: Object, *other_versions: Object) -> Object:
     """A whole object as it may be shown."""
     shown: Object = Mask(Ref.of(obj), obj, *other_versions).value((), obj)
     return shown
-
-
-def _without_logins(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_logins(child) for name, child in value.items()}
-    if isinstance(value, list):
-        return [_without_logins(item) for item in value]
-    return USERINFO.sub(rf"\1{MASK}@", value) if isinstance(value, str) else value
 
 
 def _spellings(secret: Object) -> Iterator[str]:

@@ -6,7 +6,15 @@ from undrift.model.version import VERSION
 
 
 class UndriftError(Exception):
-    """A failure that is shown as one message, with exit code 2. It never holds a Secret's value."""
+    """A failure that is shown as one message, with exit code 2. Its text is scrubbed."""
+
+    def __str__(self) -> str:
+        from undrift.model.scrub.output import scrub_message
+
+        return scrub_message(super().__str__())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
 
 
 class InputError(UndriftError):

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from undrift.model.paths import Path
+from undrift.model.scrub.seen import SEEN
 
 Object = dict[str, Any]
 
@@ -66,6 +67,12 @@ class Desired(Struct, frozen=True):
     volatile: tuple[Path, ...] = ()
     # Its Secret values arrived masked, so only their keys can be compared.
     masked: bool = False
+
+    def __post_init__(self) -> None:
+        metadata = self.manifest.get("metadata") or {}
+        SEEN.add_names((metadata.get("name"), metadata.get("namespace")))
+        if self.manifest.get("kind") == "Secret":
+            SEEN.add(self.manifest)
 
 
 def group_of(api_version: str) -> str:

@@ -1,5 +1,6 @@
 """An earlier report, whose drift is known and fails no run."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -7,10 +8,13 @@ from msgspec import Struct
 
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref, group_of, identical
+from undrift.model.paths import value_at
 from undrift.model.reading import read_file
-from undrift.model.report import Finding, ResourceReport
+from undrift.model.report import MASK, Finding, ResourceReport
 from undrift.model.yaml.reader import decode_text
 
+_ARGO = "argoproj.io"
+_MASKS = re.compile(rf"{re.escape(MASK)}(?: \(live\))?")
 _HOW_TO_SAVE = "save one with `undrift diff ... -o json > baseline.json`"
 
 
@@ -53,16 +57,52 @@ class Baseline:
     def load(cls, path: str) -> "Baseline":
         return cls(read_file(path), path)
 
-    def knows(self, resource: ResourceReport, finding: Finding | None) -> bool:
-        """`finding` is None for an object that is Missing or Orphaned."""
+    def knows(self, resource: ResourceReport, finding: Finding | None, live: Any = None) -> bool:
+        """Whether the baseline has this drift. `live` is the finding's live value, unmasked.
+
+        `finding` is None for an object that is Missing or Orphaned.
+        """
         if finding is None:
             return (resource.cluster, resource.ref, resource.status) in self._statuses
         earlier = self._findings.get(finding.id)
-        if earlier is None or not identical(earlier.live, finding.live):
+        if earlier is None:
             return False
         # A masked value cannot show that it has changed, so any later write counts as a change.
         unwritten = (earlier.manager, earlier.time) == (finding.manager, finding.time)
-        return unwritten or not resource.ref.is_secret
+        if resource.ref.is_secret:
+            return unwritten and identical(earlier.live, finding.live)
+        # A baseline has always matched an Argo CD URL whatever its masked login was.
+        return _same(earlier.live, finding.live, live, unwritten, resource.ref.group == _ARGO)
+
+
+def _same(earlier: Any, shown: Any, live: Any, unwritten: bool, any_login: bool) -> bool:
+    """Compares leaf by leaf, since two runs may mask different parts of one value."""
+    if isinstance(earlier, dict) and isinstance(shown, dict):
+        steps: list[str | int] = list(shown)
+        alike = earlier.keys() == shown.keys()
+    elif isinstance(earlier, list) and isinstance(shown, list):
+        steps, alike = list(range(len(shown))), len(earlier) == len(shown)
+    elif identical(earlier, live):
+        return True
+    elif isinstance(earlier, str) and MASK in earlier:
+        if any_login:
+            unwritten = unwritten or MASK not in earlier.replace(f"://{MASK}@", "")
+        return unwritten and (earlier == shown or _fits(earlier, str(live)))
+    else:
+        return identical(earlier, shown)
+    sides = ([value_at(side, (step,)) for side in (earlier, shown, live)] for step in steps)
+    return alike and all(_same(a, b, c, unwritten, any_login) for a, b, c in sides)
+
+
+def _fits(masked: str, text: str) -> bool:
+    """Whether masking some parts of `text` could give `masked`."""
+    first, *middle, last = _MASKS.split(masked)
+    at = len(first)
+    for part in middle:
+        if (found := text.find(part, at)) < 0:
+            return False
+        at = found + len(part)
+    return text.startswith(first) and text[at:].endswith(last)
 
 
 def _parse(data: bytes, name: str) -> _Report:

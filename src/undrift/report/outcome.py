@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from undrift.compare.findings import finding_id
 from undrift.model.report import SEVERITIES, Finding, Report, ResourceReport, Severity
+from undrift.model.scrub.output import scrubbed
 from undrift.report.baseline import Baseline
 from undrift.report.terminal import count
 from undrift.report.values import summary
@@ -89,8 +90,12 @@ class Outcome(Struct, frozen=True):
     def of(
         cls, scan: Scan, fail_on: Severity = "low", baseline: Baseline | None = None
     ) -> "Outcome":
-        report = scan.report
-        objects = tuple((c, tuple(_items(c.report, fail_on, baseline))) for c in scan.checked)
+        report = scrubbed(scan.report)
+        checked = [
+            item if item.report is shown else replace(item, report=shown)
+            for item, shown in zip(scan.checked, report.resources, strict=True)
+        ]
+        objects = tuple((item, tuple(_items(item, fail_on, baseline))) for item in checked)
         if baseline and (strange := {r.cluster for r in report.resources} - baseline.clusters):
             note = f"{baseline.name} has no cluster named {', '.join(sorted(strange))}"
             report = replace(report, notes=(*report.notes, f"{note}, so all drift there is new"))
@@ -121,13 +126,14 @@ class Outcome(Struct, frozen=True):
         return ReportWithBaseline(**asdict(self.report), baseline=BaselineIds(new, known))
 
 
-def _items(
-    resource: ResourceReport, fail_on: Severity, baseline: Baseline | None
-) -> Iterator[Item]:
+def _items(checked: Checked, fail_on: Severity, baseline: Baseline | None) -> Iterator[Item]:
+    resource = checked.report
+    unmasked = {drift.finding.id: drift.difference.live for drift in checked.drifts}
     for finding in (None,) if resource.status in _STATES else resource.findings:
         severity = resource.severity if finding is None else finding.severity
         severity = None if finding and finding.held_until else severity
-        known = baseline is not None and baseline.knows(resource, finding)
+        live = unmasked.get(finding.id) if finding else None
+        known = baseline is not None and baseline.knows(resource, finding, live)
         yield Item(
             id=finding.id if finding else finding_id(resource.cluster, resource.ref, ""),
             resource=resource,

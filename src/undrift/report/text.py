@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from undrift.model.report import MASK, SEVERITIES, Explanation, Finding, Report, ResourceReport
+from undrift.model.scrub.output import scrubbed
 from undrift.report.summary import AppSummary, app_summaries, failure_text, headline
 from undrift.report.terminal import Paint, age, count, table
 from undrift.report.values import SIGNS, inline, line_diff, summary
@@ -60,6 +61,7 @@ def heading(resource: ResourceReport, paint: Paint, *, with_cluster: bool = Fals
 
 def finding_lines(finding: Finding, paint: Paint, now: datetime) -> Iterator[str]:
     """The change, who made it, and for long values a line diff."""
+    finding = scrubbed(finding)
     sign, short = SIGNS[finding.type], summary(finding)
     # A line that wraps hides its manager. Two masks, though, would make an empty line diff.
     fits = short and (len(finding.path) + len(short) <= _LONGEST_CHANGE or MASK in short)
