@@ -6,9 +6,10 @@ import pytest
 
 from tests.support.repos import archive, argocd_secret, below, chart, git, serving, write_files
 from tests.support.samples import config_map
-from undrift.fetch.credentials import Credentials, Keyring, RepositorySecret
+from undrift.fetch.credentials import Credentials
 from undrift.fetch.urls import try_url
 from undrift.model.folders import cache_dir
+from undrift.sources.argocd.keyring import ProjectKeyring, RepositorySecret
 
 LOGIN = {"username": "robot", "password": "p@ss $(canary)"}
 PLAIN = {"a.yaml": [config_map()]}
@@ -140,4 +141,4 @@ def test_the_closest_secret_for_the_same_server_is_chosen(address, project, user
         entry("/team/shop", "project", project="shop"),
         entry("/team/bare", ""),
     ]
-    assert Keyring(lambda: secrets, project=project).find(try_url(address)).username == user
+    assert ProjectKeyring(lambda: secrets, project=project).find(try_url(address)).username == user

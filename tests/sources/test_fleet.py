@@ -4,17 +4,14 @@ import json
 import pytest
 
 from tests.support.plane import free_port
-from tests.support.repos import application, argocd_secret, below, chart, write_files
+from tests.support.repos import application, argocd_secret, write_files
 from tests.support.samples import config_map
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
-from undrift.fetch.clone import Clone
 from undrift.model.errors import InputError
 from undrift.model.policy import ArgoCD, Policy
-from undrift.sources.argocd.workbench import Workbench
 from undrift.sources.load import load
 from undrift.sources.options import Sources
-from undrift.tools.process import Limits
 
 
 @pytest.fixture
@@ -164,26 +161,3 @@ def test_only_some_changes_to_an_application_need_a_render(argo, repo, source):
         assert (restated.app, restated.application) == (fresh.app, fresh.application)
         for other in (argo.app(source), argo.app(source | {"path": "x"}, status=synced)):
             assert fleet.render_key(other) != fleet.render_key(app)
-
-
-def test_a_workbench_tries_edits_without_touching_the_clone(argo, repo, tmp_path):
-    repo.commit(below("chart", chart({"a": "{{ .Values.a }}"})) | {"env/prod.yaml": "a: git"})
-    clone = repo.clone(tmp_path / "clone")
-    helm = {"valueFiles": ["$values/env/prod.yaml"]}
-    sources = [repo.source("chart", helm=helm), repo.source("", ref="values")]
-    inline = argo.app([repo.source("chart", helm=helm | {"values": "a: inline"}), sources[1]])
-    with (
-        argo.fleet() as fleet,
-        Workbench(fleet, argo.app(sources), Clone(clone, Limits())) as bench,
-    ):
-
-        def value(**changes):
-            return bench.render(0, once=True, **changes)[0].manifest["data"]["a"]
-
-        layout = bench.layout(0)
-        assert (layout.tool, layout.folder, layout.local) == ("helm", "chart", True)
-        assert (layout.value_files, bench.layout(1)) == ((("env/prod.yaml", True),), None)
-        write_files(bench.root, {"env/prod.yaml": "a: edited"})
-        assert value() == "edited"
-        assert value(application=inline) == "inline"
-    assert (clone / "env/prod.yaml").read_text() == "a: git"

@@ -8,7 +8,7 @@ from tests.support.samples import config_map, deployment, secret, service
 from undrift.fetch.fetcher import Remote
 from undrift.model.errors import InputError, RenderError
 from undrift.render.kustomize import build
-from undrift.sources.argocd.repo_server.references import remote_base
+from undrift.render.references import remote_base
 
 IMAGE, DIGEST = "registry.example.com/web", "sha256:" + "a" * 64
 TREE = {

@@ -1,15 +1,16 @@
 """Tells drift from what differs only because the checkout is not at the deployed revision."""
 
-from msgspec.structs import replace
+import contextlib
 
-from undrift.cluster.connect import Clusters
+from undrift.adopt.workspaces import OpenWorkspaces
 from undrift.compare.findings import Drift
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref, identical
 from undrift.scan.checker import Checked, Checker
 from undrift.scan.run import Request, scan
-from undrift.sources.argocd.application import Application, Declared
-from undrift.sources.argocd.fleet import Fleet
+from undrift.sources.app import AppRef
+from undrift.sources.target import Loaded
+from undrift.sources.workspace import Workspace
 
 NOT_DRIFT = (
     "the cluster has what was deployed, and it is the checkout that is ahead or behind: "
@@ -18,17 +19,20 @@ NOT_DRIFT = (
 
 
 class Deployed:
-    """Compares each Application once more, with the revision that Argo CD deployed."""
+    """Compares each app that has a workspace once more, with the revision that was deployed."""
 
-    def __init__(self, request: Request, clusters: Clusters) -> None:
-        self._request, self._clusters = request, clusters
-        self._scans: dict[str, dict[Ref, Checked] | None] = {}
+    def __init__(self, request: Request, workspaces: OpenWorkspaces) -> None:
+        self._request, self._workspaces = request, workspaces
+        self._scans: dict[AppRef, dict[Ref, Checked] | None] = {}
 
     def is_drift(self, item: Checked, drift: Drift) -> bool:
-        """Where that revision cannot be read, a deployer's value is taken to have come from it."""
+        """Whether the live value differs from what was deployed too.
+
+        Where that revision cannot be read, a deployer's value is taken to have come from it.
+        """
         found = self._overlapping(item, drift)
         if found is None:
-            return drift.finding.actor != "deployer" or item.target.application is None
+            return drift.finding.actor != "deployer" or self._workspace(item) is None
         return bool(found)
 
     def objection(self, item: Checked, drift: Drift) -> str | None:
@@ -40,7 +44,7 @@ class Deployed:
             return None
         insist = f"to take the live value all the same, pass --only {drift.finding.id}"
         if found is None:
-            is_risky = item.target.application and drift.finding.type == "removed"
+            is_risky = self._workspace(item) and drift.finding.type == "removed"
             return (
                 f"the deployed revision cannot be read, and may never have had it: {insist}"
                 if is_risky
@@ -55,12 +59,11 @@ class Deployed:
         return f"the checkout has also changed it since the deployed revision: {insist}"
 
     def is_unknown(self, item: Checked) -> bool:
-        application = item.target.application
-        return application is not None and self._checked(application) is None
+        """Whether the app has a deployed revision, and it cannot be read."""
+        return self._workspace(item) is not None and self._checked(item) is None
 
     def _overlapping(self, item: Checked, drift: Drift) -> list[Drift] | None:
-        application = item.target.application
-        checked = self._checked(application) if application else None
+        checked = self._checked(item)
         if checked is None or item.ref not in checked:
             return None
         return [
@@ -69,23 +72,22 @@ class Deployed:
             if other.difference.overlaps(drift.difference)
         ]
 
-    def _checked(self, application: Application) -> dict[Ref, Checked] | None:
-        if application.instance not in self._scans:
-            self._scans[application.instance] = self._scan(application)
-        return self._scans[application.instance]
+    def _workspace(self, item: Checked) -> Workspace | None:
+        """An app whose workspace cannot be opened is refused later, with the reason."""
+        with contextlib.suppress(UndriftError):
+            return self._workspaces.of(item.target.app)
+        return None
 
-    def _scan(self, application: Application) -> dict[Ref, Checked] | None:
-        """From the server or, if that is out of reach, from the clone's own history."""
-        given, policy = self._request.sources, self._request.policy
-        _, sources, revisions = Declared.of(application.raw).deployed()
-        commit = next((r for s, r in zip(sources, revisions, strict=True) if s.is_git), "")
-        for source in (replace(given, checkout=None), replace(given, revision=commit or "HEAD")):
-            try:
-                with Fleet(source, self._clusters, policy) as fleet:
-                    loaded = fleet.load([application.raw])
-                if not loaded.errors:
-                    checked = scan(loaded, Checker(policy)).checked
-                    return {c.ref: c for c in checked if c.report.status in ("Synced", "Drifted")}
-            except UndriftError:
-                continue
+    def _checked(self, item: Checked) -> dict[Ref, Checked] | None:
+        app = item.target.app.ref
+        if app not in self._scans:
+            workspace = self._workspace(item)
+            self._scans[app] = self._scan(workspace) if workspace else None
+        return self._scans[app]
+
+    def _scan(self, workspace: Workspace) -> dict[Ref, Checked] | None:
+        with contextlib.suppress(UndriftError):
+            if target := workspace.deployed():
+                checked = scan(Loaded(targets=(target,)), Checker(self._request.policy)).checked
+                return {c.ref: c for c in checked if c.report.status in ("Synced", "Drifted")}
         return None

@@ -2,17 +2,17 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from undrift.adopt.editor import Proposal, Task
 from undrift.adopt.files import Draft, File, text_of
-from undrift.adopt.operations import Place, carried
+from undrift.adopt.operations import carried
 from undrift.adopt.text.splice import rewrite
 from undrift.model.errors import InputError
 from undrift.model.manifests import manifests_from
-from undrift.model.objects import Desired, Object
-from undrift.model.paths import value_at, with_value
+from undrift.model.objects import Desired
+from undrift.model.paths import with_value
 from undrift.model.yaml.reader import read_documents
+from undrift.sources.declarations import declared_in
 
 
 class PlainEditor:
@@ -50,17 +50,3 @@ class PlainEditor:
             if value is not document.value:
                 text = rewrite(text, value, index)
                 yield Proposal({**draft, self._file.path: text})
-
-
-def declared_in(
-    value: Any, kind: str, place: Place = (), implied: str = ""
-) -> Iterator[tuple[Place, Object]]:
-    """The objects of that kind in a document, which may be a List."""
-    if not isinstance(value, dict):
-        return
-    own = str(value.get("kind") or implied)
-    if own == kind and isinstance(value.get("metadata"), dict):
-        yield place, value
-    elif own.endswith("List") and isinstance(items := value_at(value, ("items",)), list):
-        for index, item in enumerate(items):
-            yield from declared_in(item, kind, (*place, "items", index), own.removesuffix("List"))

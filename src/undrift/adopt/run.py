@@ -9,6 +9,7 @@ from undrift.adopt.placing import Placing
 from undrift.adopt.plan import Plan, Refused
 from undrift.adopt.renders import names_older_hash
 from undrift.adopt.secrets import copies_in, secret_values
+from undrift.adopt.workspaces import OpenWorkspaces
 from undrift.cluster.connect import Clusters
 from undrift.compare.findings import Drift
 from undrift.model.errors import InputError
@@ -17,7 +18,8 @@ from undrift.model.paths import key_text
 from undrift.model.report import MASK
 from undrift.scan.checker import Checked, Checker
 from undrift.scan.run import Progress, Request, Scan, quiet, scan
-from undrift.sources.load import load
+from undrift.sources.load import check_sources, load
+from undrift.sources.session import Session
 
 _WHOLE_OBJECTS = {
     "Missing": "it is Missing, and adopt deletes no object: remove it from Git, or heal it",
@@ -91,8 +93,6 @@ class Adoption:
                 placing.refused.append(Refused(subject, _COPY))
             elif names_older_hash(item.target, drift.difference):
                 placing.warnings.append(f"{subject} is left alone: {_OLDER_HASH}")
-            elif self._request.sources.argocd_server:
-                kept.append(drift)
             elif not self._deployed.is_drift(item, drift):
                 if drift.finding.id in selection.only:
                     placing.refused.append(Refused(subject, NOT_DRIFT))
@@ -102,7 +102,7 @@ class Adoption:
                 placing.refused.append(Refused(subject, objection))
             else:
                 kept.append(drift)
-        if kept and not self._request.sources.argocd_server and self._deployed.is_unknown(item):
+        if kept and self._deployed.is_unknown(item):
             placing.warnings.append(
                 f"{report.app}: the deployed revision cannot be read, "
                 "so check that the edit undoes no commit"
@@ -132,17 +132,13 @@ def adopting(
     sources = request.sources
     if sources.revision:
         raise InputError("adopt edits the files as they are now: drop --revision, and check it out")
-    if sources.names_applications and not (sources.checkout or sources.argocd_server):
-        raise InputError(
-            "adopt edits an Application's files in a clone of its repository: pass --checkout DIR"
-        )
-    if values_file and not sources.names_applications:
-        raise InputError(
-            "--values-file applies to Applications: pass --app NAME and --checkout DIR"
-        )
+    check_sources(sources)
     with Clusters(request.cluster) as clusters, contextlib.ExitStack() as stack:
+        workspaces = OpenWorkspaces(Session(sources, clusters, request.policy), stack)
+        if values_file and not workspaces.are_any:
+            raise InputError("--values-file applies to apps: pass --app NAME and --checkout DIR")
         progress("reading desired state")
         loaded = load(sources, clusters, request.policy)
         scanned = scan(loaded, Checker(request.policy, request.selection), progress)
-        editors = Editors(request, clusters, values_file, stack)
-        yield Adoption(request, scanned, editors, Deployed(request, clusters))
+        editors = Editors(workspaces, sources.checkout, values_file, stack)
+        yield Adoption(request, scanned, editors, Deployed(request, workspaces))

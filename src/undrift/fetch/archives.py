@@ -1,4 +1,4 @@
-"""Reads tar archives from strangers: only regular files, only within bounds."""
+"""Reads tar archives from strangers: only files and links, and only within bounds."""
 
 import gzip
 import io
@@ -29,7 +29,20 @@ def gunzip(data: bytes, what: str) -> bytes:
 
 
 def members(archive: bytes, what: str) -> Iterator[tuple[str, bytes]]:
-    """Each file's relative path and content."""
+    """Each file's relative path and content. As in helm, a chart may hold no link."""
+    for name, content in _entries(archive, what):
+        if isinstance(content, str):
+            raise RenderError(f'{what} holds "{name}", which is not a regular file')
+        yield name, content
+
+
+def check(archive: bytes, what: str) -> None:
+    """Raises RenderError if it is no archive at all."""
+    next(_entries(archive, what), None)
+
+
+def _entries(archive: bytes, what: str) -> Iterator[tuple[str, bytes | str]]:
+    """Each relative path, with a file's content as bytes, or a symlink's target as text."""
     try:
         with tarfile.open(fileobj=io.BytesIO(gunzip(archive, what)), mode="r:") as tar:
             for count, member in enumerate(tar):
@@ -39,6 +52,9 @@ def members(archive: bytes, what: str) -> Iterator[tuple[str, bytes]]:
                 if name.startswith("/") or name.split("/")[0] == "..":
                     raise RenderError(f'{what} holds "{member.name}", which is outside it')
                 if member.isdir():
+                    continue
+                if member.issym():
+                    yield name, member.linkname
                     continue
                 file = tar.extractfile(member) if member.isreg() and not member.issparse() else None
                 if file is None:
@@ -60,8 +76,19 @@ def pack(files: Iterable[tuple[str, bytes]]) -> bytes:
 
 
 def unpack(archive: bytes, what: str, into: Path, *, is_chart: bool) -> None:
-    """A chart's files lie in one top folder, which is left out."""
-    for name, content in members(archive, what):
+    """Writes an archive's files into an empty folder, without the one top folder of a chart.
+
+    Links are made last, and none below another, so that nothing is written through a link.
+    """
+    links: dict[Path, str] = {}
+    for name, content in (members if is_chart else _entries)(archive, what):
         if inner := name.partition("/")[2] if is_chart else name:
             (into / inner).parent.mkdir(parents=True, exist_ok=True)
-            (into / inner).write_bytes(content)
+            if isinstance(content, str):
+                links[into / inner] = content
+            else:
+                (into / inner).write_bytes(content)
+    for link, target in links.items():
+        if link.exists():
+            raise RenderError(f'{what} holds "{link.relative_to(into)}" as a link and as no link')
+        link.symlink_to(target)

@@ -1,6 +1,5 @@
 """Charts from chart repositories and registries, other OCI artifacts, and files at a URL."""
 
-import hashlib
 import re
 from urllib.parse import urljoin
 
@@ -8,7 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from undrift.fetch import http, semver
-from undrift.fetch.credentials import Credentials, Keyring, with_helm_login
+from undrift.fetch.credentials import Credentials, Keyring, with_address_login
+from undrift.fetch.logins import with_helm_login
 from undrift.fetch.oci import Registry
 from undrift.fetch.urls import Url, parse_url
 from undrift.model.errors import RenderError, UndriftError
@@ -20,7 +20,6 @@ from undrift.tools.process import Limits
 class _Entry(Struct):
     version: str | int | float = ""
     urls: list[str] | None = None
-    digest: str | None = None
 
 
 class _Index(Struct):
@@ -55,11 +54,8 @@ class Downloads:
         login = self._login(
             url if pass_credentials or place.origin == url.origin else place, keyring
         )
-        archive = http.get(place, login, self._limits).content(f"{chart} {version} from {url}")
-        digest = (entry.digest or "").removeprefix("sha256:")
-        if len(digest) == 64 and hashlib.sha256(archive).hexdigest() != digest:
-            raise RenderError(f"{chart} {version} from {url} does not match its digest")
-        return archive
+        # Like helm, it ignores the index's digest, which is stale if the chart was pushed again.
+        return http.get(place, login, self._limits).content(f"{chart} {version} from {url}")
 
     def artifact_digest(self, url: Url, keyring: Keyring, wanted: str) -> str:
         tag, registry = self._tag(url, keyring, wanted), self._registry(url, keyring)
@@ -71,7 +67,7 @@ class Downloads:
 
     def file(self, url: Url) -> bytes:
         """As helm and kustomize fetch one: with no login but that in the address."""
-        login = Keyring().find(url)
+        login = with_address_login(Credentials(), url)
 
         def download() -> bytes:
             return http.get(url, login, self._limits).content(url.text.partition("?")[0])

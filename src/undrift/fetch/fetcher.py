@@ -2,9 +2,11 @@
 
 import contextlib
 import hashlib
+import os
 import re
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +15,14 @@ from msgspec import Struct
 from undrift.fetch import archives
 from undrift.fetch.cache import key_of
 from undrift.fetch.checkout import Checkout
+from undrift.fetch.clone import Clone
 from undrift.fetch.credentials import Keyring
+from undrift.fetch.downloads import Downloads
+from undrift.fetch.mirrors import Mirrors, write_tree
 from undrift.fetch.store import Store
 from undrift.fetch.urls import DIGEST, Url, parse_url, with_scheme
 from undrift.model.errors import RenderError
+from undrift.model.once import Once
 
 _SCHEMES = {
     "git": ("https", "http", "ssh"),
@@ -57,11 +63,18 @@ class Pin(Struct, frozen=True):
 
 
 class Fetcher(contextlib.ExitStack):
-    """For one thread. The checkouts and folders that it gives last until it is closed."""
+    """For one thread. The checkouts and folders that it gives last until it is closed.
 
-    def __init__(self, store: Store, keyring: Keyring) -> None:
+    A `fresh` one trusts nothing that can change under its name: it asks each server anew, and
+    downloads charts again. What it gets replaces what the cache holds.
+    """
+
+    def __init__(self, store: Store, keyring: Keyring, *, fresh: bool = False) -> None:
         super().__init__()
-        self._store, self.keyring, self.limits = store, keyring, store.limits
+        self._store, self.keyring, self.limits, self.fresh = store, keyring, store.limits, fresh
+        self._mirrors = Mirrors(store.cache, store.limits) if fresh else store.mirrors
+        self._downloads = Downloads(store.limits) if fresh else store.downloads
+        self._archives = Once[tuple[bytes, bool]]()
         # Those that were found while rendering. A cached render holds only while they stay.
         self.pins: list[Pin] = []
 
@@ -70,9 +83,9 @@ class Fetcher(contextlib.ExitStack):
 
     def resolve(self, remote: Remote) -> Pin:
         """Needs no network for a commit, a digest or a chart's exact version."""
-        url, wanted, downloads = remote.url(), remote.revision, self._store.downloads
+        url, wanted, downloads = remote.url(), remote.revision, self._downloads
         if remote.type == "git":
-            version = self._store.mirrors.resolve(url, self.keyring, wanted, remote.tag_prefix)
+            version = self._mirrors.resolve(url, self.keyring, wanted, remote.tag_prefix)
         elif remote.type == "file":
             version = hashlib.sha256(downloads.file(url)).hexdigest()
         elif (DIGEST if remote.type == "artifact" else _EXACT_VERSION).fullmatch(wanted):
@@ -89,18 +102,48 @@ class Fetcher(contextlib.ExitStack):
         return self.pins[-1]
 
     def download(self, address: str) -> bytes:
-        return self._store.downloads.file(self.follow(Remote("file", address)).remote.url())
+        return self._downloads.file(self.follow(Remote("file", address)).remote.url())
 
-    def checkout(self, pin: Pin) -> Checkout:
-        return self.lease(identify(pin), lambda into: self._fill(pin, into))
+    def checkout(
+        self, pin: Pin, *, submodules: bool = True, clone: Clone | None = None
+    ) -> Checkout:
+        """The files of a commit, a chart or an artifact. `clone` holds the commit already."""
+        if pin.remote.type != "git":
+            archive, is_chart = self.archive(pin)
+            unpack = partial(archives.unpack, archive, describe(pin), is_chart=is_chart)
+            return self.lease(key_of(hashlib.sha256(archive).hexdigest(), is_chart), unpack)
+        url, commit = pin.remote.url(), pin.version
+
+        def fill(into: Path) -> None:
+            if clone:
+                inner = write_tree(clone.git_folder, commit, into, self.limits)
+            else:
+                inner = self._mirrors.extract(url, self.keyring, commit, into)
+            if submodules:
+                self._mirrors.add_submodules(url, self.keyring, inner, into)
+
+        return self.lease(key_of(identify(pin), submodules), fill)
+
+    def changed_files(self, old: Pin, new: Pin) -> list[str]:
+        """The files that differ between two commits of one repository, from its root."""
+        key = key_of("changed", identify(old), identify(new))
+        if (listing := self._store.cache.get(key)) is None:
+            url = new.remote.url()
+            listing = self._mirrors.changed_files(url, self.keyring, old.version, new.version)
+            self._store.cache.put(key, listing)
+        return os.fsdecode(listing).split("\0")[:-1]
 
     def lease(self, key: str, fill: Callable[[Path], None]) -> Checkout:
         return self.enter_context(self._store.checkouts.lease(key, fill))
 
     def archive(self, pin: Pin) -> tuple[bytes, bool]:
         """The archive of a chart or an artifact, and whether it is a chart."""
-        key, remote, downloads = identify(pin), pin.remote, self._store.downloads
-        if kept := self._store.cache.get(key):
+        with self._store.downloading(identify(pin)):
+            return self._archives.get(identify(pin), lambda: self._archive(pin))
+
+    def _archive(self, pin: Pin) -> tuple[bytes, bool]:
+        key, remote, downloads = identify(pin), pin.remote, self._downloads
+        if not self.fresh and (kept := self._store.cache.get(key)):
             return kept[1:], bool(kept[0])
         if remote.type == "artifact":
             archive, is_chart = downloads.artifact(remote.url(), self.keyring, pin.version)
@@ -116,16 +159,9 @@ class Fetcher(contextlib.ExitStack):
                 True,
             )
         # A proxy's error page must not be kept as a chart.
-        next(archives.members(archive, describe(pin)), None)
+        archives.check(archive, describe(pin))
         self._store.cache.put(key, bytes([is_chart]) + archive)
         return archive, is_chart
-
-    def _fill(self, pin: Pin, into: Path) -> None:
-        if pin.remote.type == "git":
-            self._store.mirrors.extract(pin.remote.url(), self.keyring, pin.version, into)
-        else:
-            archive, is_chart = self.archive(pin)
-            archives.unpack(archive, describe(pin), into, is_chart=is_chart)
 
 
 def identify(pin: Pin) -> str:

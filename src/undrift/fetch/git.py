@@ -74,7 +74,7 @@ def reaching(url: Url, credentials: Credentials) -> Iterator[dict[str, str]]:
         except ToolFailed as failure:
             said = without_secrets(failure.said, credentials.secrets)
             if re.search("could not read (Username|Password)|Authentication failed", said):
-                said = "access was refused: check Argo CD's repository Secret, or your git login"
+                said = "access was refused: check the repository's Secret, or your git login"
             raise ToolFailed(f"reading {url}", said) from None
 
 
@@ -133,7 +133,12 @@ def pick_commit(refs: Mapping[str, str], revision: str, tag_prefix: str = "") ->
         if tag := semver.highest(constraint, tags):
             return refs[start + tag]
     names = (revision or "HEAD", f"refs/heads/{revision}", f"refs/tags/{revision}")
-    return next((refs[name] for name in (*names, start + revision) if name in refs), None)
+    prefixed = start + revision
+    # An exact version means the tag with the prefix, though a tag without it may exist too.
+    is_pinned = bool(tag_prefix) and semver.is_version(revision)
+    return next(
+        (refs[n] for n in ((prefixed,) if is_pinned else (*names, prefixed)) if n in refs), None
+    )
 
 
 class UnknownRevision(RenderError):

@@ -54,17 +54,23 @@ class Mirrors:
 
         return self._short.get((url.identity, revision), lengthen)
 
-    def extract(self, url: Url, keyring: Keyring, commit: str, into: Path, depth: int = 0) -> None:
-        """Writes the commit's files, with those of its submodules, into an empty folder."""
+    def extract(self, url: Url, keyring: Keyring, commit: str, into: Path) -> list[Submodule]:
+        """Writes the commit's own files into an empty folder, and returns its submodules."""
         with self._mirror(url) as mirror:
             self._obtain(mirror, url, keyring, commit)
             try:
-                submodules = write_tree(mirror, commit, into, self._limits)
+                return write_tree(mirror, commit, into, self._limits)
             except ToolFailed:
                 self._rebuild(mirror)
                 self._obtain(mirror, url, keyring, commit)
-                submodules = write_tree(mirror, commit, into, self._limits)
-        self.add_submodules(url, keyring, submodules, into, depth)
+                return write_tree(mirror, commit, into, self._limits)
+
+    def changed_files(self, url: Url, keyring: Keyring, old: str, new: str) -> bytes:
+        """The names of the files that differ between two commits, each ended by a zero byte."""
+        with self._mirror(url) as mirror:
+            commits = [self._obtain(mirror, url, keyring, commit) for commit in (old, new)]
+            args = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", *commits)
+            return git.run_git(mirror, self._limits, *args, env=_offline(mirror))
 
     def add_submodules(
         self, url: Url, keyring: Keyring, submodules: list[Submodule], into: Path, depth: int = 0
@@ -77,7 +83,8 @@ class Mirrors:
                 if place.resolve() != into.resolve() / submodule.path:
                     raise RenderError("its folder is a symlink")
                 address = _submodule_url(url, submodule.address)
-                self.extract(address, keyring, submodule.commit, place, depth + 1)
+                inner = self.extract(address, keyring, submodule.commit, place)
+                self.add_submodules(address, keyring, inner, place, depth + 1)
             except RenderError as error:
                 raise RenderError(f"the submodule {submodule.path}: {error}") from None
 

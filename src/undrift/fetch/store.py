@@ -2,22 +2,33 @@
 
 import shutil
 import tempfile
+import threading
 import weakref
 from pathlib import Path
+from typing import Protocol
 
 from undrift.fetch.cache import Cache
 from undrift.fetch.checkout import Checkouts
 from undrift.fetch.downloads import Downloads
 from undrift.fetch.mirrors import Mirrors
 from undrift.model.errors import RenderError
-from undrift.model.policy import ArgoCD
 from undrift.tools.process import Limits
+
+
+class Budget(Protocol):
+    """The part of the policy that bounds fetching and rendering."""
+
+    @property
+    def timeout_seconds(self) -> float: ...
+
+    @property
+    def cache_megabytes(self) -> int: ...
 
 
 class Store:
     """Thread-safe. Its temporary files go when it is closed, or at exit."""
 
-    def __init__(self, policy: ArgoCD) -> None:
+    def __init__(self, policy: Budget) -> None:
         self.limits = Limits(seconds=policy.timeout_seconds)
         try:
             self.scratch = Path(tempfile.mkdtemp(prefix="undrift-")).resolve()
@@ -26,7 +37,12 @@ class Store:
         self.close = weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
         self.cache = Cache(policy.cache_megabytes << 20, self.scratch / "cache")
         self.checkouts = Checkouts(self.scratch)
+        self._locks: dict[str, threading.Lock] = {}
         self.refresh()
+
+    def downloading(self, key: str) -> threading.Lock:
+        """A lock for one archive, so that the apps that share it wait for one download."""
+        return self._locks.setdefault(key, threading.Lock())
 
     def refresh(self) -> None:
         """Forgets what branches, tags and version ranges stood for."""

@@ -1,4 +1,4 @@
-"""The addresses that a source may have. Whatever else an Application names is refused."""
+"""The addresses that a source may have. Any other is refused."""
 
 import re
 from urllib.parse import unquote
@@ -46,7 +46,7 @@ class Url(Struct, frozen=True):
 
     @property
     def repository(self) -> str:
-        """The path, in the form in which Argo CD compares it."""
+        """The path, in a form that is equal for two spellings of it."""
         return self.path.lower().strip("/").removesuffix(".git")
 
     @property
@@ -93,5 +93,5 @@ def try_url(text: str) -> Url | None:
 
 
 def with_scheme(text: str) -> str:
-    """Argo CD writes the address of a registry that holds charts with no scheme."""
+    """Adds `oci://` to an address with no scheme, which is how chart registries are written."""
     return text if "://" in text or _SCP.fullmatch(text) else f"oci://{text}"

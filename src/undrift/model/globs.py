@@ -8,11 +8,14 @@ from undrift.model.errors import RenderError
 
 _ALTERNATIVES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 _MOST_ALTERNATIVES = 1024
+# An escaped character, a class of one range, a class that lists its characters, or a stray `[`.
+_CLASS = re.compile(r"\\.|\[!?+(?P<low>.)-(?P<high>.)\]|\[(?P<not>!?+)(?!.-)(?P<list>[^\]]+)\]|\[")
 
 
 def matches(pattern: str, text: str) -> bool:
-    """`*` crosses `/`."""
-    return any(fnmatch.fnmatchcase(text, plain) for plain in _expand(pattern))
+    """Matches as Argo CD does: `*` crosses `/`, and a malformed glob matches nothing."""
+    checked = _with_classes_checked(pattern)
+    return checked is not None and any(fnmatch.fnmatchcase(text, p) for p in _expand(checked))
 
 
 def matches_path(pattern: str, path: str) -> bool:
@@ -29,6 +32,23 @@ def _parts_match(pattern: list[str], parts: list[str]) -> bool:
             left = (i for i in reached if i < len(parts))
             reached = {i + 1 for i in left if fnmatch.fnmatchcase(parts[i], step)}
     return len(parts) in reached
+
+
+@lru_cache(maxsize=1024)
+def _with_classes_checked(pattern: str) -> str | None:
+    """The glob with its classes as fnmatch writes them, or None if one is malformed.
+
+    Argo CD's library takes one range or one list in a class, so `[a-z0-9]` is malformed, and in
+    `[_a-z]` the `-` is a character.
+    """
+    if any(c[0] == "[" or (c["low"] and c["low"] > c["high"]) for c in _CLASS.finditer(pattern)):
+        return None
+
+    def plain(found: re.Match[str]) -> str:
+        listed = found["list"] or ""
+        return f"[{found['not']}-{listed.replace('-', '')}]" if "-" in listed else found[0]
+
+    return _CLASS.sub(plain, pattern)
 
 
 @lru_cache(maxsize=1024)

@@ -72,6 +72,9 @@ class ArgoCD(Section, frozen=True, kw_only=True):
     cache_megabytes: Annotated[int, Meta(ge=0)] = 2048
     # For one download, or one run of git, helm, kustomize or Jsonnet.
     timeout_seconds: Annotated[float, Meta(gt=0)] = 180
+    # The programs for an Argo CD that runs Helm 3 or Helm 4, if they are not on PATH.
+    helm3: str = ""
+    helm4: str = ""
 
 
 class Holds(Section, frozen=True):

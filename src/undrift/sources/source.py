@@ -15,6 +15,7 @@ from undrift.sources.target import Loaded
 
 if TYPE_CHECKING:
     from undrift.sources.watching import SourceWatcher, WatchContext
+    from undrift.sources.workspace import Uneditable, Workspaces
     from undrift.sources.write_policy import WritePolicy
 
 
@@ -79,3 +80,9 @@ class Source(Protocol):
 
     def index(self, session: Session, home: Cluster) -> AppIndex | None:
         """The tool's apps, as recorded in the cluster `home`. None for files, which have none."""
+
+    def workspaces(self, session: Session) -> "Workspaces | Uneditable | None":
+        """The way to its apps' files, for `adopt`. None if the user named the files themselves.
+
+        Raises InputError if a flag such as `--checkout` is missing.
+        """

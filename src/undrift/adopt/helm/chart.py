@@ -11,9 +11,8 @@ from undrift.model.errors import InputError
 from undrift.model.objects import Object
 from undrift.model.paths import value_at
 from undrift.model.yaml.reader import read_documents
-from undrift.sources.argocd.repo_server.chart import Files, read_chart
-from undrift.sources.argocd.repo_server.dependencies import with_dependencies
-from undrift.sources.argocd.repo_server.job import Job
+from undrift.render.chart import Files
+from undrift.sources.workspace import HelmInputs
 
 _DEEPEST = 8
 
@@ -36,11 +35,11 @@ class Chart(Struct, frozen=True):
         return self.templates.get(max(names, key=len, default=""))
 
 
-def chart_of(job: Job) -> Chart:
-    files = read_chart(job.checkout, job.folder)
+def chart_of(inputs: HelmInputs) -> Chart:
+    files = inputs.chart
     present = {_name(subchart) for subchart in _subcharts(files)}
     if any(entry.get("name") not in present for entry in _dependencies(files)):
-        files = with_dependencies(job, files)
+        files = inputs.add_dependencies(files)
     return _chart(files, ())
 
 

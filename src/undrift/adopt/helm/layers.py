@@ -12,7 +12,7 @@ from undrift.adopt.operations import Place
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, value_at, with_value
 from undrift.model.yaml.scalars import resolve
-from undrift.sources.argocd.repo_server.source import Parameter
+from undrift.sources.workspace import HelmParameter
 
 _STEP = re.compile(r"((?:[^.\[\\]|\\.)+)|\[([0-9]{1,4})\]")
 
@@ -50,12 +50,12 @@ def with_change(values: Object, below: Object, key: Place, value: Any) -> Object
     return result
 
 
-def place_of_parameter(parameter: Parameter) -> Place:
+def place_of_parameter(parameter: HelmParameter) -> Place:
     steps = _STEP.findall(parameter.name)
     return tuple(re.sub(r"\\(.)", r"\1", name) if name else int(index) for name, index in steps)
 
 
-def value_of_parameter(parameter: Parameter) -> Any:
+def value_of_parameter(parameter: HelmParameter) -> Any:
     text = parameter.value
     if text.startswith("{") and text.endswith("}"):
         return text[1:-1].split(",")

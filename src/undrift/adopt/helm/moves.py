@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from undrift.adopt.helm.ranking import Ranking
 from undrift.adopt.helm.regions import Region, forms, regions, structure_in
-from undrift.adopt.images import Image
 from undrift.adopt.operations import Place, carried, likeness, nodes
+from undrift.model.images import Image
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, key_text, with_value
 from undrift.model.yaml.writer import dump

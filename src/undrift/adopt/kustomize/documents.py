@@ -12,12 +12,12 @@ from undrift.adopt.files import Draft
 from undrift.adopt.kustomize.overlay import Overlay
 from undrift.adopt.merge_patch import extended, patch_for
 from undrift.adopt.operations import Operation, Place, carried, operations
-from undrift.adopt.plain import declared_in
 from undrift.adopt.text.splice import rewrite
 from undrift.model.objects import Object
 from undrift.model.paths import ABSENT, is_within, value_at, with_value
 from undrift.model.yaml.reader import read_documents
 from undrift.model.yaml.writer import dump
+from undrift.sources.declarations import declared_in
 
 
 class Patch(Struct, frozen=True):

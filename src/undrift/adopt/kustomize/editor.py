@@ -14,7 +14,7 @@ from undrift.model.objects import Desired
 
 
 class Builder(Protocol):
-    """Builds the overlay from a scratch copy, with what an Application adds to it."""
+    """Builds the overlay from a scratch copy, with what its deployer adds to it."""
 
     @property
     def affixes(self) -> tuple[str, str]:

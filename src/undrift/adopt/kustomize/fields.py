@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from undrift.adopt.files import Draft
-from undrift.adopt.images import Image
 from undrift.adopt.kustomize.overlay import Overlay
 from undrift.adopt.operations import Operation
+from undrift.model.images import Image
 from undrift.model.objects import Object
 from undrift.model.paths import ABSENT, Path, value_at, with_value
 

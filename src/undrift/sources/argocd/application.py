@@ -5,10 +5,11 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from undrift.cluster.base import Cluster
+from undrift.model.blocks import Block, typed
 from undrift.model.errors import RenderError
 from undrift.model.objects import Object
 from undrift.model.policy import IgnoreRule
-from undrift.sources.argocd.repo_server.source import Block, Source, typed
+from undrift.sources.argocd.repo_server.source import Source
 
 # `synced`: what Argo CD says is synced. `history`: its last full sync. `target`: it has never
 # synced. `override`: --revision or --checkout, which Argo CD may never have seen.

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from undrift.model.hooks import is_hook
 from undrift.model.objects import Desired, Notice, Ref
 from undrift.model.report import AppReport
+from undrift.render.result import Rendered
 from undrift.sources.argocd.app import CONTROLLER, ArgoApp
 from undrift.sources.argocd.application import Application, Declared
 from undrift.sources.argocd.destinations import Place
-from undrift.sources.argocd.repo_server.job import Rendered
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.argocd.tracking import ArgoTracking
 from undrift.sources.marking import with_labels_overwritten

@@ -9,12 +9,12 @@ from undrift.cluster.addresses import same_server
 from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
 from undrift.cluster.endpoint import Credentials, Endpoint, ExecPlugin
+from undrift.model.blocks import Block, typed
 from undrift.model.errors import ClusterError
 from undrift.model.once import Once
 from undrift.model.policy import ArgoCD
+from undrift.render.result import Capabilities
 from undrift.sources.argocd.application import Destination, Wanted
-from undrift.sources.argocd.repo_server.job import Capabilities
-from undrift.sources.argocd.repo_server.source import Block, typed
 from undrift.sources.argocd.secrets import ClusterSecret, Secrets
 from undrift.sources.argocd.settings import Coverage, Settings
 from undrift.tools.redact import without_userinfo

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from undrift.cluster.connect import Clusters
 from undrift.fetch.cache import key_of
 from undrift.fetch.clone import Clone
-from undrift.fetch.credentials import Keyring
 from undrift.fetch.fetcher import Fetcher
 from undrift.fetch.store import Store
 from undrift.model.errors import RenderError, UndriftError
@@ -18,14 +17,16 @@ from undrift.model.objects import Object
 from undrift.model.paths import value_at
 from undrift.model.policy import Policy
 from undrift.model.report import AppReport, Failure
+from undrift.render.result import Rendered
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.app import ArgoApp
 from undrift.sources.argocd.application import Application, Basis, Declared, Destination, label_of
 from undrift.sources.argocd.assembly import assemble
 from undrift.sources.argocd.destinations import Destinations, Place
+from undrift.sources.argocd.keyring import ProjectKeyring
 from undrift.sources.argocd.plan import Planner
 from undrift.sources.argocd.renderer import Renderer, Subject
-from undrift.sources.argocd.repo_server.job import Identity, Rendered
+from undrift.sources.argocd.repo_server.job import Identity
 from undrift.sources.argocd.repo_server.source import Source
 from undrift.sources.argocd.repo_server.tools import NEEDS_SERVER
 from undrift.sources.argocd.secrets import Secrets
@@ -73,7 +74,7 @@ class Fleet:
         self.settings, self._secrets = settings, secrets
         self._destinations = Destinations(self._clusters, secrets, settings, self._policy)
         self._store.refresh()
-        self.renderer = Renderer(self._store, settings.tools)
+        self.renderer = Renderer(self._store, settings.tools, self._policy)
 
     def select(self) -> tuple[list[Object], list[str]]:
         """The Applications that match, in every shard, and notes on where it could not look."""
@@ -141,12 +142,11 @@ class Fleet:
         identity = Identity(raw["metadata"]["name"], self._instance(raw), project, namespace)
         return plan.basis, Subject(identity, plan.steps, capabilities, fetcher)
 
-    def fetcher(self, raw: Object) -> Fetcher:
+    def fetcher(self, raw: Object, *, fresh: bool = False) -> Fetcher:
         """With the credentials of the Application's project. The caller closes it."""
         project = selection.project_of(raw)
-        return Fetcher(
-            self._store, Keyring(self._secrets.repositories, self.settings.trust, project)
-        )
+        keyring = ProjectKeyring(self._secrets.repositories, self.settings.trust, project)
+        return Fetcher(self._store, keyring, fresh=fresh)
 
     def _load(self, raw: Object) -> Loaded:
         report = self._report(raw)

@@ -10,6 +10,7 @@ from undrift.fetch.urls import DIGEST
 from undrift.model.errors import RenderError
 from undrift.sources.argocd.application import Basis, Declared
 from undrift.sources.argocd.repo_server.source import Source
+from undrift.tools.redact import without_userinfo
 
 
 class Step(Struct, frozen=True):
@@ -39,6 +40,7 @@ class Planner(Struct, frozen=True):
         basis, deployed, revisions = declared.deployed()
         current = declared.spec.current_sources
         overridden = self._overrides(current, fetcher)
+        _check(current if overridden else deployed)
         if not overridden:
             pairs = zip(deployed, revisions, strict=True)
             return Plan(basis, tuple(Step(s, fetcher.resolve(s.remote(r))) for s, r in pairs))
@@ -86,13 +88,23 @@ class Planner(Struct, frozen=True):
         if self.clone is None:
             pin = fetcher.resolve(remote)
             if verify:  # A full hash resolves in any repository.
-                fetcher.checkout(pin)
+                fetcher.checkout(pin, submodules=False)
             return Step(source, pin)
         remote.url()
         commit = self.clone.resolve(revision, source.tag_prefix)
         if commit is None:
             raise RenderError(f'the clone {self.clone.root} has no revision "{revision}"')
         return Step(source, Pin(remote, commit), self.clone)
+
+
+def _check(sources: tuple[Source, ...]) -> None:
+    """Argo CD rejects the whole app for a source that names nothing to render or to lend."""
+    for source in sources:
+        if not (source.path or source.chart or (source.ref and len(sources) > 1)):
+            raise RenderError(
+                f"its source {without_userinfo(source.repo_url)} has no path and no chart, so "
+                "Argo CD rejects it: write `path: .` for the root of a repository"
+            )
 
 
 def _is_chart_version(revision: str) -> bool:

@@ -2,18 +2,22 @@
 
 import base64
 import binascii
+import re
 
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import SECRETS
-from undrift.fetch.credentials import Credentials, RepositorySecret
+from undrift.fetch.credentials import Credentials
 from undrift.fetch.urls import try_url, with_scheme
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, annotations_of
 from undrift.model.once import Once
+from undrift.sources.argocd.keyring import RepositorySecret
 
 _TYPE = "argocd.argoproj.io/secret-type"
+# `git@host`, `git@host:` or `git@host/org`, which start an SSH address and are none themselves.
+_SSH_PREFIX = re.compile(r"([^/:@\s]+@[^/:@\s]+)(?::|/(.*))?")
 
 
 class ClusterSecret(Struct, frozen=True):
@@ -69,7 +73,10 @@ def _values(secret: Object) -> dict[str, str]:
 
 def _repository(secret: Object, template: bool) -> RepositorySecret | None:
     values = _values(secret)
-    url = try_url(with_scheme(values.get("url", "")))
+    address = values.get("url", "")
+    if template and (start := _SSH_PREFIX.fullmatch(address)):
+        address = f"ssh://{start[1]}/{start[2] or ''}"
+    url = try_url(with_scheme(address))
     if url is None:
         return None
     username, password = url.login or ("", "")

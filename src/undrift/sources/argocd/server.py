@@ -12,12 +12,12 @@ from msgspec import Struct, field
 from undrift.fetch import http
 from undrift.fetch.credentials import Credentials
 from undrift.fetch.urls import Url, parse_url, try_url
+from undrift.model.blocks import typed
 from undrift.model.errors import InputError, RenderError
 from undrift.model.objects import LAST_APPLIED, Desired, Object, Origin, Ref, annotations_of
 from undrift.model.paths import ABSENT, with_value
 from undrift.model.yaml.reader import Document, read_one
 from undrift.render.output import objects_in
-from undrift.sources.argocd.repo_server.source import typed
 from undrift.sources.argocd.tracking import INSTALLATION_ID, TRACKING_ID
 from undrift.tools.process import Limits
 from undrift.tools.redact import without_secrets, without_userinfo

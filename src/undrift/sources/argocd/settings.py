@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import CONFIG_MAPS
 from undrift.compare.known_types import KnownType
-from undrift.fetch.credentials import Trust
 from undrift.model import globs
+from undrift.model.blocks import Block, typed
 from undrift.model.objects import Object, labels_of
 from undrift.model.policy import IgnoreRule
 from undrift.model.yaml.reader import read_one
 from undrift.sources.argocd.application import Rule
+from undrift.sources.argocd.keyring import Trust
 from undrift.sources.argocd.repo_server.job import ToolSettings
-from undrift.sources.argocd.repo_server.source import Block, typed
 
 T = TypeVar("T")
 

@@ -12,6 +12,7 @@ from undrift.sources.target import Loaded
 
 if TYPE_CHECKING:
     from undrift.sources.watching import SourceWatcher, WatchContext
+    from undrift.sources.workspace import Uneditable, Workspaces
 
 APPLICATION = "application"
 
@@ -97,3 +98,18 @@ class ArgoCDSource:
         from undrift.sources.argocd.index import ApplicationIndex
 
         return ApplicationIndex(session, home)
+
+    def workspaces(self, session: Session) -> "Workspaces | Uneditable":
+        from undrift.sources.argocd.workspace import ApplicationWorkspaces
+        from undrift.sources.workspace import Uneditable
+
+        if session.sources.argocd_server:
+            return Uneditable(
+                "Argo CD's API gives no file to edit: pass --checkout in place of --argocd-server"
+            )
+        if not session.sources.checkout:
+            raise InputError(
+                "adopt edits an Application's files in a clone of its repository: "
+                "pass --checkout DIR"
+            )
+        return ApplicationWorkspaces(session)

@@ -59,6 +59,9 @@ class FilesSource:
     def index(self, session: Session, home: Cluster) -> None:
         return None
 
+    def workspaces(self, session: Session) -> None:
+        return None
+
 
 def load_files(session: Session, files: tuple[str, ...], folders: tuple[str, ...] = ()) -> Loaded:
     """Reads `files` and builds the kustomizations in `folders`, into one target."""

@@ -11,6 +11,7 @@ from undrift.sources.target import Loaded
 
 if TYPE_CHECKING:
     from undrift.sources.watching import SourceWatcher, WatchContext
+    from undrift.sources.workspace import Uneditable
 
 RELEASE = "helm-release"
 
@@ -59,3 +60,8 @@ class HelmSource:
         from undrift.sources.helm.index import ReleaseIndex
 
         return ReleaseIndex()
+
+    def workspaces(self, session: Session) -> "Uneditable":
+        from undrift.sources.workspace import Uneditable
+
+        return Uneditable("a Helm release has no file to edit: change its values, and upgrade it")

@@ -2,11 +2,11 @@
 
 import re
 
+from undrift.model.blocks import Block
 from undrift.model.globs import matches, matches_path
 from undrift.model.objects import Ref
 from undrift.sources.argocd.application import Destination, Wanted
 from undrift.sources.argocd.project.windows import Window
-from undrift.sources.argocd.repo_server.source import Block
 
 
 class _Kind(Block, frozen=True):

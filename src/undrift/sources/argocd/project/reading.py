@@ -7,13 +7,13 @@ from undrift.cluster.api import ApiCluster
 from undrift.cluster.errors import ApiError
 from undrift.cluster.resources import CONFIG_MAPS, Resource
 from undrift.fetch.urls import try_url, with_scheme
+from undrift.model.blocks import Block, typed
 from undrift.model.errors import ClusterError
 from undrift.model.objects import labels_of
 from undrift.model.paths import value_at
 from undrift.model.yaml.reader import read_one
 from undrift.sources.argocd.application import Application, Wanted
 from undrift.sources.argocd.project.permissions import Project
-from undrift.sources.argocd.repo_server.source import Block, typed
 from undrift.sources.argocd.secrets import Secrets
 
 _PROJECTS = Resource("argoproj.io", "v1alpha1", "AppProject", "appprojects", True)

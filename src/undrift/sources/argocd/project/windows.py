@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from undrift.model.blocks import Block
 from undrift.model.errors import InputError
 from undrift.model.globs import matches
 from undrift.model.times import parse_duration
 from undrift.sources.argocd.application import Destination
 from undrift.sources.argocd.project.cron import Schedule
-from undrift.sources.argocd.repo_server.source import Block
 
 
 class Window(Block, frozen=True):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from undrift.model import globs
 from undrift.model.errors import InputError, RenderError
-from undrift.model.objects import Desired
 from undrift.model.yaml.reader import Document, check_size, read_documents
-from undrift.render.output import objects_in
-from undrift.sources.argocd.repo_server import jsonnet
-from undrift.sources.argocd.repo_server.job import Job, Rendered
+from undrift.render import jsonnet
+from undrift.render.output import read_objects
+from undrift.render.result import Rendered, joined
+from undrift.sources.argocd.repo_server.job import Job
 
 _EXTENSIONS = (".yaml", ".yml", ".json", ".jsonnet")
 _SKIP = b"+argocd:skip-file-rendering"
@@ -20,16 +20,26 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def render(job: Job) -> Rendered:
-    objects: list[Desired] = []
-    skipped = []
+    parts = []
     for name, path in _files(job):
         if not name.endswith(".jsonnet"):
-            objects += (found := _read(name, path)) or []
-            if found is None and all(mark.search(path.read_bytes()) for mark in _NEAR_SIGNS):
-                skipped.append(name)
+            parts.append(_read(name, path))
         elif "jsonnet" not in job.settings.disabled:
-            objects += jsonnet.evaluate(job, name)
-    return Rendered(tuple(objects), skipped=tuple(skipped))
+            parts.append(_evaluate(job, name))
+    return joined(parts)
+
+
+def _evaluate(job: Job, name: str) -> Rendered:
+    options = job.source.directory.jsonnet
+    variables: dict[str, dict[str, str]] = {}
+    for prefix, given in (("ext", options.ext_vars), ("tla", options.tlas)):
+        for variable in given:
+            argument = f"{prefix}_{'codes' if variable.code else 'vars'}"
+            variables.setdefault(argument, {})[variable.name] = job.expand(variable.value)
+    libraries = [job.checkout.name(job.checkout.locate(lib.lstrip("/"))) for lib in options.libs]
+    # The last library wins, and all of them win over the app's folder.
+    folders = [*reversed(libraries), job.folder_name]
+    return jsonnet.evaluate(job.checkout, name, folders, variables, job.fetcher)
 
 
 def _files(job: Job) -> Iterator[tuple[str, Path]]:
@@ -47,12 +57,12 @@ def _files(job: Job) -> Iterator[tuple[str, Path]]:
             yield name, real
 
 
-def _read(name: str, path: Path) -> list[Desired] | None:
-    """None for YAML that is no manifest, as a values file beside the manifests would be."""
+def _read(name: str, path: Path) -> Rendered:
+    """Skips YAML that is no manifest, such as a values file beside the manifests."""
     check_size(path.stat().st_size, name)
     data = path.read_bytes()
     if _SKIP in data:
-        return []
+        return Rendered()
     if data.startswith(_LFS_POINTER):
         raise RenderError(f"{name} is kept in Git LFS: pass --checkout or --argocd-server")
     strict = name.endswith(".json") or all(sign in data for sign in _SIGNS_OF_A_MANIFEST)
@@ -61,10 +71,14 @@ def _read(name: str, path: Path) -> list[Desired] | None:
     except InputError:
         if strict:
             raise
-        return None
+        return _skipped(name, data)
     if not strict and documents and not _has_kind(documents[0]):
-        return None
-    return objects_in(documents, name)
+        return _skipped(name, data)
+    return read_objects(documents, name)
+
+
+def _skipped(name: str, data: bytes) -> Rendered:
+    return Rendered(skipped=(name,) if all(sign.search(data) for sign in _NEAR_SIGNS) else ())
 
 
 def _has_kind(document: Document) -> bool:

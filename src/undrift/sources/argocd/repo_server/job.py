@@ -1,42 +1,39 @@
-"""What a tool is given to render one source, and what it gives back."""
+"""What a tool is given to render one source."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct
 
 from undrift.fetch.checkout import Checkout
 from undrift.fetch.fetcher import Fetcher
-from undrift.model.objects import Desired, Object, Ref
+from undrift.render.programs import HelmFinder
+from undrift.render.result import Capabilities
 from undrift.sources.argocd.repo_server.source import Source
 from undrift.tools.redact import without_userinfo
 
-Tool = Literal["directory", "helm", "kustomize"]
-
 _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([*#$@!?0-9-])|([A-Za-z0-9_]+))")
-# Version managers need the home folder and their own variables to find a program.
-_INHERITED = re.compile(
-    r"PATH|HOME|TMPDIR|SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy)|(XDG|ASDF|MISE|AQUA)_.*"
-)
-
-
-class Capabilities(Struct, frozen=True):
-    """What a chart may learn about its cluster."""
-
-    version: str
-    api_versions: tuple[str, ...]
 
 
 class ToolSettings(Struct, frozen=True):
-    """What argocd-cm says about rendering."""
+    """How one Argo CD renders: its version, and what its ConfigMaps say."""
 
     # Of helm, kustomize and jsonnet.
     disabled: tuple[str, ...] = ()
     kustomize_options: tuple[str, ...] = ()
     value_file_schemes: tuple[str, ...] = ("https", "http")
+    submodules: bool = True
+    # Major and minor. None stands for the newest.
+    argocd_version: tuple[int, int] | None = None
+
+    def is_before(self, major: int, minor: int) -> bool:
+        return self.argocd_version is not None and self.argocd_version < (major, minor)
+
+    @property
+    def helm_major(self) -> int:
+        """The version of the Helm that this Argo CD ships."""
+        return 3 if self.is_before(3, 5) else 4
 
 
 class Identity(Struct, frozen=True):
@@ -60,16 +57,21 @@ class Job(Struct, frozen=True, kw_only=True):
     capabilities: Capabilities
     settings: ToolSettings
     fetcher: Fetcher
-    # Helm values to try, which rank just above the inline ones.
-    extra_values: Object | None = None
+    helm: HelmFinder
 
     @property
     def folder(self) -> Path:
-        return self.checkout.locate("" if self.source.chart else self.source.path)
+        is_chart = self.source.remote("").type == "chart"
+        return self.checkout.locate("" if is_chart else self.source.path)
 
     @property
     def folder_name(self) -> str:
         return self.checkout.name(self.folder)
+
+    def capabilities_with(self, version: str, api_versions: tuple[str, ...]) -> Capabilities:
+        """What the source says of the cluster, or else what the cluster says of itself."""
+        own = self.capabilities
+        return Capabilities(version or own.version, api_versions or own.api_versions)
 
     def expand(self, text: str) -> str:
         """Puts in Argo CD's build variables. Any other name gives nothing, and `$$` gives `$`."""
@@ -88,30 +90,3 @@ class Job(Struct, frozen=True, kw_only=True):
         }
         known = {f"ARGOCD_APP_{name}": value for name, value in values.items()} | {"$": "$"}
         return _VARIABLE.sub(lambda found: known.get(found[1] or found[2] or found[3], ""), text)
-
-    def tool_environment(self) -> dict[str, str]:
-        """None of the user's credentials, clusters or Helm plugins, and no way to use git."""
-        home = str(self.fetcher.folder())
-        return {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)} | {
-            "HELM_CONFIG_HOME": home,
-            "HELM_CACHE_HOME": home,
-            "HELM_DATA_HOME": home,
-            "DOCKER_CONFIG": home,
-            "KUBECONFIG": os.devnull,
-            "GIT_ALLOW_PROTOCOL": "none",
-            "TZ": "UTC",
-        }
-
-
-class Rendered(Struct, frozen=True):
-    """The objects of one source. Hooks are still among them."""
-
-    objects: tuple[Desired, ...] = ()
-    # Objects that were left out because each render names them differently.
-    unnamed: tuple[Ref, ...] = ()
-    # Files that were left out as Argo CD leaves them out, though they look like manifests.
-    skipped: tuple[str, ...] = ()
-    # Whether the result depends on the cluster's capabilities.
-    asked_cluster: bool = False
-    # False if the tool itself fetched something that may change.
-    repeatable: bool = True

@@ -1,21 +1,11 @@
 """One entry of an Application's `source` or `sources`. Fields that are not listed are ignored."""
 
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
-from msgspec import Struct, field
+from msgspec import field
 
 from undrift.fetch.fetcher import Remote
-from undrift.model.errors import RenderError
-
-T = TypeVar("T")
-
-# A null in these is a value: it deletes one of the chart's defaults.
-_FREE_FORM = ("valuesObject",)
-
-
-class Block(Struct, frozen=True, rename="camel", omit_defaults=True, kw_only=True):
-    """A part of one of Argo CD's objects."""
+from undrift.model.blocks import Block
 
 
 class Parameter(Block, frozen=True):
@@ -109,9 +99,7 @@ class Source(Block, frozen=True):
 
     def remote(self, revision: str) -> Remote:
         address, passes = self.repo_url, self.helm.pass_credentials
-        if address.startswith("oci://"):
-            if self.chart and not address.rstrip("/").endswith(f"/{self.chart}"):
-                address = f"{address.rstrip('/')}/{self.chart}"
+        if address.startswith("oci://"):  # Argo CD takes the address as it is, and ignores `chart`.
             return Remote("artifact", address, revision)
         if self.chart:
             return Remote("chart", address, revision, self.chart, pass_credentials=passes)
@@ -124,20 +112,3 @@ class Source(Block, frozen=True):
     @property
     def only_lends_files(self) -> bool:
         return bool(self.ref and not self.path and not self.chart)
-
-
-def typed(value: Any, shape: type[T], what: str) -> T:
-    """`value` as a `shape`, with null taken for absent. The error names a field, never a value."""
-    try:
-        return msgspec.convert(_without_nulls(value), shape)
-    except msgspec.ValidationError as error:
-        raise RenderError(f"{what} is not valid: {error}") from None
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_without_nulls(item) for item in value if item is not None]
-    if not isinstance(value, dict):
-        return value
-    kept = ((key, item) for key, item in value.items() if item is not None)
-    return {key: item if key in _FREE_FORM else _without_nulls(item) for key, item in kept}

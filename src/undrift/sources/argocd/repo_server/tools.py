@@ -5,12 +5,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from undrift.model.blocks import typed
 from undrift.model.errors import RenderError
 from undrift.model.yaml.reader import read_one
 from undrift.render.kustomize import kustomization_in
+from undrift.render.output import with_origins
+from undrift.render.result import Rendered
 from undrift.sources.argocd.repo_server import directory, helm, kustomization
-from undrift.sources.argocd.repo_server.job import Job, Rendered, Tool
-from undrift.sources.argocd.repo_server.source import Source, typed
+from undrift.sources.argocd.repo_server.job import Job
+from undrift.sources.argocd.repo_server.source import Source
+from undrift.sources.workspace import Tool
 
 NEEDS_SERVER = (
     "it uses a config management plugin, which only Argo CD can run: pass --argocd-server URL"
@@ -34,7 +38,7 @@ def prepare(job: Job) -> tuple[Job, Tool]:
 
 
 def render(job: Job, *, once: bool = False) -> Rendered:
-    """`once` saves the second render, and so finds no volatile paths."""
+    """Renders one source. `once` saves the further renders, and so finds no volatile paths."""
     try:
         job, tool = prepare(job)
         if tool == "directory":
@@ -43,10 +47,21 @@ def render(job: Job, *, once: bool = False) -> Rendered:
             rendered = (helm if tool == "helm" else kustomization).render(job, once=once)
     except OSError as error:
         raise RenderError(f"cannot read or copy its files: {error.strerror or error}") from None
-    objects = (
-        replace(d, origin=replace(d.origin, revision=job.revision)) for d in rendered.objects
+    rendered = with_origins(rendered, lambda origin: replace(origin, revision=job.revision))
+    return _with_helm_noted(job, rendered) if rendered.used_helm else rendered
+
+
+def _with_helm_noted(job: Job, rendered: Rendered) -> Rendered:
+    wanted, found = job.settings.helm_major, job.helm.find(job.fetcher).major
+    if found == wanted:
+        caveat = f"its Argo CD may run another Helm than undrift's Helm {found}"
+        return replace(rendered, caveats=(*rendered.caveats, caveat))
+    used = f"Helm {found}" if found else "a helm of unknown version"
+    note = (
+        f"its Argo CD runs Helm {wanted}, but it was rendered with {used}, whose output may "
+        f"differ: put helm{wanted} on PATH, or set argocd.helm{wanted} in the policy"
     )
-    return replace(rendered, objects=tuple(objects))
+    return replace(rendered, notes=(*rendered.notes, note), caveats=(note, *rendered.caveats))
 
 
 def _overridden(source: Source, patch: Any, name: str) -> Source:

@@ -36,7 +36,11 @@ class ValueFile(Struct, frozen=True):
 
 
 def value_files(job: Job) -> list[ValueFile]:
-    """In rising precedence. A file that is listed by name is left out of every glob."""
+    """The app's value files, in rising precedence. No glob matches a file that is listed by name.
+
+    Of a file that is listed twice, Argo CD keeps the first mention since 3.4. Before, it gave both
+    to helm, where the last one wins.
+    """
     helm = job.source.helm
     listed = [find(job, entry) for entry in helm.value_files]
     files = []
@@ -48,6 +52,8 @@ def value_files(job: Job) -> list[ValueFile]:
             files += [match for match in found if match not in listed]
         elif not (helm.ignore_missing_value_files and file.path and not file.path.exists()):
             files.append(file)
+    if job.settings.is_before(3, 4):
+        return list(dict.fromkeys(reversed(files)))[::-1]
     return list(dict.fromkeys(files))
 
 

@@ -1,14 +1,31 @@
-"""What `helm dependency build` does, but confined, cached and with Argo CD's credentials."""
+"""What `helm dependency build` does, but confined, cached and with the deployer's credentials."""
 
 import re
+from pathlib import Path
+
+from msgspec import Struct
 
 from undrift.fetch import archives, semver
-from undrift.fetch.fetcher import Remote
+from undrift.fetch.checkout import Checkout
+from undrift.fetch.fetcher import Fetcher, Remote
+from undrift.fetch.logins import helm_repository
+from undrift.model.blocks import Block, typed
 from undrift.model.errors import RenderError
 from undrift.model.yaml.reader import read_one
-from undrift.sources.argocd.repo_server.chart import Files, read_chart
-from undrift.sources.argocd.repo_server.job import Job
-from undrift.sources.argocd.repo_server.source import Block, typed
+from undrift.render.chart import Files, read_chart, without_ignored
+
+
+class ChartFolder(Struct, frozen=True):
+    """Where a chart is, and the way to its dependencies."""
+
+    checkout: Checkout
+    folder: Path
+    fetcher: Fetcher
+    # A repository's login also goes to the other hosts that its index names.
+    pass_credentials: bool = False
+
+    def read(self) -> Files:
+        return read_chart(self.checkout, self.folder)
 
 
 class _Dependency(Block, frozen=True):
@@ -21,7 +38,7 @@ class _Declared(Block, frozen=True):
     dependencies: tuple[_Dependency, ...] = ()
 
 
-def with_dependencies(job: Job, files: Files) -> Files:
+def with_dependencies(chart: ChartFolder, files: Files) -> Files:
     """The chart with all its dependencies in `charts/`, at the versions in its lock file."""
     declared = _listed(files, "Chart.yaml") + _listed(files, "requirements.yaml")
     locked = _listed(files, "Chart.lock") + _listed(files, "requirements.lock")
@@ -33,7 +50,7 @@ def with_dependencies(job: Job, files: Files) -> Files:
     fetched: dict[bytes, None] = {}
     for dependency in wanted:
         try:
-            fetched[_fetch(job, dependency, _version(dependency, locked))] = None
+            fetched[_fetch(chart, dependency, _version(dependency, locked))] = None
         except RenderError as error:
             raise RenderError(f"the dependency {dependency.name}: {error}") from None
     return built | {f"charts/dependency-{n}.tgz": archive for n, archive in enumerate(fetched)}
@@ -53,18 +70,20 @@ def _version(dependency: _Dependency, locked: tuple[_Dependency, ...]) -> str:
     raise RenderError("the lock file is out of date: run `helm dependency update`")
 
 
-def _fetch(job: Job, dependency: _Dependency, version: str) -> bytes:
+def _fetch(chart: ChartFolder, dependency: _Dependency, version: str) -> bytes:
     address = dependency.repository
     if address.startswith("file://"):
-        folder = job.checkout.locate(address.removeprefix("file://"), job.folder_name)
+        folder = chart.checkout.locate(
+            address.removeprefix("file://"), chart.checkout.name(chart.folder)
+        )
         if not (folder / "Chart.yaml").exists():
             raise RenderError(f"there is no chart at {address}")
-        files = sorted(read_chart(job.checkout, folder).items())
+        files = sorted(without_ignored(read_chart(chart.checkout, folder)).items())
         return archives.pack((f"chart/{name}", content) for name, content in files)
     if alias := re.fullmatch(r"(?:@|alias:)(.*)", address):
-        address = job.fetcher.keyring.address_of(alias[1]) or ""
+        address = chart.fetcher.keyring.address_of(alias[1]) or helm_repository(alias[1]) or ""
         if not address:
             raise RenderError(f'no chart repository is called "{alias[1]}": run `helm repo add`')
-    passes = job.source.helm.pass_credentials
+    passes = chart.pass_credentials
     remote = Remote("chart", address, version, dependency.name, pass_credentials=passes)
-    return job.fetcher.archive(job.fetcher.follow(remote))[0]
+    return chart.fetcher.archive(chart.fetcher.follow(remote))[0]

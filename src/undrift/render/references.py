@@ -57,7 +57,7 @@ _ARGUMENT = re.compile(r"(?!-|/)(?!.*(\.\.|\{\{)).*")
 def rewrite(node: Any, roles: Roles | str, change: Callable[[str, str], str], key: str = "") -> Any:
     """A copy of `node` in which `change(role, text)` has replaced each text that has a role."""
     if roles == "forbidden" and node:
-        raise RenderError(f"{key} is not allowed in an Application: pass --argocd-server")
+        raise RenderError(f"{key} is not allowed, as it can reach outside the repository")
     if isinstance(node, list):
         return [rewrite(item, roles, change, key) for item in node]
     if isinstance(roles, str):

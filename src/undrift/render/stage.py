@@ -10,18 +10,28 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from undrift.fetch import semver
 from undrift.fetch.checkout import Checkout
+from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import InputError, RenderError
 from undrift.model.yaml.reader import read_documents, read_one
 from undrift.model.yaml.writer import dump
+from undrift.render import chart, references
 from undrift.render.kustomize import kustomization_in
-from undrift.sources.argocd.repo_server import chart, references
-from undrift.sources.argocd.repo_server.job import Job
-from undrift.sources.argocd.repo_server.overrides import with_overrides
 
 _MOST_REPOSITORIES = 50
 _DEEPEST = 40
+
+
+class Overlay(Struct, frozen=True):
+    """The kustomization to build. `edit` gives it with the deployer's overrides."""
+
+    checkout: Checkout
+    folder: Path
+    fetcher: Fetcher
+    edit: Callable[[dict[str, Any]], dict[str, Any]] = dict
 
 
 class Stage:
@@ -30,16 +40,16 @@ class Stage:
     Checkouts are shared and never changed: if a file must differ, all is built from a copy.
     """
 
-    def __init__(self, job: Job, build: Callable[[Path], bytes]) -> None:
-        self._job, self._build = job, build
-        self._checkouts = [job.checkout]
+    def __init__(self, overlay: Overlay, build: Callable[[Path], bytes]) -> None:
+        self._top, self._build = overlay, build
+        self._checkouts = [overlay.checkout]
         self._edits: dict[tuple[Checkout, str], bytes] = {}
         self._seen: set[Path] = set()
         self._depth = 0
         self._chart_homes: list[tuple[Checkout, Path]] = []
         # False once kustomize would pull a chart whose version is not exact.
         self.repeatable = True
-        self._visit(job.checkout, job.folder)
+        self._visit(overlay.checkout, overlay.folder)
 
     @property
     def uses_helm(self) -> bool:
@@ -49,23 +59,20 @@ class Stage:
         """The folder to build in place of `folder`."""
         if not self._edits and not self.uses_helm:
             return folder
-        root = self._job.fetcher.folder()
+        root = self._top.fetcher.folder()
         for index, each in enumerate(self._checkouts):
             shutil.copytree(each.root, root / str(index), symlinks=True, copy_function=_link)
         for (each, name), content in self._edits.items():
-            _replace(root / str(self._checkouts.index(each)) / name, content)
+            replace_file(root / str(self._checkouts.index(each)) / name, content)
         return root / str(self._checkouts.index(checkout)) / checkout.name(folder)
 
-    def advance_clock(self, placed: Path) -> None:
-        """Makes the charts beside a placed folder, pulled ones too, read a later time."""
-        root = placed.parents[len(self._job.folder.relative_to(self._job.checkout.root).parts)]
+    def chart_homes(self, placed: Path) -> Iterator[tuple[Path, chart.Files]]:
+        """Each folder of charts in the copy that holds `placed`, with pulled charts too."""
+        root = placed.parents[len(self._top.folder.relative_to(self._top.checkout.root).parts)]
         for checkout, home in self._chart_homes:
             copy = Checkout(root / str(self._checkouts.index(checkout)))
-            folder = copy.root / checkout.name(home)
-            files = chart.read_chart(copy, folder) if folder.is_dir() else {}
-            for name, content in chart.with_later_clock(files).items():
-                if content != files[name]:
-                    _replace((folder / name).resolve(), content)
+            if (folder := copy.root / checkout.name(home)).is_dir():
+                yield folder, chart.read_chart(copy, folder)
 
     def _visit(self, checkout: Checkout, folder: Path) -> None:
         file = kustomization_in(folder)
@@ -77,7 +84,7 @@ class Stage:
         with self._inside(name):
             if not isinstance(original, dict):
                 raise RenderError("it must be a map")
-            edited = with_overrides(self._job, original) if folder == self._job.folder else original
+            edited = self._top.edit(original) if folder == self._top.folder else original
             self._note_charts(checkout, folder, _field(edited, "helmcharts"))
             change = partial(self._change, checkout, folder)
             edited = references.rewrite(edited, references.KUSTOMIZATION, change)
@@ -154,7 +161,7 @@ class Stage:
                 if not is_base or text.endswith((".yaml", ".yml", ".json")):
                     raise
         remote, inner = references.remote_base(text)
-        other = self._job.fetcher.checkout(self._job.fetcher.follow(remote))
+        other = self._top.fetcher.checkout(self._top.fetcher.follow(remote))
         if other not in self._checkouts:
             self._checkouts.append(other)
         if len(self._checkouts) > _MOST_REPOSITORIES:
@@ -165,7 +172,7 @@ class Stage:
         return posixpath.relpath(f"/{self._checkouts.index(other)}/{other.name(place)}", here)
 
     def _download(self, checkout: Checkout, folder: Path, role: str, address: str) -> str:
-        content = self._job.fetcher.download(address)
+        content = self._top.fetcher.download(address)
         if role == "plugin":
             self._check_plugins(checkout, folder, content)
         elif role == "resource":
@@ -209,7 +216,8 @@ def _link(source: str, copy: str) -> None:
         shutil.copyfile(source, copy)
 
 
-def _replace(path: Path, content: bytes) -> None:
-    """Writing in place would reach the shared checkout through the hard link."""
+def replace_file(path: Path, content: bytes) -> None:
+    """Writes a new file, as a write in place would reach the checkout through the hard link."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)
     path.write_bytes(content)
