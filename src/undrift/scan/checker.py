@@ -25,9 +25,11 @@ from undrift.model.policy import Policy
 from undrift.model.report import SEVERITIES, ResourceReport, Status
 from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.context import compare_in_context
+from undrift.scan.deletion import deletion_drifts, expires
 from undrift.scan.holds import Holds, holds_of, with_hold
 from undrift.scan.lister import Lister, RecordingLister, Unreadable
 from undrift.scan.placement import ResolvedObject
+from undrift.scan.record import dissent, field_mismatch, unlisted_mismatch, unrendered_mismatch
 from undrift.scan.results import (
     AbsentHook,
     CheckResult,
@@ -42,8 +44,9 @@ from undrift.sources.target import Target
 
 _MASKED = Notice("not-comparable", "Argo CD's API masks Secret values, so only keys are compared")
 _NO_SCHEMA = Notice("no-schema", "the kind's schema is not known, so a default may show as drift")
-_TERMINATING = Notice("terminating", "the object is being deleted")
+_TERMINATING = Notice("terminating", "the object is being deleted, and goes once its finalizers do")
 _HOOK = Notice("hook", "a hook exists only around a sync, so it is not Missing")
+_EXPIRED = Notice("expired-job", "it is gone, as its ttlSecondsAfterFinished asks once it has run")
 _NO_HOLDS = Holds()
 
 Checked = CheckResult
@@ -150,11 +153,17 @@ class Checker(Struct, frozen=True):
         if replaced is not None:
             comparison = confirm(comparison, replaced, found.body, found.shape, found.context)
         drifts, warnings = comparison.drifts, found.warnings
+        if reason := _mismatch(found, drifts):
+            return _unknown_live(found, reason, "render-mismatch")
+        terminating = "deletionTimestamp" in found.body["metadata"]
+        if terminating:
+            drifts += deletion_drifts(resolved, found.body)
         if drifts:
             drifts = self._selected(found, drifts)
+        else:
+            warnings += dissent(resolved)
         if drifts and (failed := [each for each in found.unread if not each.forbidden]):
-            result = unknown(resolved, failed[0].reason, warnings)
-            return replace(result, live=found.live, shape=found.shape)
+            return _unknown_live(found, failed[0].reason, "unreadable")
         holds = holds_of(found.body, self.policy, self.clock.now()) if drifts else _NO_HOLDS
         if drifts:
             warnings += holds.notices
@@ -181,6 +190,7 @@ class Checker(Struct, frozen=True):
             drifts=drifts,
             holds=holds,
             unread=found.unread,
+            terminating=terminating,
         )
 
     def orphan(self, target: Target, resource: Resource, live: Live) -> Orphaned | Unknown:
@@ -197,9 +207,11 @@ class Checker(Struct, frozen=True):
             severity=None if held else object_severity(ref),
             warnings=(*holds.notices, *held),
         )
-        return Orphaned(
+        orphan = Orphaned(
             report=report, target=target, ref=ref, resource=resource, live=live, holds=holds
         )
+        reason = unrendered_mismatch(target, ref)
+        return unknown_orphan(orphan, reason, cause="render-mismatch") if reason else orphan
 
     def _selected(self, found: Unconfirmed, drifts: tuple[Drift, ...]) -> tuple[Drift, ...]:
         """Keeps the chosen drifts. A user may pick a list item by its index, or by any field."""
@@ -237,6 +249,27 @@ def unknown_orphan(
     )
 
 
+def unrendered(target: Target, ref: Ref, resource: Resource | None) -> Unknown:
+    """Gives the result for an object that only the deployer's record tells of."""
+    api_version = resource.api_version if resource else f"{ref.group}/".lstrip("/")
+    report = _report(target, ref, api_version, "Unknown", reason=unrendered_mismatch(target, ref))
+    return Unknown(
+        report=report, target=target, ref=ref, resource=resource, cause="render-mismatch"
+    )
+
+
+def _unknown_live(found: Unconfirmed, reason: str, cause: UnknownCause) -> Unknown:
+    result = unknown(found.resolved, reason, found.warnings, cause=cause)
+    return replace(result, live=found.live, shape=found.shape)
+
+
+def _mismatch(found: Unconfirmed, drifts: tuple[Drift, ...]) -> str | None:
+    if found.resolved.target.app.record is None or is_hook(found.resolved.source.manifest):
+        return None
+    resolved = found.resolved
+    return unlisted_mismatch(resolved) or field_mismatch(resolved, found.live, found.shape, drifts)
+
+
 def _missing(resolved: ResolvedObject, shape: Shape, notices: Iterable[Notice]) -> CheckResult:
     source = resolved.source
     flaws = problems_of(source, shape)
@@ -246,7 +279,13 @@ def _missing(resolved: ResolvedObject, shape: Shape, notices: Iterable[Notice]) 
     if is_hook(source.manifest):
         report = _declared_report(resolved, "Synced", [*warnings, _HOOK])
         return AbsentHook(report=report, shape=shape, **_identity(resolved))
-    report = _declared_report(resolved, "Missing", warnings, severity=object_severity(resolved.ref))
+    if reason := unlisted_mismatch(resolved):
+        return unknown(resolved, reason, warnings, cause="render-mismatch")
+    if expires(resolved) and resolved.target.app.status.basis != "undeployed":
+        report = _declared_report(resolved, "Synced", [*warnings, _EXPIRED, *dissent(resolved)])
+    else:
+        severity = object_severity(resolved.ref)
+        report = _declared_report(resolved, "Missing", warnings, severity=severity)
     return Missing(report=report, shape=shape, **_identity(resolved))
 
 

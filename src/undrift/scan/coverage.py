@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from undrift.cluster.resources import Resource
+from undrift.model.objects import Ref
 from undrift.model.paths import ABSENT, value_at
 from undrift.model.report import Failure
+from undrift.scan.checker import unrendered
 from undrift.scan.placement import Placement
+from undrift.scan.record import record_of, unreported
 from undrift.scan.results import CheckResult, Compared, Unknown
 from undrift.scan.selection import Selection
 
@@ -24,6 +27,37 @@ def blind_spots(
         yield f"{where} among {', '.join(kinds)}: grant {verbs} on them"
     if placement.claims.targets and placement.discovery.failures:
         yield f"{where} in {', '.join(placement.discovery.failures)}: discovery failed"
+
+
+def record_gaps(
+    placement: Placement, results: Iterable[CheckResult], selection: Selection
+) -> tuple[list[Unknown], list[str]]:
+    """Accounts for each object that a deployer's record lists, and that `results` lack.
+
+    One that the deployer renders gets a result, and one that it wants pruned gets a note.
+    """
+    recorded = {target.app.ref: target for target in placement.targets if record_of(target)}
+    if not recorded:
+        return [], []
+    accounted = {app: {Ref.of(hook.manifest) for hook in t.hooks} for app, t in recorded.items()}
+    for item in (*placement.objects, *results):
+        accounted.get(item.target.app.ref, set()).add(item.ref)
+    # The scope of a kind that is not served is not known, so neither is its object's namespace.
+    unresolved = {(o.ref.kind, o.ref.name) for o in placement.objects if o.resource is None}
+    gaps, notes = [], []
+    for app, target in recorded.items():
+        for ref, extra in unreported(target, accounted[app]):
+            resource = next(iter(placement.discovery.versions(ref.group, ref.kind)), None)
+            if (ref.kind, ref.name) in unresolved or not selection.wants(ref, resource):
+                continue
+            if extra:
+                notes.append(
+                    f"{app.name}: its deployer wants {ref} pruned, though undrift finds "
+                    "no such orphan: it may be exempt from pruning, gone, or another owner's"
+                )
+            else:
+                gaps.append(unrendered(target, ref, resource))
+    return gaps, notes
 
 
 def search_failure(cluster: str, resource: Resource, cause: object) -> Failure:

@@ -77,10 +77,16 @@ class Compared(_DeclaredResult, frozen=True, kw_only=True):
     holds: Holds | UnreadableHolds = Holds()
     # The kinds that RBAC hid from the check. One of their objects might explain a drift.
     unread: tuple[Unreadable, ...] = ()
+    # It is being deleted. That is one of its `drifts`, which no write can revert.
+    terminating: bool = False
 
 
 class Missing(_DeclaredResult, frozen=True, kw_only=True):
-    """It is declared and not live. It has no `resource` if its CRD is Missing too."""
+    """It is declared and not live. It has no `resource` if its CRD is Missing too.
+
+    A Job that asks to be deleted once it has run is reported as Synced. It is of this type all the
+    same, so that a person who names it can have it created.
+    """
 
     live: None = None
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
@@ -15,9 +16,11 @@ from undrift.model.policy import Policy
 from undrift.model.report import Failure, Report
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
+from undrift.scan.record import doubts_render, rendered_afresh
 from undrift.scan.results import CheckResult
 from undrift.scan.selection import Selection
 from undrift.scan.survey import Survey
+from undrift.sources.app import AppRef
 from undrift.sources.load import load
 from undrift.sources.options import Sources
 from undrift.sources.target import Loaded, Target
@@ -72,11 +75,21 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
     counter = _Counter(sum(len(target.objects) for target in loaded.targets), progress)
     errors, notes, checked = list(loaded.errors), list(loaded.notes), []
     idle = list(checker.selection.exclude)
+    # The targets whose cached render proved to be out of date.
+    replaced: dict[AppRef, Target] = {}
 
     def survey(cluster: Cluster) -> tuple[Survey, list[CheckResult]]:
-        started = Survey(cluster, by_cluster[cluster], checker)
         with _pool(_REQUESTS_AT_ONCE) as requests:
-            return started, started.run(requests, counter.add)
+            first = Survey(cluster, by_cluster[cluster], checker)
+            results = first.run(requests, counter.add)
+            doubted = {r.target.app.ref: r.target for r in results if doubts_render(r)}
+            renders = requests.map(rendered_afresh, doubted.values())
+            if not (fresh := {target.app.ref: target for target in renders if target}):
+                return first, results
+            replaced.update(fresh)
+            targets = [fresh.get(target.app.ref, target) for target in by_cluster[cluster]]
+            second = Survey(cluster, targets, checker)
+            return second, second.run(requests, lambda _: None)
 
     with _pool(_REQUESTS_AT_ONCE) as pool:
         for cluster, future in [(c, pool.submit(survey, c)) for c in by_cluster]:
@@ -105,7 +118,8 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
         checked = [item for item in checked if is_chosen(item, checker.selection)]
     resources = tuple([item.report for item in checked])
     report = Report(errors=tuple(errors), resources=resources, apps=loaded.apps, notes=tuple(notes))
-    return Scan(report, tuple(checked), loaded, checker)
+    targets = tuple(replaced.get(target.app.ref, target) for target in loaded.targets)
+    return Scan(report, tuple(checked), replace(loaded, targets=targets), checker)
 
 
 def _require_matches(checked: list[CheckResult], selection: Selection, loaded: Loaded) -> None:

@@ -12,7 +12,7 @@ from undrift.model.errors import ClusterError
 from undrift.model.objects import Notice
 from undrift.model.report import Failure
 from undrift.scan.checker import Checker, Unconfirmed, unknown
-from undrift.scan.coverage import blind_spots, search_failure
+from undrift.scan.coverage import blind_spots, record_gaps, search_failure
 from undrift.scan.deprecations import deprecated
 from undrift.scan.lister import ClusterLister
 from undrift.scan.placement import Placement
@@ -81,6 +81,9 @@ class Survey:
         ]
         orphans += [orphan for search in searches for orphan in search.result()]
         self.notes += blind_spots(self._cluster.name, self._placement, self._forbidden)
+        gaps, notes = record_gaps(self._placement, orphans, self._checker.selection)
+        orphans += gaps
+        self.notes += notes
         return [*results, *sorted(orphans, key=lambda orphan: orphan.ref)]
 
     def _as_completed(self, reads: Collection[_Read]) -> Iterator[_Read]:

@@ -1,0 +1,124 @@
+"""Checks a render against what the deployer itself recorded about the same revision.
+
+A render is a reconstruction. Where the record contradicts it, the render is wrong and the cluster
+is right, so the object gets no verdict. Where the deployer sees a difference that undrift does not,
+the report says so.
+"""
+
+from collections.abc import Container, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from undrift.cluster.live import Live
+from undrift.compare.canonical import canonical
+from undrift.compare.findings import Drift
+from undrift.compare.ownership import Ownership
+from undrift.compare.schema import Shape
+from undrift.model.errors import UndriftError
+from undrift.model.objects import Notice, Ref
+from undrift.model.paths import ABSENT, value_at
+from undrift.scan.handwritten import last_applied
+from undrift.scan.placement import ResolvedObject
+from undrift.scan.results import CheckResult, Unknown
+from undrift.sources.app import Record, Verdict
+from undrift.sources.target import Target
+
+_CAUSES = (
+    "undrift's render is not what was deployed: likely a remote base or a chart has moved since, "
+    "or the deployer renders with another version of Helm or Kustomize. Sync the app, or pin them"
+)
+_DIFFERS = Notice(
+    "deployer-differs",
+    "its deployer calls it out of sync at this revision, though undrift finds no drift: "
+    "see --explain, and the deployer's own diff",
+)
+# The verdicts on an object that the deployer's own render has.
+_RENDERED: tuple[Verdict, ...] = ("synced", "differs")
+
+
+def record_of(target: Target) -> Record | None:
+    """The record, if it is evidence: it is none during a release, or for a user's own choice."""
+    status = target.app.status
+    return None if status.deploying or status.basis == "chosen" else target.app.record
+
+
+def unlisted_mismatch(resolved: ResolvedObject) -> str | None:
+    """Gives the reason if the deployer's render lacks an object that undrift's has."""
+    if record := record_of(resolved.target):
+        verdict = record.objects.get(resolved.ref)
+        if verdict == "extra":
+            return f"its deployer wants it pruned at this very revision, so {_CAUSES}"
+        if verdict is None and record.synced:
+            return f"its deployer calls the app in sync without it, so {_CAUSES}"
+    return None
+
+
+def unrendered_mismatch(target: Target, ref: Ref) -> str | None:
+    """Gives the reason if the deployer's render has this object, which undrift's lacks."""
+    record = record_of(target)
+    if record and record.objects.get(ref) in _RENDERED:
+        return f"its deployer lists it as part of this very revision, so {_CAUSES}"
+    return None
+
+
+def field_mismatch(
+    resolved: ResolvedObject, live: Live, shape: Shape, drifts: Iterable[Drift]
+) -> str | None:
+    """Gives the reason if the deployer calls the object in sync, and its own write differs."""
+    record, deployer = record_of(resolved.target), resolved.target.deployer
+    if not (record and deployer and record.objects.get(resolved.ref) == "synced"):
+        return None
+    for drift in drifts:
+        finding = drift.finding
+        if not drift.declared:
+            continue
+        if deployer.manager in finding.managers:
+            return f"its deployer calls it in sync and set {finding.path} itself, so {_CAUSES}"
+        if finding.type == "removed" and _never_applied(drift, live, shape, deployer.manager):
+            return f"its deployer calls it in sync and never set {finding.path}, so {_CAUSES}"
+    return None
+
+
+def _never_applied(drift: Drift, live: Live, shape: Shape, deployer: str) -> bool:
+    """Whether the deployer's last-applied lacks the field. An absent field has no owner to ask."""
+    ownership, applied = Ownership(live.managed_fields()), last_applied(live.body())
+    writers = [entry.manager for entry in ownership.entries if ownership.owns_last_applied(entry)]
+    if applied is None or deployer not in writers:
+        return False
+    difference = drift.difference
+    return value_at(canonical(applied, shape), difference.unit or difference.path) is ABSENT
+
+
+def dissent(resolved: ResolvedObject) -> tuple[Notice, ...]:
+    """Gives the warning for an object with no drift, if its deployer says that it differs."""
+    record = record_of(resolved.target)
+    return (_DIFFERS,) if record and record.objects.get(resolved.ref) == "differs" else ()
+
+
+def unreported(target: Target, accounted: Container[Ref]) -> Iterator[tuple[Ref, bool]]:
+    """Gives the record's objects that are not `accounted`, and whether each is to be pruned."""
+    if record := record_of(target):
+        for ref, verdict in record.objects.items():
+            if verdict != "unknown" and ref.name and ref not in accounted:
+                yield ref, verdict == "extra"
+
+
+def doubts_render(result: CheckResult) -> bool:
+    """Whether a cached render may be to blame for this result.
+
+    A `stale` finding is no mismatch, but it is also how a field looks that only a newer render has.
+    """
+    if isinstance(result, Unknown):
+        return result.cause == "render-mismatch"
+    stale = any(drift.finding.type == "stale" for drift in result.drifts)
+    return stale and record_of(result.target) is not None
+
+
+def rendered_afresh(target: Target) -> Target | None:
+    """Renders the app again without any cache. None if that fails, or changes nothing."""
+    try:
+        objects = target.app.render_afresh()
+    except UndriftError:
+        return None
+    fresh = target if objects is None else replace(target, objects=tuple(objects))
+    return None if fresh.desires_same(target) else fresh
