@@ -81,9 +81,7 @@ _SELECTION = (
     _many("--only", metavar="KIND/NAME[:PATH]|ID", help="Only this object, field or finding."),
     _many("--exclude", metavar="KIND[/NAME]", help="Leave this kind or object out."),
 )
-_FINDINGS = (
-    _many("--manager", "managers", metavar="GLOB", help="Only what this manager wrote."),
-)
+_FINDINGS = (_many("--manager", "managers", metavar="GLOB", help="Only what this manager wrote."),)
 _CLUSTER = (
     click.option(
         "--kubeconfig", type=click.Path(readable=False), metavar="FILE", help="As for kubectl."
