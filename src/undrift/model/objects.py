@@ -67,6 +67,12 @@ class Desired(Struct, frozen=True):
     volatile: tuple[Path, ...] = ()
     # Its Secret values arrived masked, so only their keys can be compared.
     masked: bool = False
+    # It is encrypted in Git. The values that cannot be read are `volatile` and `sensitive`.
+    encrypted: bool = False
+    # Places whose value is a secret, though the object is no Secret. Steps are as in `volatile`.
+    sensitive: tuple[Path, ...] = ()
+    # Places where the deployer filled in a variable. Steps are as in `volatile`.
+    variables: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         metadata = self.manifest.get("metadata") or {}

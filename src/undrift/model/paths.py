@@ -69,6 +69,15 @@ def value_at(node: Any, path: Path) -> Any:
     return node
 
 
+def scalars(node: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Each value in `node` that is no map and no list, with its path. A list step is an index."""
+    if isinstance(node, (dict, list)):
+        for step, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from scalars(child, (*path, step))
+    else:
+        yield path, node
+
+
 def with_value(node: Any, path: Path, value: Any) -> Any:
     """A copy of `node` with `value` at `path`, or without `path` if `value` is ABSENT.
 
