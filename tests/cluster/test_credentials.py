@@ -214,4 +214,4 @@ def test_no_repr_shows_a_credential():
     helper = ExecPlugin(command="aws", args=("canary",), env=(("KEY", "canary"),))
     given = Credentials(token="canary", key=b"canary", password="canary", plugin=helper)
     endpoint = Endpoint(name="prod", server="https://me:canary@127.0.0.1", credentials=given)
-    assert "canary" not in f"{endpoint} {given} {helper} {credentials.Proof('canary')}"
+    assert "canary" not in f"{endpoint} {given} {helper} {credentials.Auth('canary')}"

@@ -99,13 +99,13 @@ def test_an_https_proxy_and_a_refused_tunnel(plane, reach, monkeypatch):
 
     def tunnel(plain, _):
         with tls.wrap_socket(plain.dup(), server_side=True) as client:
-            allowed = b"Proxy-Authorization" in client.recv(4096)
+            allowed = b"proxy-authorization" in client.recv(4096).lower()
             client.sendall(b"HTTP/1.1 %d X\r\n\r\n" % (200 if allowed else 407))
             relay(client, plane)
 
     with serving(tunnel) as address:
         assert reach({"proxy-url": f"https://me:pw@{address}"}) == "reader"
-        with pytest.raises(ClusterError, match=r"refused the tunnel \(HTTP 407\)"):
+        with pytest.raises(ClusterError, match=r"Tunnel connection failed: 407"):
             reach({"proxy-url": f"https://{address}"})
 
 
@@ -113,14 +113,14 @@ def test_a_socks_proxy(plane, reach):
     heard = []
 
     def tunnel(client, reader):
-        for size, answer in ((4, b"\5\2"), (7, b"\1\0"), (16, b"\5\0\0\1" + bytes(6))):
+        for size, answer in ((4, b"\5\2"), (7, b"\1\0"), (10, b"\5\0\0\1" + bytes(6))):
             heard.append(reader.read(size))
             client.sendall(answer)
         relay(client, plane)
 
     with serving(tunnel) as address:
         assert reach({"proxy-url": f"socks5://me:pw@{address}"}) == "reader"
-    assert heard[1:] == [b"\1\2me\2pw", b"\5\1\0\3\t127.0.0.1" + plane.port.to_bytes(2)]
+    assert heard[1:] == [b"\1\2me\2pw", b"\5\1\0\1\x7f\0\0\1" + plane.port.to_bytes(2)]
 
 
 @pytest.mark.parametrize("scheme", ["http", "https", "socks5"])

@@ -42,10 +42,17 @@ def test_another_thread_can_close_it(space, admin):
     assert ended == [[]]
 
 
-def test_it_outlives_the_request_time_out_until_the_server_ends_it(space, connect, monkeypatch):
-    monkeypatch.setattr(api, "_WATCH_SECONDS", (3, 3))
+def test_it_outlives_the_request_time_out_until_the_server_ends_it(space, connect):
     cluster = connect(space.plane.admin, request_timeout=2)
-    assert [event for event in follow(cluster, space.namespace) if event.live] == []
+    version = cluster.list(MAPS, space.namespace).resource_version
+    assert [e for e in cluster.watch(MAPS, space.namespace, version, seconds=3) if e.live] == []
+
+
+def test_a_watch_that_has_ended_leaves_its_connection_for_the_next(proxy, proxied):
+    proxy.fail(faults.page(200, b""), times=2)
+    for _ in range(2):
+        assert list(proxied.watch(MAPS, None, "5")) == []
+    assert len({request.port for request in proxy.requests}) == 1
 
 
 def test_a_bookmark_carries_a_version(proxy, proxied):
@@ -68,8 +75,10 @@ def test_a_peer_that_falls_silent_is_noticed(proxy, proxied, monkeypatch):
         exchange.begin(200, [("Transfer-Encoding", "chunked")])
         faults.stall(exchange)
 
-    monkeypatch.setattr(api, "_WATCH_SECONDS", (0, 0))
     monkeypatch.setattr(api, "_WATCH_GRACE_SECONDS", 0.2)
     proxy.fail(silent)
     with pytest.raises(ClusterError, match="broke off"):
-        list(proxied.watch(MAPS, None, "5"))
+        list(proxied.watch(MAPS, None, "5", seconds=0))
+    proxy.fail(faults.stall)
+    with pytest.raises(ClusterError, match=r"none came within 0\.2s"):
+        proxied.watch(MAPS, None, "5", seconds=0)

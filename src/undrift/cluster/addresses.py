@@ -50,17 +50,31 @@ def is_loopback(url: SplitResult) -> bool:
 
 
 def proxy_for(endpoint: Endpoint) -> SplitResult | None:
-    """`proxy-url`, else what the environment says by Go's rules."""
-    server, text, source = server_url(endpoint), endpoint.proxy_url, "proxy-url"
-    if not text and not is_loopback(server):
-        exempt = (entry.strip().lower() for entry in _variable("NO_PROXY").split(","))
-        if not any(entry and _exempts(entry, server) for entry in exempt):
-            source = f"{server.scheme.upper()}_PROXY"
-            text = _variable(source)
-    proxy = parse_url(text, "http")
-    if text and proxy is None:
-        raise ClusterError(f'{source} for "{endpoint.name}" is not an http, https or socks5 URL')
-    return proxy
+    """`proxy-url`, else what the environment says."""
+    server = server_url(endpoint)
+    try:
+        return _proxy_url(endpoint.proxy_url) if endpoint.proxy_url else proxy_to(server)
+    except ValueError:
+        source = "proxy-url" if endpoint.proxy_url else f"{server.scheme.upper()}_PROXY"
+        problem = "is not an http, https or socks5 URL"
+        raise ClusterError(f'{source} for "{endpoint.name}" {problem}') from None
+
+
+def proxy_to(server: SplitResult, proxy: str = "", no_proxy: str = "") -> SplitResult | None:
+    """The proxy to use by Go's rules: the one given, else the environment's. Raises ValueError."""
+    if not proxy:
+        proxy, no_proxy = _variable(f"{server.scheme.upper()}_PROXY"), _variable("NO_PROXY")
+    exempt = filter(None, (entry.strip().lower() for entry in no_proxy.split(",")))
+    if not proxy or is_loopback(server) or any(_exempts(entry, server) for entry in exempt):
+        return None
+    return _proxy_url(proxy)
+
+
+def _proxy_url(text: str) -> SplitResult:
+    url = parse_url(text, "http")
+    if url is None:
+        raise ValueError("the proxy is not an address")
+    return url
 
 
 def _variable(name: str) -> str:

@@ -1,7 +1,6 @@
 """A cluster behind an API server: what a scan reads, and what heal and the daemon need besides."""
 
 import hashlib
-import random
 import threading
 from collections.abc import Collection, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -32,10 +31,8 @@ from undrift.model.paths import with_value
 Propagation = Literal["Background", "Foreground", "Orphan"]
 
 _WORKERS = 8
-# Spread, so that a daemon's watches do not all end at once.
-_WATCH_SECONDS = (120, 240)
 _DRY_RUN_ATTEMPTS = 5
-_WATCH_GRACE_SECONDS = 15
+_WATCH_GRACE_SECONDS = 2
 _JSON = "application/json"
 
 
@@ -68,7 +65,7 @@ class ApiCluster:
         self._workers.shutdown(wait=False, cancel_futures=True)
 
     def version(self) -> str:
-        """Empty if the server will not say."""
+        """The server's version, such as `v1.34.3`. It is empty if the server will not say."""
         with self._version_lock:
             if self._version is None:
                 decode = msgspec.json.Decoder(_Version).decode
@@ -93,7 +90,7 @@ class ApiCluster:
         return f"server:{hashlib.sha256(known).hexdigest()[:32]}"
 
     def discovery(self, *, refresh: bool = False) -> Discovery:
-        """`refresh` also forgets schemas, the version and refused dry runs."""
+        """The served kinds. `refresh` also forgets schemas, the version and refused dry runs."""
         with self._discovery_lock:
             if refresh:
                 self._shapes = Shapes(self._transport, self._cache, self.version)
@@ -119,7 +116,7 @@ class ApiCluster:
         return queries.get(self._transport, resource, namespace, name)[0]
 
     def get_raw(self, path: str) -> bytes:
-        """`path` is sent as it is, so the caller encodes it."""
+        """The body of a GET. `path` is sent as it is, so the caller encodes it."""
         return self._transport.fetch(Request("GET", "/" + path.lstrip("/")), bytes).value
 
     def list(
@@ -159,9 +156,12 @@ class ApiCluster:
         *,
         metadata_only: bool = False,
         labels: str = "",
+        seconds: int = 120,
     ) -> Watch:
-        """The changes after `resource_version`, for a few minutes. It is open on return."""
-        seconds = random.randint(*_WATCH_SECONDS)
+        """Opens a stream of the changes after `resource_version`.
+
+        The server is asked to end it after `seconds`. If it has not soon after, the stream breaks.
+        """
         query = {
             "watch": "true",
             "resourceVersion": resource_version,
@@ -171,9 +171,9 @@ class ApiCluster:
         }
         accept = queries.accept_metadata("PartialObjectMetadata") if metadata_only else {}
         path = collection_path(resource, namespace)
-        request = Request("GET", path, query, {**accept, "Accept-Encoding": "identity"})
-        response = self._transport.stream(request)
-        return Watch(resource, path, response, seconds + _WATCH_GRACE_SECONDS)
+        headers = {**accept, "Accept-Encoding": "identity"}
+        request = Request("GET", path, query, headers, seconds=seconds + _WATCH_GRACE_SECONDS)
+        return Watch(resource, path, self._transport.stream(request))
 
     def dry_run_replace(self, resource: Resource, manifest: Object) -> Object | None:
         scope = (resource, _address(manifest)[0])
@@ -188,7 +188,7 @@ class ApiCluster:
             return None
 
     def _dry_run_past_conflicts(self, resource: Resource, manifest: Object) -> Object | None:
-        """Any write to the status makes a replace conflict, and says nothing about the manifest."""
+        """Retries a dry run that conflicts, as any write to the object's status makes it do."""
         for _ in range(_DRY_RUN_ATTEMPTS):
             try:
                 return self.replace(resource, manifest, manager="undrift", dry_run=True).whole()
@@ -210,7 +210,7 @@ class ApiCluster:
         dry_run: bool = False,
         server_side: bool = False,
     ) -> Live:
-        """Fails with 409 if the object exists. `server_side` records `manager` as an Apply."""
+        """Creates an object, or fails with 409. `server_side` records `manager` as an Apply."""
         namespace, name = _address(manifest)
         if server_side:
             # An apply ignores the version when it creates, and no object that exists has this one.
@@ -241,7 +241,7 @@ class ApiCluster:
         manager: str,
         dry_run: bool = False,
     ) -> Live:
-        """A list is a JSON patch, and a dict a merge patch."""
+        """Patches an object: with a JSON patch if given a list, else with a merge patch."""
         media = f"application/{'merge' if isinstance(patch, dict) else 'json'}-patch+json"
         path = object_path(resource, namespace, name)
         return self._write(resource, "PATCH", path, media, patch, _options(manager, dry_run))

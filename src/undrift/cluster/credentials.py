@@ -28,7 +28,7 @@ class Auth(Struct, frozen=True):
 
 
 class Login:
-    """Thread-safe. Raises ClusterError if the credentials cannot be had."""
+    """Keeps an endpoint's current Auth. Thread-safe. Raises ClusterError if there is none."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -36,7 +36,7 @@ class Login:
         self._proof, self._failure, self._expiry = Auth(), "", 0.0
 
     def auth(self, rejected: Auth | None = None) -> Auth:
-        """Of many threads that report the same `rejected` auth, only the first renews it."""
+        """The Auth to send. If many threads report one as `rejected`, only the first renews it."""
         with self._lock:
             if time.time() >= self._expiry or (rejected is self._proof and not self._failure):
                 try:

@@ -14,11 +14,24 @@ from undrift.model.errors import ClusterError
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
 
 
-def tls_context(endpoint: Endpoint, auth: Auth) -> ssl.SSLContext:
-    # Not create_default_context: from Python 3.13 its strict mode refuses many a cluster's CA.
+def system_context() -> ssl.SSLContext:
+    """Trusts the system's authorities."""
+    context = _context()
+    context.load_default_certs()
+    return context
+
+
+def _context() -> ssl.SSLContext:
+    # Not create_default_context: from Python 3.13 its strict mode refuses many a private CA.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     # Go trusts any certificate that it is given, whether or not it is a root.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
+
+
+def tls_context(endpoint: Endpoint, auth: Auth) -> ssl.SSLContext:
+    """Trusts the endpoint's authority, and presents the client certificate if there is one."""
+    context = _context()
     context.hostname_checks_common_name = False
     if endpoint.insecure:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -43,14 +56,19 @@ def _trust(context: ssl.SSLContext, endpoint: Endpoint) -> None:
 
 def _present(context: ssl.SSLContext, endpoint: Endpoint, auth: Auth) -> None:
     try:
-        with _as_file(auth.certificate + b"\n" + auth.key) as path:
-            # Without a password to try, OpenSSL would prompt for one.
-            context.load_cert_chain(path, password=b"")
+        load_client_certificate(context, auth.certificate + b"\n" + auth.key)
     except OSError:
         raise ClusterError(
             f'the client certificate for "{endpoint.name}" cannot be used: '
             "it needs its own key, in PEM and not encrypted"
         ) from None
+
+
+def load_client_certificate(context: ssl.SSLContext, pem: bytes) -> None:
+    """`pem` holds a certificate and its key. Raises OSError."""
+    with _as_file(pem) as path:
+        # Without a password to try, OpenSSL would prompt for one.
+        context.load_cert_chain(path, password=b"")
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
-"""The one place that speaks HTTP: credentials, time-outs, retries and the size of replies."""
+"""Requests to one API server: credentials, time-outs, retries and the size of replies."""
 
-import http.client
 import itertools
 import random
 import re
@@ -16,18 +15,17 @@ import msgspec
 from msgspec import Struct
 
 from undrift.cluster.addresses import is_loopback, proxy_for, server_url
-from undrift.cluster.connections import Connections, Headers, NotConnected, Response
 from undrift.cluster.credentials import Auth, Login
 from undrift.cluster.endpoint import Endpoint, Impersonation
 from undrift.cluster.errors import ApiError, NoReply, ReplyTooLarge, refusal
+from undrift.cluster.http import Client, Headers, HttpError, NotConnected, Response
 from undrift.cluster.tls import tls_context
 from undrift.model.errors import ClusterError
 from undrift.model.limits import MAX_REPLY_BYTES, format_size
-from undrift.model.version import VERSION
 
 T = TypeVar("T")
 
-BROKEN = (OSError, http.client.HTTPException, zlib.error)
+BROKEN = (HttpError, zlib.error)
 # What a decoder raises. The text may quote the reply, so it is never shown.
 UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
@@ -42,13 +40,15 @@ _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
 class Request(Struct, frozen=True):
-    """Empty values in `query` are left out."""
+    """A request to an API server. Empty values in `query` are left out."""
 
     method: str
     path: str
     query: Mapping[str, str] = {}
     headers: Mapping[str, str] = {}
     body: bytes | None = None
+    # The time for the whole reply, if it is not the endpoint's.
+    seconds: float | None = None
 
     @property
     def is_write(self) -> bool:
@@ -66,7 +66,7 @@ class Reply(Struct, Generic[T], frozen=True):
     etag: str
 
 
-class _Passing(Exception):
+class _Retryable(Exception):
     """A failure that another attempt may not meet. `pause` is the server's Retry-After."""
 
     def __init__(self, error: ClusterError, pause: float | None = None, down: bool = False) -> None:
@@ -74,7 +74,10 @@ class _Passing(Exception):
 
 
 class Transport:
-    """Thread-safe. Every failure is a ClusterError, and a write is sent again only if refused."""
+    """Sends requests, and retries those that may be sent twice. Thread-safe.
+
+    Every failure is a ClusterError. A write is sent again only if the server refused it.
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint, self._url = endpoint, server_url(endpoint)
@@ -86,31 +89,34 @@ class Transport:
         # Credentials never cross a network in the clear.
         confidential = self._url.scheme == "https" or (self._local and not self._proxy)
         self._login = Login(endpoint) if confidential else None
-        self._connections: dict[tuple[bytes, bytes], Connections] = {}
+        self._clients: dict[tuple[bytes, bytes], Client] = {}
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._reached = False
         self._outage = (0.0, "")
 
     def fetch(self, request: Request, parse: Callable[[bytes], T]) -> Reply[T]:
-        """A body that `parse` rejects counts as cut short. Any status but 2xx is an ApiError."""
+        """Sends a request and parses its reply. Any status but 2xx is an ApiError.
+
+        A body that `parse` rejects counts as cut short.
+        """
 
         def read(response: Response) -> Reply[T]:
             value = parse(self._body(request, response))
             return Reply(value, _warnings(response), response.header("ETag"))
 
-        return self._persist(request, read)
+        return self._with_retries(request, read)
 
     def stream(self, request: Request) -> Response:
-        """A successful reply with its body unread. The caller closes it."""
-        return self._persist(request, lambda response: response)
+        """Sends a request, and returns its reply with the body unread. The caller closes it."""
+        return self._with_retries(request, lambda response: response)
 
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            for connections in self._connections.values():
-                connections.close()
+            for client in self._clients.values():
+                client.close()
 
-    def _persist(self, request: Request, read: Callable[[Response], T]) -> T:
+    def _with_retries(self, request: Request, read: Callable[[Response], T]) -> T:
         waited = 0.0
         for attempt in itertools.count(1):
             until, why = self._outage
@@ -118,8 +124,8 @@ class Transport:
                 raise ClusterError(why)
             try:
                 return self._authenticated(request, read)
-            except _Passing as passing:
-                failure = passing
+            except _Retryable as retryable:
+                failure = retryable
             backoff = _FIRST_PAUSE * 2 ** min(attempt - 1, 3) * random.uniform(0.8, 1.2)
             pause = max(backoff, min(failure.pause or 0, _LONGEST_PAUSE))
             waited += pause
@@ -150,16 +156,18 @@ class Transport:
     def _attempt(self, request: Request, auth: Auth, read: Callable[[Response], T]) -> T:
         query = urlencode({name: value for name, value in request.query.items() if value})
         target = f"{request.path}?{query}" if query else request.path
-        seconds = self.endpoint.timeout or None
+        seconds = request.seconds or self.endpoint.timeout or None
         headers = self._headers(request, auth)
         try:
-            response = self._pool(auth).send(request.method, target, headers, request.body, seconds)
+            response = self._client(auth).send(
+                request.method, self.server + target, headers, request.body, seconds
+            )
             self._reached = True
             if not 200 <= response.status < 300:
                 self._refused(request, response)
             return read(response)
         except NotConnected as error:
-            self._unreachable(error.__cause__ or error)
+            self._unreachable(error)
         except BROKEN as error:
             self._broken(request, error)
         except UNREADABLE:
@@ -168,33 +176,33 @@ class Transport:
             )
 
     def _headers(self, request: Request, auth: Auth) -> Headers:
-        usual = {"Accept": "application/json", "User-Agent": f"undrift/{VERSION}"}
+        usual = {"Accept": "application/json"}
         if not self._local:
             usual["Accept-Encoding"] = "gzip"
         if auth.authorization:
             usual["Authorization"] = auth.authorization
         return [*{**usual, **request.headers}.items(), *self._impersonation]
 
-    def _pool(self, auth: Auth) -> Connections:
+    def _client(self, auth: Auth) -> Client:
         key = (auth.certificate, auth.key)
         with self._lock:
             if self._closed.is_set():
                 raise ClusterError(f"the connection to {self.label} was closed")
-            if key not in self._connections:
+            if key not in self._clients:
                 # The previous certificate's requests may still be under way; older ones are not.
-                for old in list(self._connections)[:-1]:
-                    self._connections.pop(old).close()
+                for old in list(self._clients)[:-1]:
+                    self._clients.pop(old).close()
                 tls = tls_context(self.endpoint, auth) if self._url.scheme == "https" else None
                 name = self.endpoint.tls_server_name
-                self._connections[key] = Connections(self._url, self._proxy, tls, name)
-            return self._connections[key]
+                self._clients[key] = Client(self._proxy, tls, tls_name=name)
+            return self._clients[key]
 
     def _body(self, request: Request, response: Response) -> bytes:
         chunks, size = [], 0
         packed = response.header("Content-Encoding") == "gzip"
         unpack = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress if packed else None
         try:
-            while chunk := response.read():
+            for chunk in response.chunks():
                 chunks.append(unpack(chunk, MAX_REPLY_BYTES + 1 - size) if unpack else chunk)
                 size += len(chunks[-1])
                 if size > MAX_REPLY_BYTES:
@@ -217,41 +225,31 @@ class Transport:
             raise NoReply(f"{request} may or may not have been applied by {self.label}: {error}")
         if faulty or status == 429:
             after = response.header("Retry-After").strip()
-            raise _Passing(error, float(after) if after.isascii() and after.isdigit() else None)
+            raise _Retryable(error, float(after) if after.isascii() and after.isdigit() else None)
         raise error
 
-    def _unreachable(self, cause: BaseException) -> NoReturn:
+    def _unreachable(self, failure: NotConnected) -> NoReturn:
+        cause = failure.cause
         hint = "check the address, and your network or VPN"
         if untrusted := isinstance(cause, ssl.SSLCertVerificationError):
             hint = "check the cluster's certificate-authority and tls-server-name"
         via = f" through the proxy {self._proxy.hostname}" if self._proxy else ""
-        error = ClusterError(f"cannot reach {self.label}{via}: {_describe(cause)}: {hint}")
+        error = ClusterError(f"cannot reach {self.label}{via}: {failure}: {hint}")
         absent = isinstance(cause, ConnectionRefusedError) and not self._reached
         if untrusted or absent or isinstance(cause, TimeoutError):
             self._declare_down(error)
-        raise _Passing(error, down=True) from None
+        raise _Retryable(error, down=True) from None
 
     def _broken(self, request: Request, cause: BaseException) -> NoReturn:
-        late = isinstance(cause, TimeoutError)
-        why = f"none came within {self.endpoint.timeout:g}s" if late else _describe(cause)
+        late = isinstance(cause, HttpError) and isinstance(cause.cause, TimeoutError)
+        why = f"none came within {request.seconds or self.endpoint.timeout:g}s" if late else cause
         message = f"no usable reply from {self.label} to {request}: {why}"
         if request.is_write:
             raise NoReply(f"{message}; it may or may not have been applied") from None
         if late:
-            raise ClusterError(f"{message}: try again, or raise --request-timeout") from None
-        raise _Passing(ClusterError(message)) from None
-
-
-def _describe(cause: BaseException) -> str:
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({cause.verify_message})"
-    if isinstance(cause, ssl.SSLError):
-        return f"TLS failed ({(cause.reason or 'closed').lower().replace('_', ' ')})"
-    if isinstance(cause, TimeoutError):
-        return "timed out"
-    if isinstance(cause, http.client.HTTPException):
-        return "the connection broke"  # Their text may quote the reply.
-    return getattr(cause, "strerror", None) or str(cause)
+            hint = "" if request.seconds else ": try again, or raise --request-timeout"
+            raise ClusterError(message + hint) from None
+        raise _Retryable(ClusterError(message)) from None
 
 
 def _warnings(response: Response) -> tuple[str, ...]:

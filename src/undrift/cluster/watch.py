@@ -6,8 +6,8 @@ from typing import Literal, Self
 import msgspec
 from msgspec import Raw, Struct
 
-from undrift.cluster.connections import Response
 from undrift.cluster.errors import ReplyTooLarge, refusal
+from undrift.cluster.http import Response
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.cluster.transport import BROKEN, UNREADABLE
@@ -45,10 +45,8 @@ class Watch:
     Raises ApiError with status 410 if the version has expired, and ClusterError if it breaks.
     """
 
-    def __init__(self, resource: Resource, path: str, response: Response, seconds: float) -> None:
+    def __init__(self, resource: Resource, path: str, response: Response) -> None:
         self._resource, self._path, self._response = resource, path, response
-        self._inflow = response.inflow
-        self._inflow.allow(seconds)
         self._closed = self._reading = False
 
     def __enter__(self) -> Self:
@@ -72,7 +70,7 @@ class Watch:
 
     def close(self) -> None:
         self._closed = True
-        self._inflow.interrupt()
+        self._response.interrupt()
         if not self._reading:
             self._response.close()
 

@@ -1,22 +1,21 @@
 """HTTP downloads with a time limit and a size limit."""
 
+import contextlib
 import ssl
-import tempfile
 import time
-import urllib.request
-import warnings
 from collections.abc import Mapping
 from typing import TypeVar
-from urllib.parse import unquote, urljoin
+from urllib.parse import urljoin, urlsplit
 
 import msgspec
-import urllib3
 from msgspec import Struct
 
+from undrift.cluster.addresses import proxy_to
+from undrift.cluster.http import Client, NotConnected
+from undrift.cluster.tls import load_client_certificate, system_context
 from undrift.fetch.credentials import Credentials
 from undrift.fetch.urls import Url, parse_url
 from undrift.model.errors import RenderError
-from undrift.model.version import VERSION
 from undrift.tools.process import Limits
 from undrift.tools.redact import without_secrets
 
@@ -24,16 +23,8 @@ T = TypeVar("T")
 
 _MOST_REDIRECTS = 10
 _CONNECT_SECONDS = 15
-_RETRIES = urllib3.Retry(
-    total=2,
-    read=0,
-    other=0,
-    redirect=False,
-    backoff_factor=0.1,
-    status_forcelist=(429, 502, 503, 504),
-    raise_on_status=False,
-    respect_retry_after_header=False,
-)
+_RETRY_PAUSES = (0.1, 0.2)
+_BUSY = (429, 502, 503, 504)
 
 
 class Reply(Struct, frozen=True):
@@ -59,7 +50,7 @@ def get(
     deadline, place = time.monotonic() + limits.seconds, url
     try:
         for _ in range(_MOST_REDIRECTS):
-            sent = {"User-Agent": f"undrift/{VERSION}", **(headers or {})}
+            sent = dict(headers or {})
             if credentials.authorization and place.origin == url.origin:
                 sent["Authorization"] = credentials.authorization
             reply = _request(place, credentials, sent, deadline, limits.output_bytes)
@@ -69,9 +60,8 @@ def get(
         cause = "too many redirects"
     except ValueError:  # Its text would quote the header.
         cause = "the address, the proxy or the credentials are malformed"
-    except (urllib3.exceptions.HTTPError, OSError) as error:
-        reason = getattr(error, "reason", None) or error
-        cause = str(reason.__cause__ or reason) if isinstance(reason, Exception) else str(error)
+    except (NotConnected, OSError) as error:
+        cause = str(error)
     shown = url.text.partition("?")[0]
     raise RenderError(without_secrets(f"cannot download {shown}: {cause}", credentials.secrets))
 
@@ -86,55 +76,38 @@ def decode_json(body: bytes | str, shape: type[T], sender: str) -> T:
 def _request(
     url: Url, credentials: Credentials, headers: dict[str, str], deadline: float, most_bytes: int
 ) -> Reply:
+    proxy = proxy_to(urlsplit(url.text), credentials.proxy, credentials.no_proxy)
+    tls = _tls(credentials) if url.scheme == "https" else None
+    with Client(proxy, tls, connect_seconds=_CONNECT_SECONDS) as client:
+        for pause in _RETRY_PAUSES:
+            with contextlib.suppress(NotConnected):
+                reply = _attempt(client, url, headers, deadline, most_bytes)
+                if reply.status not in _BUSY:
+                    return reply
+            time.sleep(pause)
+        return _attempt(client, url, headers, deadline, most_bytes)
+
+
+def _attempt(
+    client: Client, url: Url, headers: dict[str, str], deadline: float, most_bytes: int
+) -> Reply:
     left = max(0.01, deadline - time.monotonic())
-    timeout = urllib3.Timeout(connect=min(left, _CONNECT_SECONDS), read=left)
-    with _pool(url, credentials) as pool:
-        response = pool.request(
-            "GET",
-            url.text,
-            headers=headers,
-            redirect=False,
-            retries=_RETRIES,
-            timeout=timeout,
-            preload_content=False,
-        )
-        with response:
-            body = bytearray()
-            while chunk := response.read1(1 << 16, decode_content=False):
-                body += chunk
-                if len(body) > most_bytes:
-                    raise OSError(f"it is larger than {most_bytes} bytes")
-                if time.monotonic() > deadline:
-                    raise OSError("it took too long")
+    with contextlib.closing(client.send("GET", url.text, headers.items(), None, left)) as response:
+        body = bytearray()
+        for chunk in response.chunks():
+            body += chunk
+            if len(body) > most_bytes:
+                raise OSError(f"it is larger than {most_bytes} bytes")
     return Reply(response.status, {k.lower(): v for k, v in response.headers.items()}, bytes(body))
 
 
-def _pool(url: Url, credentials: Credentials) -> urllib3.PoolManager:
-    context = _tls(credentials) if url.scheme == "https" else None
-    proxies = urllib.request.getproxies_environment()
-    if credentials.proxy:
-        proxies = {url.scheme: credentials.proxy, "no": credentials.no_proxy}
-    bypass = urllib.request.proxy_bypass_environment  # type: ignore[attr-defined]
-    address = proxies.get(url.scheme)
-    if not address or url.is_loopback or bypass(url.authority, proxies):
-        return urllib3.PoolManager(ssl_context=context)
-    proxy = urllib3.util.parse_url(address if "://" in address else f"http://{address}")
-    login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth)) if proxy.auth else None
-    return urllib3.ProxyManager(
-        proxy._replace(auth=None).url, proxy_headers=login, ssl_context=context
-    )
-
-
 def _tls(credentials: Credentials) -> ssl.SSLContext:
-    context = ssl.create_default_context()
+    context = system_context()
     if credentials.authorities:
         context.load_verify_locations(cadata=credentials.authorities)
     if credentials.insecure:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
     if credentials.client_key:
-        with tempfile.NamedTemporaryFile("w") as pair:
-            pair.write(f"{credentials.client_certificate}\n{credentials.client_key}")
-            pair.flush()
-            context.load_cert_chain(pair.name, password="")
+        pair = f"{credentials.client_certificate}\n{credentials.client_key}"
+        load_client_certificate(context, pair.encode())
     return context

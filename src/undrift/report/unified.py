@@ -1,8 +1,8 @@
 """A unified diff from Git to the cluster. What is no part of the diff is in `#` lines."""
 
-import difflib
 from collections.abc import Iterator
 
+from undrift.model.line_diff import hunks
 from undrift.model.yaml.writer import dump
 from undrift.report.outcome import Outcome, title_of
 from undrift.report.summary import failure_text, headline
@@ -10,6 +10,7 @@ from undrift.report.terminal import Paint
 from undrift.scan.checker import Checked
 from undrift.scan.views import compared_views
 
+_CONTEXT_LINES = 3
 _LOOKS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -31,9 +32,19 @@ def unified(outcome: Outcome, paint: Paint) -> Iterator[str]:
 
 
 def diff_lines(checked: Checked) -> Iterator[str]:
-    """Of one object, with two lines of heading. They are masked, but not escaped."""
+    """The unified diff of one object. Its lines are masked, but not escaped."""
     resource = checked.report
     name = "/".join(filter(None, [resource.cluster, resource.namespace, str(resource.ref)]))
     desired, live = (dump(o).split("\n")[:-1] if o else [] for o in compared_views(checked))
-    names = (f"desired/{name}" if desired else "/dev/null", f"live/{name}" if live else "/dev/null")
-    return difflib.unified_diff(desired, live, *names, lineterm="")
+    for number, hunk in enumerate(hunks(desired, live, _CONTEXT_LINES)):
+        if not number:
+            yield f"--- desired/{name}" if desired else "--- /dev/null"
+            yield f"+++ live/{name}" if live else "+++ /dev/null"
+        yield f"@@ -{_lines(hunk[0][1], hunk[-1][2])} +{_lines(hunk[0][3], hunk[-1][4])} @@"
+        for tag, i1, i2, j1, j2 in hunk:
+            yield from ((" " if tag == "equal" else "-") + line for line in desired[i1:i2])
+            yield from (f"+{line}" for line in live[j1:j2] if tag != "equal")
+
+
+def _lines(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"

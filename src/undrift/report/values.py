@@ -41,13 +41,14 @@ def value_lines(value: Any) -> list[str]:
 
 def line_diff(desired: Any, live: Any) -> Iterator[tuple[str, str]]:
     """Pairs of a sign and a line. `-` is Git's, `+` is live, and `@` stands for equal lines."""
-    from difflib import SequenceMatcher
+    from undrift.model.line_diff import hunks
 
     old, new = value_lines(desired), value_lines(live)
     if old[-1:] == new[-1:] == [""]:  # Both end in a newline.
         del old[-1], new[-1]
-    groups = SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)
-    for group in groups:
+    if old == new:  # A mask hides what differs.
+        yield from ((sign, line) for sign in "-+" for line in old if MASK in line)
+    for group in hunks(old, new, _CONTEXT_LINES):
         if group[0][1] > 0:
             yield "@", f"line {group[0][1] + 1}"
         for tag, i1, i2, j1, j2 in group:
