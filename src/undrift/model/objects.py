@@ -1,6 +1,6 @@
 """Kubernetes objects: their identity, and where a desired one was declared."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -57,6 +57,14 @@ class Notice(Struct, frozen=True):
     replacement: str | None = None
 
 
+class DeployerGrant(Struct, frozen=True):
+    """A mark by which the deployer leaves an object, or what others add to it, as it finds it."""
+
+    covers: Literal["everything", "additions"]
+    # In words, such as "the mark kustomize.toolkit.fluxcd.io/ssa: Merge".
+    mark: str
+
+
 class Desired(Struct, frozen=True):
     """An object as Git declares it. It has an apiVersion, a kind and a name, all strings."""
 
@@ -73,6 +81,7 @@ class Desired(Struct, frozen=True):
     sensitive: tuple[Path, ...] = ()
     # Places where the deployer filled in a variable. Steps are as in `volatile`.
     variables: tuple[Path, ...] = ()
+    grant: DeployerGrant | None = None
 
     def __post_init__(self) -> None:
         metadata = self.manifest.get("metadata") or {}
