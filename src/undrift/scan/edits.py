@@ -27,7 +27,7 @@ from undrift.scan.selection import Selection
 
 
 class Edit(Struct, frozen=True, rename="camel", kw_only=True):
-    """`value` is masked. `time` is the manager's last write to the object, if it was recorded."""
+    """One hand edit. `value` is masked, and `time` is its manager's last write to the object."""
 
     path: str
     value: Any
@@ -53,7 +53,7 @@ class EditedObject(Struct, frozen=True, rename="camel", kw_only=True):
 
 
 class EditsReport(Struct, frozen=True, kw_only=True):
-    """`namespace` is None for the whole cluster. `examined` counts all objects, edited or not."""
+    """The edits in a namespace or, with None, a cluster. `examined` counts all its objects."""
 
     version: int = 1
     cluster: str
@@ -63,13 +63,13 @@ class EditsReport(Struct, frozen=True, kw_only=True):
     objects: tuple[EditedObject, ...]
 
     def exit_code(self) -> int:
-        """Held edits alone give 0, as held findings do."""
+        """2 if anything could not be read, 1 for an edit that is not held, else 0."""
         unheld = any(not edit.held_until for obj in self.objects for edit in obj.edits)
         return 2 if self.errors else int(unheld)
 
 
 class EditSearch(Struct, frozen=True):
-    """An edit with no recorded time may be recent, so `since` never hides it."""
+    """Searches one cluster. An edit with no recorded time may be recent, so `since` keeps it."""
 
     cluster: Cluster
     policy: Policy = Policy()
@@ -90,7 +90,7 @@ class EditSearch(Struct, frozen=True):
         )
 
     def _sift(self, listed: Resource, items: list[Live]) -> list[EditedObject | Failure]:
-        """An entry's paths are those of the API version that it used, so that is the one read."""
+        """Finds one kind's edits, reading each object in the API version that its editor used."""
         wanted: dict[Resource, dict[Name, Live]] = {}
         for live in items:
             for entry in filter(self._is_recent, suspects(live, self.policy)):

@@ -24,7 +24,7 @@ _CREATORS = ("kubectl-create", "kubectl-client-side-apply")
 
 
 class _Written(Struct, frozen=True):
-    """`chosen` is False where a default would be the server's doing, and not the person's."""
+    """A value that a person's tool owns. Unless `chosen`, a default there is the server's."""
 
     entry: Entry
     difference: Difference
@@ -45,7 +45,7 @@ def suspects(live: Live, policy: Policy) -> list[Entry]:
 
 
 def last_applied(obj: Object) -> Object | None:
-    """Unmasked. None if there is none, or it is of another kind, as on a controller's copy."""
+    """Reads the last-applied annotation, unmasked. A controller's copy of another's is None."""
     try:
         applied = msgspec.json.decode(annotations_of(obj).get(LAST_APPLIED) or "null")
     except (msgspec.DecodeError, RecursionError, TypeError):
@@ -54,7 +54,7 @@ def last_applied(obj: Object) -> Object | None:
 
 
 class Handwriting:
-    """`deployer` is None if none is on record, or the object is a controller's own."""
+    """One object's hand edits. `deployer` is None if there is none, or a controller owns it."""
 
     def __init__(self, live: Live, shape: Shape, context: Context) -> None:
         self._live, self._body, self._shape, self._context = live, live.body(), shape, context
@@ -67,7 +67,7 @@ class Handwriting:
         self._applied = canonical(applied, shape) if applied and trusted else {}
 
     def edits(self) -> Iterator[tuple[Entry, Drift]]:
-        """Judged as `diff` would judge them if Git had all of the object but these."""
+        """Gives the edits, judged as `diff` would if Git had all the rest of the object."""
         if self.deployer is None and not self._displaced():
             return
         root = Difference((), ABSENT, self._canonical, self._shape)
@@ -141,13 +141,13 @@ class Handwriting:
 
 
 def _reset(item: _Written, difference: Difference, sides: Sides) -> bool:
-    """A value set back to its default, like one replica; not one that another edit brought."""
+    """Whether a person set this value back to its default, such as one replica."""
     chosen = item.chosen or difference.path == ("spec", "replicas")
     return chosen and identical(value_at(sides.desired, difference.path), difference.live)
 
 
 def _is_whole(part: Difference, owned: FieldSet) -> bool:
-    """Labels, data and keyed lists are reported piece by piece, as findings are."""
+    """Whether this is one edit. Labels, data and keyed lists are reported piece by piece."""
     if part.form == "member" or not part.live:
         return True
     if not owned and isinstance(part.live, dict) and not (part.shape.atomic or part.shape is ANY):

@@ -47,8 +47,9 @@ def take_inventory(
     selection: Selection,
     sift: Callable[[Resource, list[Live]], list[T]],
 ) -> Inventory[T]:
-    """`sift` gets each kind's objects, from any thread. Cluster-scoped ones need `namespace` None.
+    """Lists the metadata of every kind, and gathers what `sift` finds in each.
 
+    `sift` is called from any thread. Cluster-scoped kinds are listed only if `namespace` is None.
     Raises UndriftError if there is nothing to go by, as for a misspelt namespace.
     """
 
@@ -75,7 +76,7 @@ def take_inventory(
 
 
 def _resources(cluster: Cluster, namespace: str | None, selection: Selection) -> list[Resource]:
-    """Nobody deploys or edits an Event, or a kind that cannot be written, such as PodMetrics."""
+    """The kinds to list. Nobody edits an Event, or a kind that cannot be written."""
     verbs = {"list"} if is_snapshot(cluster) else {"list", "patch"}
     return [
         resource
@@ -88,7 +89,7 @@ def _resources(cluster: Cluster, namespace: str | None, selection: Selection) ->
 
 
 def _list_failures(kinds: list[_Kind[T]]) -> list[str]:
-    """All that is forbidden is one failure, with the flags that would leave it out."""
+    """Says which kinds could not be listed, with one message for all that are forbidden."""
     failed = [(f"--exclude {kind.resource.kind}", kind.error) for kind in kinds if kind.error]
     denied = [(flag, e) for flag, e in failed if isinstance(e, ApiError) and e.status == 403]
     causes = [(flag, str(e)) for flag, e in failed if (flag, e) not in denied]

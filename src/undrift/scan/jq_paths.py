@@ -43,7 +43,7 @@ class _Worker:
         )
 
     def _ask(self, question: bytes) -> bytes:
-        """Empty if the process died of it."""
+        """Sends one request and returns the reply, which is empty if the process died."""
         if self._process is None or self._process.poll() is not None:
             self.stop()
             self._process = self._start()

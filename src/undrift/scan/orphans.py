@@ -62,7 +62,7 @@ class Claims:
 
 
 def _words(obj: Object) -> set[str]:
-    """An app's name is the value of a mark, or its part before a colon."""
+    """The words that may name an object's app: each mark's value, up to any colon."""
     values = (*labels_of(obj).values(), *annotations_of(obj).values())
     return {str(value).partition(":")[0] for value in values}
 

@@ -41,7 +41,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class Scan(Struct, frozen=True):
-    """`checked` lines up with `report.resources`, and holds what heal and adopt act on."""
+    """A report, and in `checked` the result behind each of its resources, in the same order."""
 
     report: Report
     checked: tuple[CheckResult, ...]
@@ -57,7 +57,7 @@ def quiet(_: str) -> None:
 def scanning(
     request: Request, *, explain: bool = False, progress: Progress = quiet
 ) -> Iterator[Scan]:
-    """The scan's clusters stay connected until the block ends."""
+    """Loads the sources and scans them. The clusters stay connected until the block ends."""
     with Clusters(request.cluster) as clusters:
         progress("reading desired state")
         loaded = load(request.sources, clusters, request.policy)
@@ -65,8 +65,9 @@ def scanning(
 
 
 def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
-    """Raises UndriftError if there is nothing to compare, or the files' cluster is out of reach.
+    """Checks every target, and renders an app again where its cached render is in doubt.
 
+    Raises UndriftError if there is nothing to compare, or the files' cluster is out of reach.
     An app's cluster that is out of reach is in the report's `errors`, and stops no other.
     """
     by_cluster: dict[Cluster, list[Target]] = {}
@@ -132,7 +133,7 @@ def _require_matches(checked: list[CheckResult], selection: Selection, loaded: L
 
 @contextlib.contextmanager
 def _pool(size: int) -> Iterator[ThreadPoolExecutor]:
-    """Unlike the executor's own `with`, it does not work off its queue after Ctrl-C."""
+    """A thread pool that, unlike the executor's own `with`, drops its queue after Ctrl-C."""
     pool = ThreadPoolExecutor(size)
     try:
         yield pool

@@ -17,8 +17,9 @@ _RBAC_PATH = re.compile(r":(metadata|rules|subjects|roleRef|aggregationRule)($|[
 
 
 class Selection(Struct, frozen=True):
-    """Each selector is `KIND[/NAME]`, or `KIND/NAMESPACE/NAME` where names repeat.
+    """The objects and findings that a command looks at.
 
+    Each selector is `KIND[/NAME]`, or `KIND/NAMESPACE/NAME` where names repeat.
     One in `only` may also end in `:PATH`, or be a finding's id. KIND is as kubectl takes it.
     """
 
@@ -43,7 +44,7 @@ class Selection(Struct, frozen=True):
         return [selector for selector in self.only if _FINDING_ID.fullmatch(selector)]
 
     def wants_kind(self, resource: Resource) -> bool:
-        """False only if no object of the kind can be selected."""
+        """Whether any object of this kind may be selected."""
         ref = Ref(resource.group, resource.kind, "", "")
         if any("/" not in s and _is_kind(s, ref, resource) for s in self.exclude):
             return False

@@ -29,7 +29,7 @@ _Positions = dict[Name, list[int]]
 
 
 class Survey:
-    """Creating one raises ClusterError if the cluster cannot be reached."""
+    """One pass over a cluster. Creating it raises ClusterError if that cannot be reached."""
 
     def __init__(self, cluster: Cluster, targets: Sequence[Target], checker: Checker) -> None:
         self._cluster, self._checker = cluster, checker
@@ -139,7 +139,7 @@ class Survey:
         return reading, self._search(resource) if search else []
 
     def _list_if_possible(self, resource: Resource) -> Listing | None:
-        """A failure is not lost: the slower ways that follow meet it again, and report it."""
+        """Lists a kind, or gives None. The slower ways that follow meet and report the failure."""
         try:
             return self._cluster.list(resource)
         except ClusterError:
@@ -153,7 +153,7 @@ class Survey:
             return []
 
     def _metadata_of(self, resource: Resource) -> list[Live]:
-        """In all namespaces or, where that is forbidden, in those that the apps use."""
+        """Lists a kind in all namespaces or, where that is forbidden, in those of the apps."""
         if (found := self._list_if_allowed(resource, None)) is not None:
             return found
         namespaces = sorted(self._placement.namespaces) if resource.namespaced else []
