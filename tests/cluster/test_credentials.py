@@ -3,6 +3,8 @@ import json
 import subprocess
 import sys
 import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -107,6 +109,45 @@ def test_bad_credentials_are_one_error_that_quotes_none(plane, connect, user, sa
 def test_an_oidc_id_token_is_used(plane, connect):
     provider = {"name": "oidc", "config": {"id-token": plane.tokens["reader"]}}
     cluster = connect(plane.kubeconfig("oidc", {"auth-provider": provider}))
+    assert whoami(cluster)["username"] == "reader"
+
+
+def test_an_expired_oidc_token_is_renewed_and_saved(proxy, connect, monkeypatch):
+    def jwt(expiry):
+        claims = base64.urlsafe_b64encode(json.dumps({"exp": expiry}).encode())
+        return f"e30.{claims.decode().rstrip('=')}.c2ln"
+
+    class Issuer(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            issued = {"access_token": "a", "id_token": fresh, "refresh_token": "second-refresh"}
+            self.wfile.write(json.dumps({"token_endpoint": f"{url}/token", **issued}).encode())
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.do_GET()
+
+    fresh = jwt(4_000_000_000)
+    proxy.tokens = {fresh}
+    with ThreadingHTTPServer(("127.0.0.1", 0), Issuer) as issuer:
+        threading.Thread(target=issuer.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{issuer.server_port}"
+        config = {"idp-issuer-url": url, "client-id": "c", "id-token": jwt(1), "refresh-token": "r"}
+        kubeconfig = proxy.kubeconfig_for({"auth-provider": {"name": "oidc", "config": config}})
+        with monkeypatch.context() as without_kubectl:
+            without_kubectl.setenv("PATH", "")
+            with pytest.raises(ClusterError, match="has expired, and renewing it takes kubectl"):
+                connect(kubeconfig).version()
+        assert whoami(connect(kubeconfig))["username"] == "admin"
+        issuer.shutdown()
+    assert "second-refresh" in kubeconfig.read_text()
+
+
+def test_a_plugin_may_print_yaml(plane, connect):
+    printed = f"apiVersion: {V1}\nkind: ExecCredential\nstatus:\n  token: {plane.tokens['reader']}"
+    cluster = connect(plane.kubeconfig("yaml", running(f"print({printed!r})")))
     assert whoami(cluster)["username"] == "reader"
 
 

@@ -21,7 +21,13 @@ def diff(space, *args, **options):
 
 def start(space, *args, **streams):
     command = [sys.executable, "-m", "undrift", "diff", "-f", "git.yaml", "-n", space.namespace]
-    return subprocess.Popen([*command, *map(str, args)], cwd=space.folder, **streams)
+    return subprocess.Popen(
+        [*command, *map(str, args)],
+        cwd=space.folder,
+        # A shell's background job ignores SIGINT, and so would its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **streams,
+    )
 
 
 def test_text_shows_the_change_its_author_and_the_next_command(space):

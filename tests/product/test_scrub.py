@@ -17,6 +17,8 @@ from undrift.model.scrub.output import scrub_document, scrub_message, scrubbed
 from undrift.model.scrub.seen import SeenSecrets
 from undrift.model.scrub.values import scrub_value
 
+PEM = "-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n"
+
 
 def secret(name="db", **values):
     return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": values}
@@ -54,6 +56,7 @@ def test_names_of_credentials_are_told_from_references():
         ("apiKey: |\n  one\n  two\nnext: 1", "apiKey: |\n  ***\n  ***\nnext: 1"),
         ("- name: DB_PASS\n  value: x y\n- name: A", "- name: DB_PASS\n  value: ***\n- name: A"),
         ("kind: Secret\ndata:\n  a: eA==\ntype: x", "kind: Secret\ndata:\n  a: ***\ntype: x"),
+        (PEM.format("a\nb") + "next: 1", PEM.format("***\n***") + "next: 1"),
         ("<password>hunter2</password>", "<password>***</password>"),
         ("secretName: db\npassword: ${PASSWORD}\ntoken: false\nimage: a:1@sha256:0", None),
     ],

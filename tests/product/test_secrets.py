@@ -24,7 +24,8 @@ def plant(space):
     by_hand = {"password": f"{CANARY}-live", "added": f"{CANARY}-added"}
     copy = {"annotations": {"backup": f"was {CANARY}-git"}}
     space.patch("secret/db", {"stringData": by_hand, "data": {"gone": None}, "metadata": copy})
-    space.kubectl("label", "configmap/flags", "x=y")
+    pasted = {"git": f"db://app/{CANARY}-git", "live": f"{CANARY}-live"}
+    space.patch("configmap/flags", {"data": pasted})
 
 
 def commands(space):

@@ -171,7 +171,7 @@ def test_sarif_points_at_the_line_of_the_field(tmp_path, monkeypatch):
 
     def results(text):
         file.write_text(text)
-        live = [held(), secret(user="same-user", password="new-value")]
+        live = [config_map(colour="red"), secret(user="same-user", password="new-value")]
         (run,) = sarif(outcome(text, live, file=str(file)))["runs"]
         rules = {rule["id"] for rule in run["tool"]["driver"]["rules"]}
         assert {result["ruleId"] for result in run["results"]} <= rules
@@ -185,11 +185,16 @@ def test_sarif_points_at_the_line_of_the_field(tmp_path, monkeypatch):
         "region": {"startLine": 14},
     }
     assert colour["locations"][0]["physicalLocation"]["region"] == {"startLine": 6}
-    assert "incident 7" in colour["suppressions"][0]["justification"]
     moved = results(f"# A comment\n{GIT}")
     assert [r["partialFingerprints"] for r in moved] == [
         r["partialFingerprints"] for r in (colour, password)
     ]
+
+
+def test_a_held_finding_opens_no_alert_in_sarif():
+    (run,) = sarif(outcome([config_map(colour="blue")], [held()]))["runs"]
+    assert run["results"] == []
+    assert "incident 7" in str(run["invocations"][0]["toolExecutionNotifications"])
 
 
 def test_sarif_gives_every_result_a_place_and_no_link():

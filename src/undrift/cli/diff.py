@@ -5,7 +5,7 @@ import gc
 import click
 
 from undrift.cli.console import painter, progress, show, show_document, show_json
-from undrift.cli.options import request_arguments, request_options
+from undrift.cli.options import finding_options, request_arguments
 from undrift.model.report import SEVERITIES, Severity
 from undrift.model.times import now
 from undrift.report.baseline import Baseline
@@ -16,7 +16,7 @@ _FORMATS = ("text", "json", "diff", "markdown", "html", "junit", "sarif")
 
 
 @click.command()
-@request_options
+@finding_options
 @click.option("-o", "--output", type=click.Choice(_FORMATS), default="text", help="The format.")
 @click.option(
     "--explain", is_flag=True, help="Also list the differences that are no drift, and why."
@@ -53,9 +53,7 @@ def diff(
     with progress() as tell, scanning(request, explain=explain, progress=tell) as scan:
         outcome = Outcome.of(scan, fail_on, known)
     _show(outcome, output, request)
-    # In a cycle the scan is never freed object by object, which the exit does at once.
-    kept: list[object] = [scan]
-    kept.append(kept)
+    click.get_current_context().ensure_object(list).append(scan)  # See `main`.
     return outcome.exit_code()
 
 

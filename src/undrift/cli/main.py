@@ -33,7 +33,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
-        """click would end both of these with exit code 1, which here means drift."""
+        """Gives Ctrl-C and a closed pipe their own exit codes. click's 1 would mean drift."""
         try:
             return super().invoke(ctx)
         except (KeyboardInterrupt, click.Abort):
@@ -63,7 +63,9 @@ def main() -> NoReturn:
     SEEN.add_names(word for word in sys.argv[1:] if " " not in word)
     # A scan makes millions of containers and almost no cycles.
     gc.set_threshold(200_000, 50, 100)
-    code = _run()
+    # A command puts a large result here, so that the exit frees it at once, not object by object.
+    kept: list[object] = []
+    code = _run(kept)
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -77,11 +79,13 @@ def main() -> NoReturn:
     os._exit(code)
 
 
-def _run() -> int:
-    """A subcommand returns its exit code."""
+def _run(kept: list[object]) -> int:
+    """Runs the subcommand, and returns the exit code."""
     name = "kubectl undrift" if Path(sys.argv[0]).stem == "kubectl-undrift" else "undrift"
     try:
-        code = undrift.main(prog_name=name, complete_var="_UNDRIFT_COMPLETE", standalone_mode=False)
+        code = undrift.main(
+            prog_name=name, complete_var="_UNDRIFT_COMPLETE", standalone_mode=False, obj=kept
+        )
         return code if isinstance(code, int) else 0
     except click.ClickException as error:
         error.show()

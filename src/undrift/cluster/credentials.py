@@ -56,6 +56,11 @@ class Login:
         if not authorization and (given.username or given.password):
             pair = f"{given.username}:{given.password}".encode()
             authorization = f"Basic {base64.b64encode(pair).decode()}"
+        if given.oidc and not authorization:
+            from undrift.cluster.oidc import id_token
+
+            token, expiry = id_token(given.oidc)
+            return Auth(_bearer(token), certificate, key), expiry
         if given.plugin and not (authorization or certificate):
             from undrift.cluster.plugin import run_plugin
 

@@ -1,4 +1,4 @@
-"""Where an API server is, and how to prove to it who is asking."""
+"""Where an API server is, and how to log in to it."""
 
 from msgspec import Struct
 
@@ -21,8 +21,17 @@ class ExecPlugin(Struct, frozen=True, kw_only=True):
         return f"ExecPlugin({self.command!r})"
 
 
+class OidcProvider(Struct, frozen=True, kw_only=True):
+    """Where a kubeconfig keeps an OIDC token: under `user` in `file`, one of `kubeconfigs`."""
+
+    kubeconfigs: tuple[str, ...]
+    context: str
+    file: str
+    user: str
+
+
 class Credentials(Struct, frozen=True, kw_only=True):
-    """Certificates and keys are PEM. Files are read again when they may have been rotated."""
+    """A kubeconfig's user. Certificates and keys are PEM, and files are read again as they age."""
 
     token: str = ""
     token_file: str = ""
@@ -34,6 +43,7 @@ class Credentials(Struct, frozen=True, kw_only=True):
     password: str = ""
     # Run only if there is no other credential, as in kubectl.
     plugin: ExecPlugin | None = None
+    oidc: OidcProvider | None = None
 
     def __repr__(self) -> str:
         return "Credentials(***)"

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from undrift.model.errors import ClusterError
+from undrift.model.scrub.output import scrub_message
 
 
 class Cause(Struct, frozen=True):
@@ -108,7 +109,7 @@ def refusal(path: str, status: int, body: bytes, warnings: tuple[str, ...] = ())
     status, details = status or said.code, said.details or _Details()
     reason = said.reason if said.reason.isalpha() else "Unknown"
     causes = tuple(Cause(cause.field, cause.reason) for cause in details.causes or ())
-    message = said.message[:_LONGEST_MESSAGE] or f"HTTP {status} {reason}"
+    message = scrub_message(said.message)[:_LONGEST_MESSAGE] or f"HTTP {status} {reason}"
     if _SECRET_PATH.match(path):
         causes = tuple(c for c in causes if _SAFE_FIELD.fullmatch(c.field) and c.type.isalpha())
         message = _without_values(status, reason, causes, said.message)

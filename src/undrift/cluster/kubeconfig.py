@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from undrift.cluster.endpoint import Credentials, Endpoint, ExecPlugin, Impersonation
+from undrift.cluster.endpoint import Credentials, Endpoint, ExecPlugin, Impersonation, OidcProvider
 from undrift.model.errors import ClusterError, InputError
 
 _LARGEST_FILE = 64 << 20
@@ -131,6 +131,10 @@ class Kubeconfig:
             raise ClusterError(f"{where} has no server")
         # A context without a user is how a kubeconfig points at `kubectl proxy`.
         user, user_file = self._find("user", context.user) if context.user else (_Entry(), file)
+        files = tuple(str(path.absolute()) for path in self.paths)
+        oidc = OidcProvider(
+            kubeconfigs=files, context=name, file=str(user_file.absolute()), user=user.name
+        )
         return Endpoint(
             name=name,
             server=cluster.server,
@@ -139,9 +143,14 @@ class Kubeconfig:
             insecure=cluster.insecure_skip_tls_verify,
             tls_server_name=cluster.tls_server_name,
             proxy_url=cluster.proxy_url,
-            credentials=_credentials(user, cluster, user_file),
+            credentials=_credentials(user, cluster, user_file, oidc),
             impersonation=_impersonation(user.user),
         )
+
+    def id_token(self, user: str) -> str:
+        """The token that the user's auth-provider has saved, which may be empty."""
+        provider = self._find("user", user)[0].user.auth_provider
+        return provider.config.get("id-token", "") if provider else ""
 
     def _merge(self, section: str, entries: tuple[_Entry, ...], path: Path) -> None:
         seen = set()
@@ -231,10 +240,17 @@ def _authority(cluster: _Cluster, file: Path, where: str) -> bytes:
         raise ClusterError(f"{where} needs the certificate-authority {path}: {cause}") from None
 
 
-def _credentials(entry: _Entry, cluster: _Cluster, file: Path) -> Credentials:
+def _credentials(entry: _Entry, cluster: _Cluster, file: Path, oidc: OidcProvider) -> Credentials:
     user, where = entry.user, f'{file}: the user "{entry.name}"'
+    provider = None if user.token else user.auth_provider
+    if provider and provider.name != "oidc":
+        raise ClusterError(
+            f'{where} uses the auth-provider "{provider.name}", and only oidc is supported: '
+            "switch to an exec plugin, such as kubelogin or gke-gcloud-auth-plugin"
+        )
     return Credentials(
-        token=user.token or _provided_token(user, where),
+        token=user.token,
+        oidc=oidc if provider else None,
         token_file=_beside(file, user.token_file),
         certificate=_base64(user.client_certificate_data, where, "client-certificate-data"),
         certificate_file=_beside(file, user.client_certificate),
@@ -243,18 +259,6 @@ def _credentials(entry: _Entry, cluster: _Cluster, file: Path) -> Credentials:
         username=user.username,
         password=user.password,
         plugin=_plugin(user.exec, cluster, file, where) if user.exec else None,
-    )
-
-
-def _provided_token(user: _User, where: str) -> str:
-    provider = user.auth_provider
-    if provider is None:
-        return ""
-    if provider.name == "oidc" and provider.config.get("id-token"):
-        return provider.config["id-token"]
-    raise ClusterError(
-        f'{where} uses the auth-provider "{provider.name}", of which only an oidc id-token can be '
-        "used: switch to an exec plugin, such as kubelogin or gke-gcloud-auth-plugin"
     )
 
 

@@ -10,8 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from undrift.cluster.endpoint import Endpoint, ExecPlugin
-from undrift.model.errors import ClusterError
+from undrift.model.errors import ClusterError, InputError
 from undrift.model.times import parse_time
+from undrift.model.yaml.reader import read_one
 
 _API_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 _LEAST_SECONDS = 10
@@ -44,7 +45,7 @@ class _ExecCredential(Struct, rename="camel"):
 
 
 def run_plugin(plugin: ExecPlugin, endpoint: Endpoint) -> Issued:
-    """The plugin shares our standard error, where it may ask a person to log in."""
+    """Runs the plugin. It shares our standard error, where it may ask a person to log in."""
     if plugin.api_version not in _API_VERSIONS:
         raise _failure(plugin, f'has apiVersion "{plugin.api_version}": use {_API_VERSIONS[0]}')
     interactive = plugin.interactive_mode != "Never" and os.isatty(0)
@@ -93,9 +94,9 @@ def _exec_info(plugin: ExecPlugin, endpoint: Endpoint, interactive: bool) -> str
 
 def _parse(plugin: ExecPlugin, output: bytes) -> Issued:
     try:
-        printed = msgspec.json.decode(output, type=_ExecCredential)
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        raise _failure(plugin, "did not print an ExecCredential in JSON") from None
+        printed = msgspec.convert(read_one(output, plugin.command), _ExecCredential)
+    except (InputError, msgspec.ValidationError):
+        raise _failure(plugin, "did not print an ExecCredential in JSON or YAML") from None
     if printed.api_version != plugin.api_version:
         problem = f"did not answer in {plugin.api_version}: update it, or the kubeconfig"
         raise _failure(plugin, problem)

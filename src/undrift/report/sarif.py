@@ -19,7 +19,7 @@ from undrift.scan.checker import Checked
 Json = dict[str, Any]
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-_LEVELS = {"high": "error", "medium": "warning", "low": "note", None: "note"}
+_LEVELS = {"high": "error", "medium": "warning", "low": "note"}
 _RULES = {
     "added": "The cluster has a field that Git does not",
     "stale": "A deployer left behind a field that Git has dropped",
@@ -38,6 +38,9 @@ def sarif(outcome: Outcome) -> Json:
     failures = [result["message"] for result in results if result["ruleId"] == "not-checked"]
     notifications = [{"level": "error", "message": message} for message in failures]
     notifications += [{"level": "note", "message": _message(n)} for n in outcome.report.notes]
+    # GitHub opens an alert even for a result with `suppressions`, so a held finding is no result.
+    held = [f"{title_of(item.resource)}: {item}" for item in outcome.items if not item.severity]
+    notifications += [{"level": "note", "message": _message(text)} for text in held]
     rules = [
         {"id": rule, "shortDescription": {"text": text}, "help": {"text": text}}
         for rule, text in _RULES.items()
@@ -63,21 +66,20 @@ def _results(outcome: Outcome) -> Iterator[Json]:
             yield _result("not-checked", "error", text, _location(checked, ()), _digest(title))
         paths = {drift.finding.id: drift.difference.path for drift in checked.drifts}
         for item in items:
-            yield _drift(item, _location(checked, paths.get(item.id, ())), outcome)
+            if item.severity:
+                place = _location(checked, paths.get(item.id, ()))
+                yield _drift(item, _LEVELS[item.severity], place, outcome)
         for warning in resource.warnings:
             text = f"{title}: {warning.message} ({warning.type})"
             path = ("apiVersion",) if warning.type.endswith("-api") else ()
             yield _result("warning", "note", text, _location(checked, path), _digest(text))
 
 
-def _drift(item: Item, location: Json, outcome: Outcome) -> Json:
+def _drift(item: Item, level: str, location: Json, outcome: Outcome) -> Json:
     text = f"{title_of(item.resource)}: {item}"
-    result = _result(item.type, _LEVELS[item.severity], text, location, item.id)
+    result = _result(item.type, level, text, location, item.id)
     if outcome.baseline:
         result["baselineState"] = "unchanged" if item.known else "new"
-    if item.severity is None:
-        justification = printable(item.hold or "held")
-        result["suppressions"] = [{"kind": "external", "justification": justification}]
     return result
 
 

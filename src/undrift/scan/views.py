@@ -10,6 +10,7 @@ from undrift.compare.masking import masked
 from undrift.model.objects import LAST_APPLIED, Object, Ref, identical
 from undrift.model.paths import ABSENT, Key, Path, value_at, with_value
 from undrift.model.report import MASK
+from undrift.model.scrub.values import told_apart
 from undrift.scan.results import CheckResult
 
 _FIRST_FIELDS = ("apiVersion", "kind", "metadata")
@@ -53,12 +54,19 @@ def compared_views(checked: CheckResult) -> tuple[Object | None, Object | None]:
     desired = live
     for drift in sorted(checked.drifts, key=lambda drift: drift.difference.form == "order"):
         desired = _reverted(desired, drift, written)
-    desired, live = _shown(desired, *versions), _shown(live, *versions)
-    for path in (drift.difference.path for drift in checked.drifts if checked.ref.is_secret):
-        if value_at(desired, path) == value_at(live, path) == MASK:
-            desired = with_value(desired, path, f"{MASK} (Git)")
-            live = with_value(live, path, f"{MASK} (live)")
-    return desired, live
+    return _shown_apart(desired, live, checked)
+
+
+def _shown_apart(desired: Object, live: Object, checked: CheckResult) -> tuple[Object, Object]:
+    """Masks both sides, and marks each mask that hides a finding."""
+    left, right = (_shown(side, *_versions(checked)) for side in (desired, live))
+    for difference in (drift.difference for drift in checked.drifts):
+        path = difference.path[: None if difference.form in ("value", "order") else -1]
+        shown = value_at(left, path), value_at(right, path)
+        marked = told_apart((value_at(desired, path), value_at(live, path)), shown)
+        if marked != shown:
+            left, right = with_value(left, path, marked[0]), with_value(right, path, marked[1])
+    return left, right
 
 
 def _versions(checked: CheckResult) -> list[Object]:

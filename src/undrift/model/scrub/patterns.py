@@ -15,7 +15,7 @@ _HINT = re.compile(r"pass|pw|secret|token|key|cred|auth|dsn|psk|salt|string|bear
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|\\"[^"\n]*+")"""
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*+:([^/\s]+)@|(?<![^\s=\"'])[\w.-]++:([^\s:]+)@tcp\(")
 _BEARER = re.compile(r"\bBearer ([\w.~+/=-]{12,})")
-_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)")
+_PRIVATE_KEY = re.compile(r"BEGIN [A-Z ]{,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)")
 _KEY = re.compile(
     r"""(?<![\w.-])(?:(?P<key>[\w.-]++)(?P<quote>\\?["'])?[ \t]*+(?P<sign>=>?|:(?!//))[ \t]*+"""
     r"|(?P<flag>--?[\w.-]++)[ \t]++(?!-))|<(?P<tag>[\w.-]++)>"
