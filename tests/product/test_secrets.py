@@ -24,7 +24,7 @@ def plant(space):
     by_hand = {"password": f"{CANARY}-live", "added": f"{CANARY}-added"}
     copy = {"annotations": {"backup": f"was {CANARY}-git"}}
     space.patch("secret/db", {"stringData": by_hand, "data": {"gone": None}, "metadata": copy})
-    pasted = {"git": f"db://app/{CANARY}-git", "live": f"{CANARY}-live"}
+    pasted = {"url": f"db://app/{CANARY}-live", "ini": f"a = 1\npassword = {CANARY}-ini\n"}
     space.patch("configmap/flags", {"data": pasted})
 
 

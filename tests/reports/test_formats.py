@@ -171,7 +171,7 @@ def test_sarif_points_at_the_line_of_the_field(tmp_path, monkeypatch):
 
     def results(text):
         file.write_text(text)
-        live = [config_map(colour="red"), secret(user="same-user", password="new-value")]
+        live = [config_map("held", colour="red"), secret(user="same-user", password="new-value")]
         (run,) = sarif(outcome(text, live, file=str(file)))["runs"]
         rules = {rule["id"] for rule in run["tool"]["driver"]["rules"]}
         assert {result["ruleId"] for result in run["results"]} <= rules
@@ -192,7 +192,7 @@ def test_sarif_points_at_the_line_of_the_field(tmp_path, monkeypatch):
 
 
 def test_a_held_finding_opens_no_alert_in_sarif():
-    (run,) = sarif(outcome([config_map(colour="blue")], [held()]))["runs"]
+    (run,) = sarif(outcome([config_map("held", colour="blue")], [held()]))["runs"]
     assert run["results"] == []
     assert "incident 7" in str(run["invocations"][0]["toolExecutionNotifications"])
 

@@ -51,7 +51,7 @@ def test_no_format_shows_a_credential_and_each_diff_shows_that_it_differs():
         assert "hunter2" not in text
         assert "postgres" in text
     assert all("adminPassword: *** (live)" in text for text in diffs)
-    assert "+  token: '*** (live)'" in diffs[1]
+    assert '+  token: "*** (live)"' in diffs[1]
 
 
 def test_a_baseline_of_the_release_matches_though_it_masked_less():

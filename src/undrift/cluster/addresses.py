@@ -12,7 +12,7 @@ _PORTS = {"https": 443, "http": 80, "socks5": 1080, "socks5h": 1080}
 
 
 def parse_url(text: str, default_scheme: str) -> SplitResult | None:
-    """None if `text` cannot be connected to."""
+    """Parses a URL, or gives None if it cannot be connected to."""
     text = text.strip()
     try:
         url = urlsplit(text if "://" in text else f"{default_scheme}://{text}")
@@ -27,7 +27,7 @@ def port_of(url: SplitResult) -> int:
 
 
 def server_url(endpoint: Endpoint) -> SplitResult:
-    """Without any user name, password or final slash, so it may be shown."""
+    """The server's URL without a login or a final slash, so that it may be shown."""
     url = parse_url(endpoint.server, "https")
     if url is None or url.scheme not in ("https", "http"):
         raise ClusterError(
@@ -96,7 +96,7 @@ def group_path(api_version: str) -> str:
 
 
 def collection_path(resource: Resource, namespace: str | None) -> str:
-    """With None, across all namespaces. A cluster-scoped kind ignores `namespace`."""
+    """The path of a kind's objects in a namespace or, with None, in all of them."""
     scope = ""
     if resource.namespaced and namespace is not None:
         scope = f"/namespaces/{_segment(namespace, 'namespace')}"

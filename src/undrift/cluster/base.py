@@ -58,7 +58,7 @@ class Cluster(Protocol):
         """The kind's schema, or None if neither the cluster nor the package has one."""
 
     def read(self, resource: Resource, names: Collection[Name], early: Early = None) -> Reading:
-        """By the cheapest way that is allowed. Never raises: failures are in the result."""
+        """Reads the named objects in the cheapest way allowed. Failures are in the result."""
 
     def list(
         self,
@@ -69,7 +69,7 @@ class Cluster(Protocol):
         fields: str = "",
         metadata_only: bool = False,
     ) -> Listing:
-        """In one namespace or, with None, in all. `labels` and `fields` are selectors."""
+        """Lists a namespace or, with None, all. `labels` and `fields` are selectors."""
 
     def dry_run_replace(self, resource: Resource, manifest: Object) -> Object | None:
         """What the server would store for `manifest`; None if it will not say. Never raises."""

@@ -64,7 +64,7 @@ class Clusters:
             return self.current() if pod and matches(Context(pod.name, "", pod.server)) else None
 
     def open(self, endpoint: Endpoint) -> "ApiCluster":
-        """The flags for impersonation and the time-out override what `endpoint` says."""
+        """Connects to `endpoint`, with the flags' impersonation and time-out over its own."""
         from undrift.cluster.api import ApiCluster
 
         acting = endpoint.impersonation

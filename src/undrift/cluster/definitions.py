@@ -36,14 +36,14 @@ class Definition(Struct):
 
     @classmethod
     def of(cls, crd: Object) -> "Definition | None":
-        """None for a CRD that no server would serve."""
+        """Parses a CRD, or gives None for one that no server would serve."""
         try:
             return msgspec.convert(crd.get("spec"), cls)
         except msgspec.ValidationError:
             return None
 
     def resources(self) -> list[Resource]:
-        """The preferred version comes first."""
+        """The resources that the CRD serves, with the preferred version first."""
         names, namespaced = self.names, self.scope == "Namespaced"
         aliases = (names.singular or names.kind.lower(), *names.short_names)
         return [

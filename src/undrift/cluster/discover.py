@@ -88,7 +88,7 @@ _decode_root = msgspec.json.Decoder(_Root).decode
 
 
 def discover(transport: Transport, cache: Cache, workers: Executor) -> Discovery:
-    """One round trip on any current server. A group that fails does not fail the others."""
+    """Finds the served kinds, in one round trip if it can. One group may fail alone."""
     groups = workers.submit(_root, transport, cache, "/apis")
     roots = [_root(transport, cache, "/api"), groups.result()]
     resources: list[Resource] = []

@@ -10,7 +10,7 @@ _FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
 def in_cluster_endpoint() -> Endpoint | None:
-    """None outside a pod, and in a pod that has no service account token."""
+    """The cluster that this pod runs in. None outside a pod, or with no token."""
     host = os.environ.get("KUBERNETES_SERVICE_HOST")
     port = os.environ.get("KUBERNETES_SERVICE_PORT")
     if not (host and port and _read("token")):

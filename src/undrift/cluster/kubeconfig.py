@@ -103,7 +103,7 @@ class Kubeconfig:
     """The merge of some files, in which the first to set a thing wins. Raises ClusterError."""
 
     def __init__(self, explicit: str | None = None) -> None:
-        """`explicit` is `--kubeconfig`, which must exist. Files in $KUBECONFIG need not."""
+        """Reads `explicit`, which must exist, or else those usual files that do."""
         self.current_context = ""
         self.paths = [Path(explicit)] if explicit else _usual_paths()
         self._entries: dict[tuple[str, str], tuple[_Entry, Path]] = {}

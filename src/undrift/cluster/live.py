@@ -18,7 +18,7 @@ class Live:
     __slots__ = ("_json", "api_version", "kind", "name", "namespace", "resource_version", "uid")
 
     def __init__(self, api_version: str, kind: str, json: bytes | Raw) -> None:
-        """The items of a built-in list carry no apiVersion or kind, so the caller gives them."""
+        """Wraps `json`. The items of a built-in list have no apiVersion or kind of their own."""
         self.api_version, self.kind, self._json = api_version, kind, json
         identity = _identify(json).metadata
         self.namespace, self.name = identity.namespace, identity.name
@@ -34,7 +34,7 @@ class Live:
         return {**_decode(self._json), "apiVersion": self.api_version, "kind": self.kind}
 
     def body(self) -> Object:
-        """Without `status` and `managedFields`, which are most of the bytes."""
+        """The object without `status` and `managedFields`, which are most of its bytes."""
         parts = _split(self._json)
         body = {k: _decode(v) for k, v in parts.items() if k not in ("status", "metadata")}
         metadata = _split(parts["metadata"])

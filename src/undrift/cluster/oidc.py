@@ -42,7 +42,7 @@ def _saved(provider: OidcProvider) -> str:
 
 
 def _expiry(token: str) -> float:
-    """A token that is no JWT is left for the server to judge."""
+    """When a token expires. One that is no JWT is left for the server to judge."""
     try:
         claims = base64.urlsafe_b64decode(token.split(".")[1] + "==")
         return msgspec.json.decode(claims, type=_Claims).exp - _EARLY_SECONDS
@@ -51,7 +51,7 @@ def _expiry(token: str) -> float:
 
 
 def _renew(provider: OidcProvider) -> None:
-    """Any request makes kubectl renew the token. What it prints may quote one, and is dropped."""
+    """Has kubectl make a request, which renews the token. Its output may quote one."""
     try:
         with contextlib.suppress(subprocess.TimeoutExpired):
             subprocess.run(

@@ -77,7 +77,7 @@ class Reader:
                 continue
 
     def _list(self, namespace: str | None, wanted: set[Name], *, thrifty: bool) -> None:
-        """If `thrifty`, it gives up where the list is mostly of objects that nobody asked for."""
+        """Reads by listing. If `thrifty`, it gives up on a list of mostly unwanted objects."""
         if namespace in self._denied or self._gave_up(wanted):
             return
         try:

@@ -17,7 +17,7 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class _Metadata(Struct, rename="camel"):
-    """What the rest of the program takes on trust in a live object."""
+    """The fields that a saved object must have, since later code relies on them."""
 
     name: str
     namespace: str = ""
@@ -51,7 +51,7 @@ _decode_list = msgspec.json.Decoder(_List).decode
 
 
 def read_saved(location: str) -> list[Live]:
-    """`location` is a file, a folder read recursively, or `-`. Raises InputError."""
+    """Reads saved objects from a file, a whole folder or `-`. Raises InputError."""
     try:
         with gc_paused():
             return [live for name, data in _files(location) for live in _objects(data, name)]
@@ -71,7 +71,7 @@ def _files(location: str) -> Iterator[tuple[str, bytes]]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """Unlike a glob, it fails on a folder that cannot be read, whose objects would seem missing."""
+    """Walks a folder. It fails on one that cannot be read, or objects would seem missing."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
             continue
@@ -92,7 +92,7 @@ def _objects(data: bytes, name: str) -> Iterator[Live]:
 
 
 def _as_json_list(data: bytes) -> _List | None:
-    """The quick way for a large file: its items are never decoded."""
+    """Splits a JSON list into items without decoding them, which is quick."""
     try:
         listed = _decode_list(data)
         if not data.isascii():

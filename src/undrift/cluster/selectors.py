@@ -16,7 +16,7 @@ _PRESENCE = re.compile(r"(!?)\s*([\w./-]+)")
 
 
 def selector(labels: str, fields: str) -> _Test:
-    """Raises ClusterError if either cannot be parsed."""
+    """Makes a test of a label and a field selector. Raises ClusterError for a bad one."""
     tests = [_label_test(term.strip()) for term in _TERMS.findall(labels)]
     tests += [_field_test(term.strip()) for term in _TERMS.findall(fields)]
     return lambda obj: all(test(obj) for test in tests)

@@ -42,7 +42,7 @@ class _Index(Struct):
 
 
 class Shapes:
-    """Remembers each answer, so make a new one to see changes. Thread-safe."""
+    """Fetches and caches schemas. Make a new one to see changes. Thread-safe."""
 
     def __init__(self, transport: Transport, cache: Cache, version: Callable[[], str]) -> None:
         self._transport, self._cache, self._version = transport, cache, version
@@ -55,7 +55,7 @@ class Shapes:
         self._locks: dict[str, threading.Lock] = {}
 
     def shape(self, resource: Resource) -> Shape | None:
-        """Raises ClusterError if a fault hid the schema: without it, defaults look like drift."""
+        """A kind's schema. A fault raises ClusterError, or defaults would look like drift."""
         with self._locks.setdefault(resource.api_version, threading.Lock()):
             if resource not in self._shapes:
                 self._shapes[resource] = self._find(resource)

@@ -43,7 +43,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, location: str, namespace: str | None = None) -> "Snapshot":
-        """From a file, a folder or `-`. Raises InputError."""
+        """Loads a snapshot from a file, a folder or `-`. Raises InputError."""
         objects = read_saved(location)
         if not objects:
             problem = f"the snapshot {location} holds no object"
@@ -83,7 +83,7 @@ class Snapshot:
         fields: str = "",
         metadata_only: bool = False,
     ) -> Listing:
-        """Nothing can convert between versions here, so each item is at the one it was saved in."""
+        """Lists saved objects, each at the version it was saved in: nothing can convert them."""
         versions = self._kinds.get((resource.group, resource.kind), {})
         held = {name: live for saved in versions.values() for name, live in saved.items()}
         held.update(versions.get(resource.api_version, {}))
@@ -179,7 +179,7 @@ def _resources(defined: list[Resource], objects: Iterable[Live]) -> list[Resourc
 
 
 def _guess(api_version: str, kind: str, namespaced: bool) -> Resource:
-    """For a kind whose CRD was not saved."""
+    """Guesses the resource of a kind whose CRD was not saved."""
     group, _, version = api_version.rpartition("/")
     word = re.sub(r"(?<=[^aeiou])y$", "ie", kind.lower())
     plural = f"{word}es" if word.endswith(("s", "x", "ch", "sh")) else f"{word}s"

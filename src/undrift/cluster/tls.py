@@ -65,7 +65,7 @@ def _present(context: ssl.SSLContext, endpoint: Endpoint, auth: Auth) -> None:
 
 
 def load_client_certificate(context: ssl.SSLContext, pem: bytes) -> None:
-    """`pem` holds a certificate and its key. Raises OSError."""
+    """Makes `context` present the certificate and key in `pem`. Raises OSError."""
     with _as_file(pem) as path:
         # Without a password to try, OpenSSL would prompt for one.
         context.load_cert_chain(path, password=b"")
@@ -73,7 +73,7 @@ def load_client_certificate(context: ssl.SSLContext, pem: bytes) -> None:
 
 @contextlib.contextmanager
 def _as_file(data: bytes) -> Iterator[str]:
-    """The ssl module takes a key only by its path. On Linux that file lives in memory."""
+    """The path of a file with `data`, since ssl takes a key only so. On Linux it is in memory."""
     if hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir():
         with os.fdopen(os.memfd_create("client-key"), "wb", buffering=0) as file:
             file.write(data)

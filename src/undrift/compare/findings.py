@@ -115,7 +115,7 @@ class Findings:
             difference.form == "value" and live is ABSENT and identical(wanted, difference.desired)
         ):
             wanted = present(sides.at(sides.written, path), wanted)
-        shown = self._mask.value(path, wanted), self._mask.value(path, live)
+        shown = self._mask.pair(path, wanted, live)
         return present(shown[0], None), present(shown[1], None)
 
 

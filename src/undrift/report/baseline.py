@@ -43,7 +43,7 @@ class _Report(Struct):
 
 class Baseline:
     def __init__(self, data: bytes, name: str) -> None:
-        """Raises InputError for anything but a report."""
+        """Parses a JSON report. Raises InputError for anything else."""
         self.name = name
         resources = _parse(data, name).resources
         self.clusters = {resource.cluster for resource in resources}

@@ -29,7 +29,7 @@ class Row(Struct, frozen=True):
 
 
 class Blame(Struct, frozen=True, rename="camel", kw_only=True):
-    """A Secret's values are masked."""
+    """The masked lines of one live object, with their owners."""
 
     version: int = 1
     cluster: str
@@ -42,7 +42,7 @@ class Blame(Struct, frozen=True, rename="camel", kw_only=True):
 
 
 def blame_of(cluster: Cluster, kind: str, name: str, policy: Policy) -> Blame:
-    """`kind` is as kubectl takes it. Raises UndriftError if the object cannot be read."""
+    """Reads one object, whose `kind` is as kubectl takes it. Raises UndriftError."""
     resource, live = _read(cluster, kind, name)
     lines = blame_lines(live, cluster.shape(resource) or UNKNOWN_KIND, policy)
     return Blame(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from undrift.model.scrub.output import scrubbed
 from undrift.report.terminal import Paint, age, count
 from undrift.report.values import inline, value_lines
 from undrift.scan.edits import Edit, EditsReport
@@ -12,7 +13,7 @@ _LONGEST_LINE = 400
 
 
 def edits_text(report: EditsReport, paint: Paint, now: datetime) -> Iterator[str]:
-    for obj in report.objects:
+    for obj in scrubbed(report.objects):
         where = f"in {obj.namespace}, " if obj.namespace else ""
         by = f"deployed by {obj.deployer or 'a server-side apply'}"
         yield f"{paint(str(obj.ref), 'bold')} {paint(where + by, 'dim')}"

@@ -14,5 +14,5 @@ def add(parent: Element, tag: str, *lines: str, **attributes: str) -> Element:
 
 
 def legal(text: str) -> str:
-    """XML 1.0 has no way to write a control character, a lone surrogate or these two."""
+    """Escapes what XML 1.0 cannot hold: controls, lone surrogates, U+FFFE and U+FFFF."""
     return printable(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")

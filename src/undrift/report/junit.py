@@ -42,7 +42,7 @@ def junit(outcome: Outcome, now: datetime) -> str:
 def _add_case(
     suite: Element, classname: str, resource: ResourceReport, items: tuple[Item, ...], now: datetime
 ) -> None:
-    """Drift that does not fail the run is skipped, so that it never shows as a pass."""
+    """One object's test case. Drift that fails no run is skipped, and never a pass."""
     ref = resource.ref
     # GitLab keeps one case of each name, and kinds of two groups may share theirs.
     name = "/".join(filter(None, [ref.namespace, f"{ref.kind}.{ref.group}".rstrip("."), ref.name]))

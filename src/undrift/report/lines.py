@@ -18,14 +18,14 @@ from undrift.scan.views import live_view
 
 
 class Line(Struct, frozen=True):
-    """`path` is that of the innermost field or item that begins on the line, or runs through it."""
+    """One line of YAML, with the path of the innermost field or item on it."""
 
     text: str
     path: Path
 
 
 class Owner(Struct, frozen=True):
-    """`time` is the manager's last write to the object, so the line's latest possible time."""
+    """A line's manager. `time` is its last write to the object, so the latest possible."""
 
     manager: str
     actor: Actor
@@ -33,7 +33,7 @@ class Owner(Struct, frozen=True):
 
 
 class BlamedLine(Struct, frozen=True):
-    """Owners that are no deployer come first. A line that nobody owns has none."""
+    """A line and its owners, with deployers last. A line that nobody owns has none."""
 
     text: str
     path: Path
@@ -41,14 +41,14 @@ class BlamedLine(Struct, frozen=True):
 
 
 def yaml_lines(obj: Object, shape: Shape) -> list[Line]:
-    """Joined, the lines are `obj` as YAML."""
+    """`obj` as lines of YAML, each with its path."""
     return [Line(text, path) for text, path, _ in _block(obj, shape, (), ())]
 
 
 def blame_lines(
     live: Live, shape: Shape, policy: Policy, obj: Object | None = None
 ) -> list[BlamedLine]:
-    """`obj` is the masked view of `live` to annotate; by default `live_view(live)`."""
+    """The lines of `obj`, a masked view of `live`, each with its owners."""
     obj = live_view(live) if obj is None else obj
     attribution = Attribution(Ownership(live.managed_fields()), live.body(), policy)
     ownership = attribution.ownership

@@ -24,7 +24,7 @@ _APP_TABLE = "#### Apps\n\n| App | Cluster | Argo CD | undrift |\n|---|---|---|-
 
 
 class _Block(Struct, frozen=True):
-    """It is kept or cut whole. Blocks that follow each other share their `heading`."""
+    """A part of a comment that is kept or cut whole. Neighbours share a `heading`."""
 
     noun: str
     heading: str
@@ -52,7 +52,7 @@ def markdown(outcome: Outcome) -> str:
 
 
 def _blocks(outcome: Outcome) -> Iterator[_Block]:
-    """What matters most comes first, so it is cut last."""
+    """The comment's blocks. What matters most comes first, so that it is cut last."""
     report = outcome.report
     for error in report.errors:
         yield _Block("error", "#### Errors\n\n", f"- {_code(failure_text(error))}\n")
@@ -122,5 +122,5 @@ def _code(text: str) -> str:
 
 
 def _cell(text: str | None) -> str:
-    """A pipe ends a cell even inside a code span, and renderers differ on escaping it."""
+    """Text for a table cell, without pipes: one would end it even in a code span."""
     return _code(text.replace("|", r"\x7c")) if text else "-"

@@ -7,7 +7,7 @@ from undrift.report.terminal import Paint
 
 
 def news(outcome: Outcome, paint: Paint) -> Iterator[str]:
-    """Nothing without a baseline."""
+    """Lines that say what is new against the baseline, if there is one."""
     verdict = outcome.against_baseline()
     if verdict is None:
         return

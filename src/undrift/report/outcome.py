@@ -52,14 +52,14 @@ class Item(Struct, frozen=True, kw_only=True):
 
     @property
     def hold(self) -> str | None:
-        """It holds text from the cluster."""
+        """Until when and why it is held. It holds text from the cluster."""
         if self.finding and self.finding.held_until:
             return f"held until {self.finding.held_until}: {self.finding.held_reason}"
         return None
 
     @property
     def labels(self) -> str:
-        """In undrift's own words alone, such as `changed, high, known`."""
+        """Its type, severity and state, such as `changed, high, known`. Safe unescaped."""
         return ", ".join([self.type, self.severity or "held", *["known"] * self.known])
 
     def __str__(self) -> str:
@@ -79,7 +79,7 @@ class ReportWithBaseline(Report, frozen=True, kw_only=True):
 
 
 class Outcome(Struct, frozen=True):
-    """`objects` lines up with `report.resources`."""
+    """A scrubbed report, and each of its resources with its items, in the same order."""
 
     report: Report
     objects: tuple[tuple[Checked, tuple[Item, ...]], ...]

@@ -95,7 +95,7 @@ def _result(rule: str, level: str, text: str, location: Json, fingerprint: str) 
 
 
 def _message(text: str) -> Json:
-    """Even in SARIF's plain text, `[a](b)` is a link and `{0}` is a placeholder."""
+    """A message, escaped: even in plain text `[a](b)` is a link and `{0}` a placeholder."""
     return {"text": printable(text).replace("](", "] (").replace("{", "{{").replace("}", "}}")}
 
 
@@ -116,13 +116,13 @@ def _location(checked: Checked, path: Path) -> Json:
 
 
 def _placeholder(*parts: str | None) -> Json:
-    """GitHub rejects a whole upload for one result that has no file."""
+    """A made-up place for a result with no file, or GitHub would reject the upload."""
     uri = "/".join(quote(part, safe="", errors="replace") for part in ("live", *parts) if part)
     return {"artifactLocation": {"uri": uri}, "region": {"startLine": 1}}
 
 
 def _uri(origin: Origin) -> str:
-    """Relative to the current folder, which in CI is the root of the repository."""
+    """The file's path from the current folder, which in CI is the repository's root."""
     path = FilePath(origin.file)
     if path.is_absolute() and not path.is_relative_to(FilePath.cwd()):
         return path.as_uri()

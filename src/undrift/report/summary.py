@@ -23,7 +23,7 @@ class AppSummary(Struct, frozen=True):
 
 
 def severities(resources: Iterable[ResourceReport]) -> Counter[Severity]:
-    """Of findings that are not held, and of objects that are Missing or Orphaned."""
+    """Counts by severity the findings that are not held, and Missing or Orphaned objects."""
     found: Counter[Severity] = Counter()
     for resource in resources:
         if resource.findings:

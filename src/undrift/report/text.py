@@ -25,7 +25,7 @@ _OBJECTS_NAMED = 3
 def text_report(
     report: Report, paint: Paint, now: datetime, arguments: Sequence[str] | None = None
 ) -> Iterator[str]:
-    """Lines. `arguments` are the flags for a heal of the same sources, if there can be one."""
+    """The report's lines. With `arguments`, it offers commands for the same sources."""
     if report.apps:
         yield from _app_table(app_summaries(report), paint)
         yield ""
@@ -74,7 +74,7 @@ def finding_lines(finding: Finding, paint: Paint, now: datetime) -> Iterator[str
 
 
 def _value_lines(finding: Finding, paint: Paint) -> Iterator[str]:
-    """Each side is named: in a heal's plan, a bare `+` could be taken for what will be written."""
+    """A finding's values. Each side is named, or in a heal's plan `+` would mislead."""
     if finding.desired is not None and finding.live is not None:
         desired, live = inline(finding.desired), inline(finding.live)
         if desired and live:
@@ -122,7 +122,7 @@ def _explained(explanation: Explanation) -> str:
 
 
 def _not_checked(by_reason: dict[str, list[ResourceReport]], paint: Paint) -> Iterator[str]:
-    """One cause, such as a missing permission, is said once however many objects it hides."""
+    """The Unknown objects, grouped by cause, so that each cause is said once."""
     for reason, resources in by_reason.items():
         names = [str(resource.ref) for resource in resources[:_OBJECTS_NAMED]]
         more = len(resources) - len(names)

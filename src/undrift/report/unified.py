@@ -15,7 +15,7 @@ _LOOKS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def unified(outcome: Outcome, paint: Paint) -> Iterator[str]:
-    """Empty if there is nothing to say, as `kubectl diff` is."""
+    """The lines of the diff. As in `kubectl diff`, there are none if all is in sync."""
     report = outcome.report
     for checked, items in outcome.objects:
         resource = checked.report

@@ -22,7 +22,7 @@ T = TypeVar("T")
 # on them, so they are never masked. A field that is in neither set is taken for a message.
 _IDENTITIES = frozenset(
     {"cluster", "app", "project", "group", "api_version", "apiVersion", "kind", "namespace", "name"}
-    | {"id", "path", "file", "line", "revision", "manager", "managers", "user", "new", "known"}
+    | {"id", "path", "file", "origin", "revision", "manager", "managers", "user", "new", "known"}
     | {"time", "held_until", "type", "status", "argocd_status", "severity", "actor", "rule"}
     | {"action", "state", "level", "ruleId", "uri", "baselineState", "replacement"}
 )
@@ -59,14 +59,16 @@ def _scrubbed(data: Any) -> Any:
         identities, others = _fields(type(data))
         if identities and SEEN:
             SEEN.add_names([identities(data)])
-        fields = {name: value for name in others if (value := getattr(data, name))}
-        changed = _changes(fields) if fields else None
-        return replace(data, **changed) if changed else data
+        for name in others:
+            if getattr(data, name):
+                changed = _changes({name: getattr(data, name) for name in others})
+                return replace(data, **changed) if changed else data
+        return data
     if isinstance(data, str):
         return scrub_message(data)
     if isinstance(data, dict):
         named = {k for k in _IDENTITIES & data.keys() if isinstance(data[k], str)}
-        SEEN.add_names(data[key] for key in named)
+        SEEN.add_names([data[key] for key in named])
         changed = _changes({key: value for key, value in data.items() if key not in named})
         return {**data, **changed} if changed else data
     if isinstance(data, (list, tuple)):

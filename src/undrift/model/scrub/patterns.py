@@ -12,6 +12,7 @@ Span = tuple[int, int]
 USERINFO = re.compile(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
 
 _HINT = re.compile(r"pass|pw|secret|token|key|cred|auth|dsn|psk|salt|string|bearer|@")
+_QUOTES = ('\\"', '"', "'")
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|\\"[^"\n]*+")"""
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*+:([^/\s]+)@|(?<![^\s=\"'])[\w.-]++:([^\s:]+)@tcp\(")
 _BEARER = re.compile(r"\bBearer ([\w.~+/=-]{12,})")
@@ -21,7 +22,7 @@ _KEY = re.compile(
     r"|(?P<flag>--?[\w.-]++)[ \t]++(?!-))|<(?P<tag>[\w.-]++)>"
 )
 _LEAD = re.compile(r"""[ \t#-]*+(?:export )?["']?""")
-_INLINE_VALUE = re.compile(rf"""{_QUOTED}|[^\s"'<]++""")
+_INLINE_VALUE = re.compile(rf"""{_QUOTED}|["']?[^\s"'<]++""")
 _BLOCK_START = re.compile(r"[|>][+\d-]*\s*")
 _PAIR = re.compile(r"""(?i)\b(?:name|key)\\?["']?:[ \t]*+\\?["']?([\w.-]++)\\?["']?""")
 _PAIRED_VALUE = re.compile(
@@ -74,7 +75,7 @@ def with_masks(text: str, spans: Iterable[Span]) -> str:
 
 def _unquoted(text: str, span: Span) -> Span:
     start, end = span
-    for quote in ('\\"', '"', "'"):
+    for quote in _QUOTES:
         is_quoted = text.startswith(quote, start, end) and text.endswith(quote, start, end)
         if is_quoted and end - start >= 2 * len(quote):
             return start + len(quote), end - len(quote)
@@ -97,14 +98,13 @@ def _named_values(text: str, prose: bool) -> Iterator[Span]:
         at = key.end()
         if not names_credential(key["key"] or key["flag"] or key["tag"]):
             continue
-        value = _INLINE_VALUE.match(text, at)
-        is_quoted = value is not None and value[0][-1] in "\"'"
+        is_quoted = text.startswith(_QUOTES, at)
         if prose and key["sign"] != "=" and not (is_quoted and key["sign"]):
             continue
         if not prose and not is_quoted and key["key"] and _begins_line(text, key.start()):
             end = _line_end(text, at)
             span = _block(text, key.start()) if _BLOCK_START.fullmatch(text, at, end) else (at, end)
-        elif value:
+        elif value := _INLINE_VALUE.match(text, at):
             span = value.span()
         else:
             continue

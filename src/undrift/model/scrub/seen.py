@@ -13,6 +13,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote, quote_plus
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from undrift.model.scrub.names import names_credential
 
 # Whose words a text holds: an object's, those of a sentence about objects, or a whole output's.
@@ -67,7 +70,7 @@ class SeenSecrets:
         self._lengths: dict[str, set[int]] = {}
         self._tails: set[int] = set()
         self._is_credential: dict[int, bool] = {}
-        self._new_names: set[object] = set()
+        self._new_names: list[object] = []
         self._names: dict[str, float] = {}
         self._names_limit = self._capacity
 
@@ -95,8 +98,8 @@ class SeenSecrets:
 
     def add_names(self, names: Iterable[object]) -> None:
         """Notes names, or tuples of them, that stay readable though a Secret has the same text."""
-        with self._lock, contextlib.suppress(TypeError):  # A list or a map is no name.
-            self._new_names.update(names)
+        with self._lock:
+            self._new_names += names
             if len(self._new_names) > self._capacity:
                 self._index_names()
 
@@ -143,12 +146,14 @@ class SeenSecrets:
             self._is_credential[digest] = is_credential or self._is_credential.get(digest, False)
 
     def _index_names(self) -> None:
+        if not self._new_names:
+            return
         now = self._clock()
         while self._new_names:
             name = self._new_names.pop()
-            if isinstance(name, tuple):
-                self._new_names.update(name)
-            elif isinstance(name, str):
+            if isinstance(name, (tuple, Struct)):
+                self._new_names += name if isinstance(name, tuple) else astuple(name)
+            elif isinstance(name, str) and self._names.get(name) != now:
                 self._names.update(dict.fromkeys([name, *_TOKEN.findall(name)], now))
         if len(self._names) > self._names_limit:
             self._names = {k: seen for k, seen in self._names.items() if now - seen < _KEEP_SECONDS}
@@ -219,7 +224,7 @@ def _encodings(value: str) -> set[str]:
     text = value.strip()
     data = text.encode(errors="replace")
     found = {text, base64.b64encode(value.encode(errors="replace")).decode()}
-    if not text.isalnum() or not text.isascii():
+    if not (text.isascii() and _TOKEN.fullmatch(text)):
         found |= {json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
         found |= {quote(data, safe=""), quote(data), quote_plus(data)}
         found.update(text.translate(escapes) for escapes in _ESCAPES)
