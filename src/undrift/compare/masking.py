@@ -11,6 +11,7 @@ from undrift.model.paths import ABSENT, Path
 from undrift.model.report import MASK
 from undrift.model.scrub.output import scrub_pair
 from undrift.model.scrub.patterns import USERINFO as USERINFO
+from undrift.model.scrub.seen import SEEN
 from undrift.model.scrub.values import scrub_value
 
 # A mistake in indentation can put a value anywhere, so only these very places are shown.
@@ -29,6 +30,10 @@ class Mask:
 
     def __init__(self, ref: Ref, *versions: Object) -> None:
         self._secret, self._versions = ref.is_secret, versions
+        if self._secret:
+            # A version may come from a journal, which is neither desired nor live.
+            for version in versions:
+                SEEN.add(version)
 
     def value(self, path: Path, value: Any) -> Any:
         """`value`, which stands at `path`, as it may be shown. Keys stay visible."""
