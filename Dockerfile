@@ -1,9 +1,12 @@
 # helm and kustomize are built from source, which Go checks against its checksum database.
 FROM golang:1 AS tools
-ARG HELM=v4.2.0
+# Argo CD runs Helm 3 up to its version 3.4, and Helm 4 from 3.5.
+ARG HELM3=v3.19.4
+ARG HELM4=v4.2.1
 ARG KUSTOMIZE=v5.8.1
 ENV CGO_ENABLED=0 GOBIN=/tools
-RUN go install "helm.sh/helm/${HELM%%.*}/cmd/helm@${HELM}" \
+RUN go install "helm.sh/helm/v3/cmd/helm@${HELM3}" && mv /tools/helm /tools/helm3 \
+ && go install "helm.sh/helm/v4/cmd/helm@${HELM4}" && ln -s helm /tools/helm4 \
  && go install "sigs.k8s.io/kustomize/kustomize/${KUSTOMIZE%%.*}@${KUSTOMIZE}"
 
 # The full image has the compilers that jq and jsonnet need where they have no wheel.

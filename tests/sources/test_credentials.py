@@ -6,10 +6,11 @@ import pytest
 
 from tests.support.repos import archive, argocd_secret, below, chart, git, serving, write_files
 from tests.support.samples import config_map
-from undrift.fetch.credentials import Credentials
+from undrift.fetch.credentials import Credentials, FixedKeyring
 from undrift.fetch.urls import try_url
 from undrift.model.folders import cache_dir
 from undrift.sources.argocd.keyring import ProjectKeyring, RepositorySecret
+from undrift.sources.argocd.secrets import Secrets
 
 LOGIN = {"username": "robot", "password": "p@ss $(canary)"}
 PLAIN = {"a.yaml": [config_map()]}
@@ -67,6 +68,20 @@ def test_an_ssh_key_is_in_a_private_file_only_while_git_runs(argo, repo, program
     )
     assert list(argo.objects(repo.source(repoURL="git@localhost:o/r.git"))) == ["flags"]
     assert not Path((tmp_path / "key-file").read_text().strip()).exists()
+
+
+@pytest.mark.parametrize("prefix", ["git@localhost", "git@localhost:", "git@localhost/o"])
+def test_a_template_may_be_the_start_of_an_ssh_address(argo, prefix):
+    argo.create(argocd_secret("key", "repo-creds", url=prefix, sshPrivateKey="the key"))
+    keyring = ProjectKeyring(Secrets(argo.clusters.current(), argo.namespace).repositories)
+    assert keyring.find(try_url("git@localhost:o/r.git")).ssh_key == "the key"
+    assert not keyring.find(try_url("git@localhost.test:o/r.git")).ssh_key
+
+
+def test_fixed_credentials_are_for_one_server():
+    keyring = FixedKeyring(try_url("https://example.com/a"), Credentials(token="t"))
+    assert keyring.find(try_url("https://example.com/b")).token == "t"
+    assert not keyring.find(try_url("https://example.com:8443/a")).token
 
 
 def test_the_users_git_login_is_the_fallback(argo, private):

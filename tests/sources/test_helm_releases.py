@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.plane import eventually
-from tests.support.repos import as_bytes, chart, write_files
+from tests.support.repos import as_bytes, below, chart, write_files
 from tests.support.samples import config_map, deployment, service
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
@@ -83,8 +83,73 @@ def test_the_last_deployed_record_counts_and_bad_ones_stop_no_other(space, monke
         space.kubectl("delete", "secrets", "--all", "--wait=false")
     (target,) = loaded.targets
     assert target.objects[0].manifest["data"] == {"n": "10"}
-    assert target.unsettled == "revision 11 is pending-upgrade"
+    assert target.app.status.deploying
+    assert "shop: compared with revision 10, but revision 11 is pending-upgrade" in loaded.notes
     causes = {"bomb": "unpacks to more", "damaged": "is damaged", "never": "no deployed revision"}
     assert [failure.app for failure in loaded.errors] == list(causes)
     assert all(causes[failure.app] in failure.message for failure in loaded.errors)
     assert f"{space.namespace}/shop" in [app.name for app in everywhere.apps]
+
+
+def install(space, name, files, *flags):
+    write_files(space.folder / name, files)
+    env = {**os.environ, "KUBECONFIG": str(space.plane.admin)}
+    command = ["helm", "install", name, name, "-n", space.namespace, *flags]
+    subprocess.run(command, cwd=space.folder, env=env, check=True, capture_output=True)
+
+
+def volatile(space):
+    loaded = releases(space, space.namespace)
+    objects = (desired for target in loaded.targets for desired in target.objects)
+    return {
+        d.manifest["metadata"]["name"]: {p[-1] for p in d.volatile} for d in objects
+    }, loaded.notes
+
+
+SECRET = """
+{{- $old := lookup "v1" "Secret" .Release.Namespace .Chart.Name }}
+apiVersion: v1
+kind: Secret
+metadata: {name: {{ .Chart.Name }}}
+stringData:
+  user: {{ .Values.user }}
+  config: two words
+  random: {{ randAlpha 16 }}
+  kept: {{ if $old }}{{ $old.data.kept | b64dec }}{{ else }}{{ .Values.user }}{{ end }}
+"""
+
+
+def test_what_a_recorded_chart_draws_or_looks_up_is_volatile(space, programs):
+    files = chart({"a": "1"}) | {"templates/secret.yaml": SECRET, "templates/map.yaml": None}
+    inner = files | {"Chart.yaml": chart({}, "inner")["Chart.yaml"]}
+    install(space, "shop", files, "--set=user=robot")
+    parent = chart({"a": "1"}, "parent") | below("charts/inner", inner)
+    install(space, "parent", parent, "--set=inner.user=robot")
+    # A record holds no subchart, so there only what looks generated is found.
+    wanted = {"shop": {"random", "kept"}, "parent": set(), "inner": {"random"}}
+    assert volatile(space) == (wanted, ())
+    programs.keep_only("git")
+    assert volatile(space) == (wanted, ())
+
+
+def test_only_a_chart_with_such_functions_needs_helm(space, programs):
+    install(space, "plain", chart({"a": '{{ "now" }} lookup'}, "plain"))
+    files = chart({}) | {"templates/secret.yaml": SECRET, "templates/map.yaml": None}
+    install(space, "shop", files, "--set=user=robot")
+    programs.keep_only("git")
+    found, (note,) = volatile(space)
+    assert found == {"plain": set(), "shop": {"random"}}
+    assert note.startswith("shop: ")
+    assert note.endswith("helm is not installed: put it on PATH")
+
+
+def test_objects_go_to_the_namespace_in_the_record_and_not_to_that_of_its_secret(space):
+    payload = {"namespace": "elsewhere", "manifest": as_bytes([config_map()]).decode()}
+    space.kubectl(
+        "create", "-f", "-", stdin=record("a", 1, "deployed", json.dumps(payload).encode())
+    )
+    try:
+        (target,) = releases(space, space.namespace).targets
+    finally:
+        space.kubectl("delete", "secrets", "--all", "--wait=false")
+    assert (target.namespace, target.tracking.namespace) == ("elsewhere", "elsewhere")

@@ -32,6 +32,15 @@ def test_names_constraints_and_hashes_find_their_commit(argo, repo):
     assert [app.revision for app in argo.load(*sources).apps] == [*wanted.values(), commits[4]]
 
 
+def test_an_exact_version_means_the_tag_with_the_prefix(argo, repo):
+    plain = repo.commit({"a.yaml": [config_map()]}, tag="1.0.0")
+    prefixed, _ = repo.commit({}, tag="shop/1.0.0"), repo.commit({}, tag="2.0.0")
+    source = repo.source(targetRevision="1.0.0")
+    apps = argo.load(source, source | {"tagPrefix": "shop/"}).apps
+    assert [app.revision for app in apps] == [plain, prefixed]
+    assert "no revision" in argo.error(repo.source(targetRevision="2.0.0", tagPrefix="shop/"))
+
+
 @pytest.mark.parametrize("revision", ["nowhere", "9.*", "abcdef1", "f" * 40])
 def test_an_unknown_revision_is_named(argo, repo, revision):
     repo.commit(at(1))

@@ -13,7 +13,7 @@ _PACKAGES = {
     "kube-controller-manager": f"kubernetes-server {KUBERNETES}.*",
     "kubectl": f"kubernetes-client {KUBERNETES}.*",
     "etcd": "etcd",
-    "helm": "kubernetes-helm",
+    "helm": "kubernetes-helm 4.*",
     "kustomize": "kustomize",
 }
 
@@ -30,6 +30,16 @@ def put_tools_on_path() -> None:
             wanted = {s for p, s in _PACKAGES.items() if not shutil.which(p, path=assets)}
             asyncio.run(_fetch(sorted(wanted), prefix))
     os.environ["PATH"] = folders + os.pathsep + os.environ["PATH"]
+
+
+def helm3() -> Path:
+    """Helm 3, which has a folder of its own because its program is called `helm` too."""
+    prefix = ROOT / ".tools" / "helm3"
+    with (prefix.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "bin" / "helm").exists():
+            asyncio.run(_fetch(["kubernetes-helm 3.19.*"], prefix))
+    return prefix / "bin" / "helm"
 
 
 async def _fetch(packages: list[str], prefix: Path) -> None:

@@ -6,7 +6,8 @@ from undrift.adopt.workspaces import OpenWorkspaces
 from undrift.compare.findings import Drift
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref, identical
-from undrift.scan.checker import Checked, Checker
+from undrift.scan.checker import Checker
+from undrift.scan.results import Compared
 from undrift.scan.run import Request, scan
 from undrift.sources.app import AppRef
 from undrift.sources.target import Loaded
@@ -23,9 +24,9 @@ class Deployed:
 
     def __init__(self, request: Request, workspaces: OpenWorkspaces) -> None:
         self._request, self._workspaces = request, workspaces
-        self._scans: dict[AppRef, dict[Ref, Checked] | None] = {}
+        self._scans: dict[AppRef, dict[Ref, Compared] | None] = {}
 
-    def is_drift(self, item: Checked, drift: Drift) -> bool:
+    def is_drift(self, item: Compared, drift: Drift) -> bool:
         """Whether the live value differs from what was deployed too.
 
         Where that revision cannot be read, a deployer's value is taken to have come from it.
@@ -35,7 +36,7 @@ class Deployed:
             return drift.finding.actor != "deployer" or self._workspace(item) is None
         return bool(found)
 
-    def objection(self, item: Checked, drift: Drift) -> str | None:
+    def objection(self, item: Compared, drift: Drift) -> str | None:
         """Why adopting a real drift might undo work in the checkout, unless the user names it."""
         found, selection = self._overlapping(item, drift), self._request.selection
         if drift.finding.id in selection.only or any(
@@ -58,11 +59,11 @@ class Deployed:
             return None
         return f"the checkout has also changed it since the deployed revision: {insist}"
 
-    def is_unknown(self, item: Checked) -> bool:
+    def is_unknown(self, item: Compared) -> bool:
         """Whether the app has a deployed revision, and it cannot be read."""
         return self._workspace(item) is not None and self._checked(item) is None
 
-    def _overlapping(self, item: Checked, drift: Drift) -> list[Drift] | None:
+    def _overlapping(self, item: Compared, drift: Drift) -> list[Drift] | None:
         checked = self._checked(item)
         if checked is None or item.ref not in checked:
             return None
@@ -72,22 +73,22 @@ class Deployed:
             if other.difference.overlaps(drift.difference)
         ]
 
-    def _workspace(self, item: Checked) -> Workspace | None:
+    def _workspace(self, item: Compared) -> Workspace | None:
         """An app whose workspace cannot be opened is refused later, with the reason."""
         with contextlib.suppress(UndriftError):
             return self._workspaces.of(item.target.app)
         return None
 
-    def _checked(self, item: Checked) -> dict[Ref, Checked] | None:
+    def _checked(self, item: Compared) -> dict[Ref, Compared] | None:
         app = item.target.app.ref
         if app not in self._scans:
             workspace = self._workspace(item)
             self._scans[app] = self._scan(workspace) if workspace else None
         return self._scans[app]
 
-    def _scan(self, workspace: Workspace) -> dict[Ref, Checked] | None:
+    def _scan(self, workspace: Workspace) -> dict[Ref, Compared] | None:
         with contextlib.suppress(UndriftError):
             if target := workspace.deployed():
                 checked = scan(Loaded(targets=(target,)), Checker(self._request.policy)).checked
-                return {c.ref: c for c in checked if c.report.status in ("Synced", "Drifted")}
+                return {c.ref: c for c in checked if isinstance(c, Compared)}
         return None

@@ -18,7 +18,7 @@ from undrift.adopt.scratch import LocalBuilder
 from undrift.adopt.workspaces import OpenWorkspaces
 from undrift.model.manifest_files import STDIN
 from undrift.model.objects import Desired, Object, Origin, Ref
-from undrift.scan.checker import Checked
+from undrift.scan.results import Compared
 from undrift.sources.app import AppRef
 from undrift.sources.target import Target
 
@@ -39,24 +39,23 @@ class Editors:
         self._made: dict[object, Editor] = {}
         self._parts: dict[AppRef, list[DraftPart]] = {}
 
-    def candidates(self, item: Checked) -> Iterator[Editor]:
+    def candidates(self, item: Compared) -> Iterator[Editor]:
         """The editors that may make the object, the decisive one first. Raises UndriftError."""
-        assert item.expected
-        origin, app = item.expected.source.origin, item.target.app
+        origin, app = item.resolved.source.origin, item.target.app
         if workspace := self._workspaces.of(app):
             if app.ref not in self._parts:
                 self._parts[app.ref] = parts_of(workspace, self.files)
             yield from self._of_parts(self._parts[app.ref], origin)
         elif origin.file == STDIN:
             raise Refusal("it came from standard input, so there is no file to edit")
-        elif twin := _twin(item.target, item.expected.source):
+        elif twin := _twin(item.target, item.resolved.source):
             raise Refusal(f"it is also declared at {twin}: keep one of them")
         else:
             if origin.file not in self._made:
                 self._made[origin.file] = self._local(origin)
             yield self._made[origin.file]
 
-    def shared_with(self, item: Checked) -> list[str]:
+    def shared_with(self, item: Compared) -> list[str]:
         """The other apps that render the same folder of plain files, or the same overlay."""
         return [
             name

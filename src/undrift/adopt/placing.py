@@ -16,7 +16,7 @@ from undrift.model.errors import UndriftError
 from undrift.model.objects import identical
 from undrift.model.paths import ABSENT, Key, value_at
 from undrift.model.yaml.writer import dump
-from undrift.scan.checker import Checked
+from undrift.scan.results import Compared
 from undrift.scan.run import Progress, Scan
 
 _EFFECTS_NAMED = 3
@@ -35,7 +35,7 @@ class Placing:
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
-    def place(self, chosen: Sequence[tuple[Checked, list[Drift]]], progress: Progress) -> None:
+    def place(self, chosen: Sequence[tuple[Compared, list[Drift]]], progress: Progress) -> None:
         self._chosen = {drift.finding.id for _, drifts in chosen for drift in drifts}
         results = []
         for item, drifts in chosen:
@@ -58,7 +58,7 @@ class Placing:
                 else:
                     self.adopted.append(Item(item.ref, item.report.app, drift.finding))
 
-    def _editor(self, item: Checked) -> tuple[Editor, Proof]:
+    def _editor(self, item: Compared) -> tuple[Editor, Proof]:
         for editor in self._editors.candidates(item):
             if editor not in self._proofs:
                 renders = Renders(
@@ -72,13 +72,12 @@ class Placing:
             "its source is not in the checkout: pass a clone of that repository to --checkout"
         )
 
-    def _as_scanned(self, item: Checked) -> Proof:
-        assert item.expected
-        source = [item.expected.source]
+    def _as_scanned(self, item: Compared) -> Proof:
+        source = [item.resolved.source]
         return Proof(Renders(item.target, source, source), [item], self._chosen, self._scan.checker)
 
     def _place_object(
-        self, editor: Editor, proof: Proof, item: Checked, drifts: list[Drift]
+        self, editor: Editor, proof: Proof, item: Compared, drifts: list[Drift]
     ) -> dict[str, str]:
         """Returns why each finding that is left could not be placed."""
         reasons, pending, start = {}, [], self.draft
@@ -106,7 +105,7 @@ class Placing:
             )
         return reasons
 
-    def _attempt(self, editor: Editor, proof: Proof, item: Checked, ids: list[str]) -> str:
+    def _attempt(self, editor: Editor, proof: Proof, item: Compared, ids: list[str]) -> str:
         """Makes the first edit that passes. Returns why none did, or nothing."""
         weigh = partial(proof.weigh, focus=item.ref, ids=ids)
         source, goal = proof.objects[item.ref].source, proof.goal(item.ref, ids)
@@ -155,7 +154,7 @@ def _batches(drifts: list[Drift]) -> Iterator[list[Drift]]:
     yield from groups.values()
 
 
-def _patch(proof: Proof, item: Checked, key: str) -> str:
+def _patch(proof: Proof, item: Compared, key: str) -> str:
     if item.ref.is_secret:
         return ""
     manifest = proof.objects[item.ref].source.manifest

@@ -19,9 +19,10 @@ from undrift.compare.schema import UNKNOWN_KIND
 from undrift.model.hooks import is_hook
 from undrift.model.objects import Desired, Object, Ref, identical
 from undrift.model.paths import ABSENT, format_path, value_at
-from undrift.scan.autoscalers import Autoscalers
-from undrift.scan.checker import Checked, Checker
-from undrift.scan.expected import Expected
+from undrift.scan.checker import Checker
+from undrift.scan.lister import ClusterLister
+from undrift.scan.placement import ResolvedObject
+from undrift.scan.results import CheckResult, Compared
 from undrift.scan.selection import Selection
 
 _DIGEST = re.compile(r"[0-9a-f]{32,128}")
@@ -52,14 +53,14 @@ class Proof:
     def __init__(
         self,
         renders: Renders,
-        scanned: Iterable[Checked],
+        scanned: Iterable[CheckResult],
         chosen: Collection[str],
         checker: Checker,
     ) -> None:
         self._renders, self._chosen = renders, chosen
-        self._scanned = {item.ref: item for item in scanned if item.live and item.expected}
+        self._scanned = {item.ref: item for item in scanned if isinstance(item, Compared)}
         self._checker = Checker(checker.policy, Selection())
-        self._autoscalers = Autoscalers(next(iter(self._scanned.values())).target.cluster)
+        self._lister = ClusterLister(next(iter(self._scanned.values())).target.cluster)
         self._drifts: dict[Ref, dict[str, Drift]] = {}
         self._unscanned: dict[Ref, Live | None] = {}
         self.objects = renders.first
@@ -76,7 +77,6 @@ class Proof:
 
     def goal(self, ref: Ref, ids: Collection[str]) -> Object:
         item, scanned = self.objects[ref], self._scanned[ref]
-        assert scanned.live
 
         def judge(manifest: Object) -> Sequence[Drift]:
             return self._check(replace(item, source=replace(item.source, manifest=manifest))).drifts
@@ -117,19 +117,19 @@ class Proof:
             if old and not identical(old.source.manifest, new.source.manifest)
         ]
 
-    def _is_live(self, item: Expected) -> bool:
+    def _is_live(self, item: ResolvedObject) -> bool:
         """Whether the cluster already has just this, as when a release was upgraded by hand."""
         name = item.ref.namespace, item.ref.name
         if item.resource and item.ref not in self._unscanned:
             found = item.target.cluster.read(item.resource, [name]).objects
             self._unscanned[item.ref] = found.get(name)
         live = self._unscanned.get(item.ref)
-        checked = self._checker.check(item, live, self._autoscalers, dry_run=False)
+        checked = self._checker.check(item, live, self._lister, dry_run=False)
         return checked.report.status == "Synced"
 
-    def _check(self, item: Expected) -> Checked:
+    def _check(self, item: ResolvedObject) -> CheckResult:
         live = self._scanned[item.ref].live
-        return self._checker.check(item, live, self._autoscalers, dry_run=False)
+        return self._checker.check(item, live, self._lister, dry_run=False)
 
     def _weigh_object(
         self, outcome: Outcome, ref: Ref, ids: Collection[str], *, hashed: bool
@@ -203,7 +203,7 @@ def _change(ref: Ref, difference: Difference) -> str:
     return f"change {format_path(difference.path)} of {ref}"
 
 
-def _flaws(checked: Checked) -> int:
+def _flaws(checked: CheckResult) -> int:
     unknown = sum(warning.type == "unknown-field" for warning in checked.report.warnings)
     return unknown + (checked.report.status == "Unknown")
 
@@ -223,7 +223,7 @@ def is_checksum(change: Difference) -> bool:
     return is_note and all(isinstance(side, str) and _DIGEST.fullmatch(side) for side in sides)
 
 
-def _may_be_reordered(old: Expected, outcome: Outcome, order: Difference) -> bool:
+def _may_be_reordered(old: ResolvedObject, outcome: Outcome, order: Difference) -> bool:
     """Variables may be, if the old ones keep their order and none refers to another."""
     lists = [value_at(item.source.manifest, order.path) for item in (old, outcome.objects[old.ref])]
     if order.path[-1] != "env" or not all(isinstance(items, list) for items in lists):

@@ -11,11 +11,11 @@ from undrift.adopt.operations import operations, place_of
 from undrift.compare.difference import Difference
 from undrift.model.objects import Desired, Object, Ref
 from undrift.model.paths import ABSENT, Key, Path, Step, value_at, with_value
-from undrift.scan.expected import Expected, expected_of, planned_kinds
+from undrift.scan.placement import ResolvedObject, planned_kinds, resolve
 from undrift.sources.marking import with_labels_overwritten
 from undrift.sources.target import Target
 
-Objects = dict[Ref, Expected]
+Objects = dict[Ref, ResolvedObject]
 
 HASH_SUFFIX = re.compile(r"-[2456789bcdfghkmt]{10}$")
 
@@ -48,7 +48,7 @@ class Renders:
 
     def _placed(self, objects: Iterable[Desired]) -> Objects:
         target = replace(self._target, objects=tuple(objects))
-        found = expected_of(target, target.cluster.discovery(), self._planned)
+        found = resolve(target, target.cluster.discovery(), self._planned)
         if tracking := target.tracking:
             marked = ((e, tracking.marks(e.ref).labels) for e in found)
             found = [replace(e, source=with_labels_overwritten(e.source, m)) for e, m in marked]
@@ -79,7 +79,7 @@ def _renamed(value: Any, names: dict[str, str]) -> Any:
     return names.get(value, value) if isinstance(value, str) else value
 
 
-def _steadied(item: Expected, first: Desired) -> Expected:
+def _steadied(item: ResolvedObject, first: Desired) -> ResolvedObject:
     """With the first render's value wherever any two renders differ."""
     manifest, places = item.source.manifest, []
     for place in first.volatile:

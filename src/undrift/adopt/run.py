@@ -12,11 +12,13 @@ from undrift.adopt.secrets import copies_in, secret_values
 from undrift.adopt.workspaces import OpenWorkspaces
 from undrift.cluster.connect import Clusters
 from undrift.compare.findings import Drift
+from undrift.compare.keys import keyed
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref
-from undrift.model.paths import key_text
+from undrift.model.paths import is_within, key_text
 from undrift.model.report import MASK
-from undrift.scan.checker import Checked, Checker
+from undrift.scan.checker import Checker
+from undrift.scan.results import CheckResult, Compared
 from undrift.scan.run import Progress, Request, Scan, quiet, scan
 from undrift.sources.load import check_sources, load
 from undrift.sources.session import Session
@@ -30,6 +32,8 @@ _SECRET = (
     "change it where it is kept"
 )
 _COPY = "it holds a Secret's value, which is never written to Git: refer to the Secret instead"
+_SENSITIVE = "its value comes from a Secret, which is never written to Git: change it there"
+_VARIABLE = "Git has a variable here, which adopt never writes over: change the variable"
 _OLDER_HASH = "it only names another version of a generated object: sync"
 
 
@@ -58,8 +62,13 @@ class Adoption:
             Refused(e.app or "the scan", _without_name(e.message, e.app))
             for e in self._scan.report.errors
         ]
-        chosen = [(item, self._adoptable(item, ids, placing)) for item in self._scan.checked]
-        placing.place([(item, drifts) for item, drifts in chosen if drifts], progress)
+        chosen = []
+        for item in self._scan.checked:
+            if not isinstance(item, Compared):
+                self._leave_whole(item, placing)
+            elif drifts := self._adoptable(item, ids, placing):
+                chosen.append((item, drifts))
+        placing.place(chosen, progress)
         return Plan(
             edits=self._editors.files.edits(placing.draft),
             adopted=tuple(placing.adopted),
@@ -69,9 +78,8 @@ class Adoption:
             secrets=self._secrets,
         )
 
-    def _adoptable(
-        self, item: Checked, ids: Collection[str] | None, placing: Placing
-    ) -> list[Drift]:
+    def _leave_whole(self, item: CheckResult, placing: Placing) -> None:
+        """Says why an object that was not compared is left alone."""
         report, selection = item.report, self._request.selection
         is_named = any("/" in selector for selector in selection.paths(item.ref, item.resource))
         if report.status == "Unknown":
@@ -82,7 +90,12 @@ class Adoption:
             placing.refused.append(Refused(str(item.ref), why))
         elif why:
             placing.notes.append(f"{item.ref} is left alone: {why}")
-        kept = []
+
+    def _adoptable(
+        self, item: Compared, ids: Collection[str] | None, placing: Placing
+    ) -> list[Drift]:
+        """The chosen findings that may be written to Git. `placing` is told of the others."""
+        report, selection, kept = item.report, self._request.selection, []
         for drift in item.drifts:
             subject = f"{item.ref} {drift.finding.path}"
             if ids is not None and drift.finding.id not in ids:
@@ -91,6 +104,8 @@ class Adoption:
                 placing.refused.append(Refused(subject, _SECRET))
             elif self._copies_secret(drift):
                 placing.refused.append(Refused(subject, _COPY))
+            elif why := _not_in_git(item, drift):
+                placing.refused.append(Refused(subject, why))
             elif names_older_hash(item.target, drift.difference):
                 placing.warnings.append(f"{subject} is left alone: {_OLDER_HASH}")
             elif not self._deployed.is_drift(item, drift):
@@ -117,6 +132,18 @@ class Adoption:
 
 def _without_name(message: str, app: str | None) -> str:
     return message.removeprefix(f"{app}: ")
+
+
+def _not_in_git(item: Compared, drift: Drift) -> str | None:
+    """Says so if Git does not hold the value as plain text. An edit would destroy its origin."""
+    source, path = item.resolved.source, drift.difference.path
+    if source.encrypted:
+        return "it is encrypted in Git, and adopt decrypts nothing: edit it with its own tool"
+    for paths, why in ((source.sensitive, _SENSITIVE), (source.variables, _VARIABLE)):
+        places = (keyed(source.manifest, each, item.shape) for each in paths)
+        if any(is_within(path, place) or is_within(place, path) for place in places):
+            return why
+    return None
 
 
 def _may_hold_value(drift: Drift) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from undrift.adopt.operations import nodes
 from undrift.model.objects import Object, Ref
+from undrift.model.scrub.output import scrub_document
 
 _SHORTEST_VALUE = 4
 # A Secret also holds words such as `false`, which another field may have by chance.
@@ -50,7 +51,7 @@ def copies_in(value: Any, secrets: Iterable[str]) -> set[str]:
 
 
 def secret_lines(lines: list[str], values: Collection[str]) -> set[int]:
-    """Indexes. It errs towards hiding: that costs a patch some context, and nothing more."""
+    """The indexes of the lines to hide. Hiding too many only costs a patch some context."""
     hidden: set[int] = set()
     cuts = [0, *(n for n, line in enumerate(lines) if line.startswith("---")), len(lines)]
     for start, end in pairwise(cuts):
@@ -68,7 +69,8 @@ def secret_lines(lines: list[str], values: Collection[str]) -> set[int]:
                 hidden.update(
                     m for at in siblings if "value" in lines[at] for m in _block(lines, at)
                 )
-            if _LOGIN.search(line) or any(value in line for value in values):
+            is_seen = any(value in line for value in values) or scrub_document(line) != line
+            if is_seen or _LOGIN.search(line):
                 hidden.add(n)
     return hidden
 

@@ -57,11 +57,15 @@ class Keyring(Protocol):
         """The address of the chart repository that a dependency calls `@name`."""
 
 
-class EmptyKeyring:
-    """A `Keyring` that knows only the login that is written into an address."""
+class FixedKeyring(Struct, frozen=True):
+    """A `Keyring` with the credentials of one server, which no other server is shown."""
+
+    server: Url | None = None
+    credentials: Credentials = Credentials()
 
     def find(self, url: Url) -> Credentials:
-        return with_address_login(Credentials(), url)
+        is_own = self.server is not None and self.server.origin == url.origin
+        return with_address_login(self.credentials if is_own else Credentials(), url)
 
     def address_of(self, name: str) -> str | None:
         return None

@@ -62,8 +62,10 @@ class Downloads:
         key = ("digest", url.identity, self._login(url, keyring), tag)
         return self._answers.get(key, lambda: registry.digest_of(tag))
 
-    def artifact(self, url: Url, keyring: Keyring, revision: str) -> tuple[bytes, bool]:
-        return self._registry(url, keyring).content(revision)
+    def artifact(
+        self, url: Url, keyring: Keyring, revision: str, layer: str | None = None
+    ) -> tuple[bytes, bool]:
+        return self._registry(url, keyring).content(revision, layer)
 
     def file(self, url: Url) -> bytes:
         """As helm and kustomize fetch one: with no login but that in the address."""

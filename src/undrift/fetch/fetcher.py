@@ -44,6 +44,8 @@ class Remote(Struct, frozen=True):
     chart: str = ""
     tag_prefix: str = ""
     pass_credentials: bool = False
+    # The media type of the layer to take from an artifact, or "" for its first layer.
+    layer: str | None = None
 
     def url(self) -> Url:
         """Raises RenderError if any part could be taken for an option or a local path."""
@@ -146,7 +148,9 @@ class Fetcher(contextlib.ExitStack):
         if not self.fresh and (kept := self._store.cache.get(key)):
             return kept[1:], bool(kept[0])
         if remote.type == "artifact":
-            archive, is_chart = downloads.artifact(remote.url(), self.keyring, pin.version)
+            archive, is_chart = downloads.artifact(
+                remote.url(), self.keyring, pin.version, remote.layer
+            )
         else:
             archive, is_chart = (
                 downloads.chart(
@@ -166,7 +170,8 @@ class Fetcher(contextlib.ExitStack):
 
 def identify(pin: Pin) -> str:
     """Equal for two pins of the same content."""
-    return key_of(pin.remote.type, pin.remote.url().identity, pin.remote.chart, pin.version)
+    remote = pin.remote
+    return key_of(remote.type, remote.url().identity, remote.chart, remote.layer, pin.version)
 
 
 def describe(pin: Pin) -> str:

@@ -68,10 +68,17 @@ class Registry:
     def digest_of(self, tag: str) -> str:
         return _digest(self._manifest(tag))
 
-    def content(self, revision: str) -> tuple[bytes, bool]:
-        """The artifact's archive, and whether it is a chart."""
+    def content(self, revision: str, media_type: str | None = None) -> tuple[bytes, bool]:
+        """The artifact's archive, and whether it is a chart.
+
+        It is the one tar layer, or the first layer of `media_type`. Any type will do for "".
+        """
         layers = self._decode(self._manifest(revision), _Manifest).layers
         archives = [layer for layer in layers if re.search(r"\btar\b", layer.media_type)]
+        if media_type is not None:
+            archives = [layer for layer in layers if media_type in ("", layer.media_type)][:1]
+            if not archives:
+                raise RenderError(f"{self._url}:{revision} has no layer {media_type}".rstrip())
         if len(archives) != 1 or not DIGEST.fullmatch(archives[0].digest):
             raise RenderError(f"{self._url}:{revision} must have exactly one tar layer")
         layer = archives[0]

@@ -34,11 +34,14 @@ class Store:
             self.scratch = Path(tempfile.mkdtemp(prefix="undrift-")).resolve()
         except OSError as error:
             raise RenderError(f"cannot make a temporary folder: {error}: set TMPDIR") from None
-        self.close = weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
+        self._remove = weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
         self.cache = Cache(policy.cache_megabytes << 20, self.scratch / "cache")
         self.checkouts = Checkouts(self.scratch)
         self._locks: dict[str, threading.Lock] = {}
         self.refresh()
+
+    def close(self) -> None:
+        self._remove()
 
     def downloading(self, key: str) -> threading.Lock:
         """A lock for one archive, so that the apps that share it wait for one download."""

@@ -15,14 +15,13 @@ from undrift.render.result import Capabilities, Rendered
 
 
 class _Entry(Struct, frozen=True):
-    """A render, and the inputs that only came to light while it ran."""
+    """A `Rendered` as the cache holds it."""
 
     objects: list[tuple[dict[str, object], Origin, tuple[Notice, ...], list[list[str | int]]]]
     unnamed: tuple[Ref, ...]
     skipped: tuple[str, ...]
     notes: tuple[str, ...]
     caveats: tuple[str, ...]
-    pins: list[Pin]
     # Stands for the helm and the capabilities, if helm ran.
     helm: str | None
 
@@ -45,48 +44,74 @@ class RenderCache:
 
         `inputs` holds all that `render` depends on, but for what it fetches by `Fetcher.follow`.
         """
-        key, helm = key_of(VERSION, self._programs, inputs), key_of(self._helm, capabilities)
-        if not fetcher.fresh and (cached := self._recall(key, helm, fetcher)):
+        key, helm = self._key("objects", inputs), key_of(self._helm, capabilities)
+        if cached := _decoded(self._recall(key, fetcher), helm):
             return cached
         fetcher.pins.clear()
         rendered = render()
         rendered = replace(rendered, caveats=(*_moving(fetcher.pins), *rendered.caveats))
-        if rendered.repeatable and not any(pin.remote.url().login for pin in fetcher.pins):
-            entry = {
-                "objects": [
-                    (d.manifest, d.origin, d.warnings, d.volatile) for d in rendered.objects
-                ],
-                "unnamed": rendered.unnamed,
-                "skipped": rendered.skipped,
-                "notes": rendered.notes,
-                "caveats": rendered.caveats,
-                "pins": fetcher.pins,
-                "helm": helm if rendered.used_helm else None,
-            }
-            self._cache.put(key, msgspec.json.encode(entry))
+        if rendered.repeatable:
+            self._keep(key, fetcher, _encoded(rendered, helm))
         return rendered
 
-    def _recall(self, key: str, helm: str, fetcher: Fetcher) -> Rendered | None:
+    def output(self, inputs: object, fetcher: Fetcher, build: Callable[[], bytes]) -> bytes:
+        """Like `get`, for what kustomize printed when it ran no helm."""
+        key = self._key("output", inputs)
+        if (kept := self._recall(key, fetcher)) is None:
+            fetcher.pins.clear()
+            self._keep(key, fetcher, kept := build())
+        return kept
+
+    def _key(self, form: str, inputs: object) -> str:
+        return key_of(VERSION, form, self._programs, inputs)
+
+    def _keep(self, key: str, fetcher: Fetcher, data: bytes) -> None:
+        """An entry is one line of pins, and then `data`. No login in an address is stored."""
+        if not any(pin.remote.url().login for pin in fetcher.pins):
+            self._cache.put(key, msgspec.json.encode(fetcher.pins) + b"\n" + data)
+
+    def _recall(self, key: str, fetcher: Fetcher) -> bytes | None:
+        if fetcher.fresh:
+            return None
+        head, _, data = (self._cache.get(key) or b"").partition(b"\n")
         try:
-            entry = msgspec.json.decode(self._cache.get(key) or b"", type=_Entry)
+            pins = msgspec.json.decode(head, type=list[Pin])
         except msgspec.DecodeError:
             return None
-        if entry.helm not in (None, helm):
-            return None
-        if any(fetcher.resolve(pin.remote) != pin for pin in entry.pins):
-            return None
-        objects = (
-            Desired(manifest, origin, warnings, tuple(map(tuple, volatile)))
-            for manifest, origin, warnings, volatile in entry.objects
-        )
-        return Rendered(
-            tuple(objects),
-            entry.unnamed,
-            entry.skipped,
-            used_helm=entry.helm is not None,
-            notes=entry.notes,
-            caveats=entry.caveats,
-        )
+        return data if all(fetcher.resolve(pin.remote) == pin for pin in pins) else None
+
+
+def _encoded(rendered: Rendered, helm: str) -> bytes:
+    entry = {
+        "objects": [(d.manifest, d.origin, d.warnings, d.volatile) for d in rendered.objects],
+        "unnamed": rendered.unnamed,
+        "skipped": rendered.skipped,
+        "notes": rendered.notes,
+        "caveats": rendered.caveats,
+        "helm": helm if rendered.used_helm else None,
+    }
+    return msgspec.json.encode(entry)
+
+
+def _decoded(data: bytes | None, helm: str) -> Rendered | None:
+    try:
+        entry = msgspec.json.decode(data or b"", type=_Entry)
+    except msgspec.DecodeError:
+        return None
+    if entry.helm not in (None, helm):
+        return None
+    objects = (
+        Desired(manifest, origin, warnings, tuple(map(tuple, volatile)))
+        for manifest, origin, warnings, volatile in entry.objects
+    )
+    return Rendered(
+        tuple(objects),
+        entry.unnamed,
+        entry.skipped,
+        used_helm=entry.helm is not None,
+        notes=entry.notes,
+        caveats=entry.caveats,
+    )
 
 
 def _moving(pins: Iterable[Pin]) -> list[str]:

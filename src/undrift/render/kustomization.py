@@ -11,7 +11,7 @@ from undrift.model.errors import RenderError
 from undrift.model.yaml.reader import read_documents
 from undrift.render import templates, volatile
 from undrift.render.chart import Files
-from undrift.render.kustomize import build_output, kustomization_in
+from undrift.render.kustomize import build_output
 from undrift.render.output import from_file, read_objects
 from undrift.render.programs import HelmFinder, tool_environment
 from undrift.render.result import Capabilities, Rendered
@@ -31,17 +31,7 @@ def render(
     With Helm charts in it, and unless `once`, it builds again to find the values that are volatile.
     """
     name, fetcher = overlay.checkout.name(overlay.folder), overlay.fetcher
-    if kustomization_in(overlay.folder) is None:
-        raise RenderError(f"there is no kustomization.yaml in {name}")
-    environment = tool_environment(fetcher)
-
-    def build(folder: Path, *more: str) -> bytes:
-        try:
-            return build_output(folder, fetcher.limits, [*options, *more], environment)
-        except RenderError as error:
-            # The copy's name means nothing to the user, and would make each run's error a new one.
-            copy = rf"{re.escape(str(overlay.checkout.root.parent))}/\w+(/0)?(/|\b)"
-            raise RenderError(re.sub(copy, "", str(error))) from None
+    build = _builder(overlay, options)
 
     def objects(*more: str) -> Rendered:
         what = f"the build of {name}"
@@ -62,6 +52,27 @@ def render(
             _edit_charts(stage, placed, answer)
             rendered = volatile.with_lookups_marked(rendered, with_charts)
     return replace(rendered, used_helm=True, repeatable=stage.repeatable)
+
+
+def output(overlay: Overlay, options: Sequence[str]) -> bytes:
+    """What kustomize prints for it, byte for byte. `options` do not enable Helm."""
+    build = _builder(overlay, options)
+    return build(Stage(overlay, build).place(overlay.checkout, overlay.folder))
+
+
+def _builder(overlay: Overlay, options: Sequence[str]) -> Callable[..., bytes]:
+    """A function that builds a placed folder, with any further options."""
+    environment = tool_environment(overlay.fetcher)
+
+    def build(folder: Path, *more: str) -> bytes:
+        try:
+            return build_output(folder, overlay.fetcher.limits, [*options, *more], environment)
+        except RenderError as error:
+            # The copy's name means nothing to the user, and would make each run's error a new one.
+            copy = rf"{re.escape(str(overlay.checkout.root.parent))}/\w+(/0)?(/|\b)"
+            raise RenderError(re.sub(copy, "", str(error))) from None
+
+    return build
 
 
 def _edit_charts(stage: Stage, placed: Path, edit: Callable[[Files], Files]) -> None:

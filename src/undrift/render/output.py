@@ -62,7 +62,3 @@ def read_helm_output(output: bytes | str, name: str) -> Rendered:
         inside = replace(document, line=document.line - starts[at], item_lines=())
         parts.append(from_file(read_objects([inside], templates[at]), templates[at]))
     return joined(parts)
-
-
-def helm_objects(output: bytes | str, name: str) -> list[Desired]:
-    return list(read_helm_output(output, name).objects)

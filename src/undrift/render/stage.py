@@ -19,14 +19,17 @@ from undrift.model.errors import InputError, RenderError
 from undrift.model.yaml.reader import read_documents, read_one
 from undrift.model.yaml.writer import dump
 from undrift.render import chart, references
-from undrift.render.kustomize import kustomization_in
+from undrift.render.kustomize import FILE_NAMES, kustomization_in
 
 _MOST_REPOSITORIES = 50
 _DEEPEST = 40
 
 
 class Overlay(Struct, frozen=True):
-    """The kustomization to build. `edit` gives it with the deployer's overrides."""
+    """The kustomization to build. `edit` gives it with the deployer's overrides.
+
+    For a folder that has no kustomization, `edit` gets an empty one.
+    """
 
     checkout: Checkout
     folder: Path
@@ -76,11 +79,11 @@ class Stage:
 
     def _visit(self, checkout: Checkout, folder: Path) -> None:
         file = kustomization_in(folder)
-        if folder in self._seen or file is None:
+        if folder in self._seen or (file is None and folder != self._top.folder):
             return
         self._seen.add(folder)
-        name = checkout.name(file)
-        original = read_one(checkout.locate(name).read_bytes(), name) or {}
+        name = checkout.name(file or folder / FILE_NAMES[0])
+        original = (read_one(checkout.locate(name).read_bytes(), name) if file else None) or {}
         with self._inside(name):
             if not isinstance(original, dict):
                 raise RenderError("it must be a map")

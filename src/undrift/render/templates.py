@@ -22,10 +22,11 @@ def _calls_of(names: bytes) -> re.Pattern[bytes]:
 
 _NOW, _LOOKUP = _calls_of(b"now"), _calls_of(b"lookup")
 _FEW_OUTCOMES = re.compile(rb"\{\{[^}]{0,500}\b(randInt|rand\w+ [1-4])\b")
-_UNSTEADY = _calls_of(
+_UNSTEADY_NAMES = (
     rb"lookup|now|ago|rand[A-Z]\w*|shuffle|uuidv4|bcrypt|htpasswd|encryptAES"
     rb"|gen(?:CA|PrivateKey|SignedCert|SelfSignedCert)\w*"
 )
+_UNSTEADY, _UNSTEADY_WORD = _calls_of(_UNSTEADY_NAMES), re.compile(rb"\b(%s)\b" % _UNSTEADY_NAMES)
 # A year, a month, a day, an hour, a minute and a second, so that any format of the time differs.
 _LATER = b'(now | dateModify "9529h1m1s")'
 # `coalesce` gives its first argument, and swallows those of `lookup`. It has no quotes, as it
@@ -35,12 +36,12 @@ _FIELDS = re.compile(
     r'\.(?:spec|status|metadata)(?:\.\w+)+|"(?:spec|status|metadata)"(?: +"[^"]+")+'
 )
 _KEYS = re.compile(r'"([A-Za-z][\w.-]*)"|\.([a-z]\w*)')
-_FOUND_TEXT, _FOUND_DATA = "7919", base64.b64encode(b"looked-up").decode()
+_FOUND_TEXT, _FOUND_DATA = "7919", base64.b64encode(b"found-7919").decode()
 
 
 def may_vary(files: Files) -> bool:
     """Whether any file calls a function that is random, reads the clock or reads the cluster."""
-    return any(_calls(_UNSTEADY, content) for _, content in _sources(files))
+    return any(_UNSTEADY_WORD.search(text) and _calls(_UNSTEADY, text) for text in _sources(files))
 
 
 def may_repeat_by_chance(files: Files) -> bool:
@@ -108,13 +109,13 @@ def _stand_in(templates: Iterable[bytes], objects: Iterable[Desired]) -> dict[st
 
 
 def _looking(files: Files) -> Iterator[bytes]:
-    return (text for _, text in _sources(files) if b"lookup" in text and _calls(_LOOKUP, text))
+    return (text for text in _sources(files) if b"lookup" in text and _calls(_LOOKUP, text))
 
 
-def _sources(files: Files) -> Iterator[tuple[str, bytes]]:
+def _sources(files: Files) -> Iterator[bytes]:
     """The files that can bear on an object. Any file may be passed to `tpl`."""
     prose = ("/NOTES.txt", ".md")
-    return ((name, text) for name, text in all_files(files) if not name.endswith(prose))
+    return (text for name, text in all_files(files) if not name.endswith(prose))
 
 
 def _calls(calls: re.Pattern[bytes], template: bytes) -> bool:

@@ -5,7 +5,7 @@ import binascii
 import re
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.errors import ApiError
@@ -13,9 +13,9 @@ from undrift.cluster.live import Live
 from undrift.cluster.resources import CONFIG_MAPS, SECRETS
 from undrift.fetch.archives import gunzip
 from undrift.model.errors import RenderError
-from undrift.model.objects import Desired, Ref, labels_of
+from undrift.model.objects import Desired, Object, Ref, labels_of
 from undrift.model.paths import value_at
-from undrift.render.output import helm_objects
+from undrift.render.output import read_helm_output
 
 # The namespace of a release's records, and its name.
 ReleaseKey = tuple[str, str]
@@ -24,16 +24,38 @@ PENDING = ("pending-install", "pending-upgrade", "pending-rollback")
 _CURRENT = ("deployed", "failed", "uninstalling", *PENDING)
 
 
+class ChartFile(Struct, frozen=True):
+    name: str
+    data: bytes | None = None
+
+
+class Chart(Struct, frozen=True):
+    """A chart as a record holds it, which is without its subcharts. Go writes none as null."""
+
+    metadata: Object = {}
+    values: Object | None = None
+    templates: tuple[ChartFile, ...] | None = None
+    files: tuple[ChartFile, ...] | None = None
+
+
 class Content(Struct, frozen=True):
     """What one revision deployed."""
 
+    name: str = ""
     manifest: str = ""
     # Where its objects go. The record itself may be stored elsewhere.
     namespace: str = ""
     apply_method: str = ""
+    chart: Chart = field(default_factory=Chart)
+    # The values that the release lays over its chart's.
+    config: Object | None = None
+
+    def __repr__(self) -> str:
+        # Its values and its manifest hold Secrets.
+        return f"Content({self.name!r})"
 
     def objects(self) -> list[Desired]:
-        return list(helm_objects(self.manifest, "the release's manifest"))
+        return list(read_helm_output(self.manifest, "the release's manifest").objects)
 
     def declares(self, ref: Ref) -> bool:
         """Whether it has the object, in that very namespace."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from undrift.compare.masking import USERINFO
 from undrift.model.errors import RenderError
 from undrift.model.report import MASK
+from undrift.model.scrub.patterns import USERINFO
 from undrift.tools.process import ToolFailed
 
 # The ways in which helm, kustomize and their parsers print the data that they choked on.

@@ -9,8 +9,8 @@ from undrift.sources.app import AppRef
 from undrift.sources.helm.app import latest_revision, unfinished
 from undrift.sources.helm.releases import label_of
 from undrift.sources.helm.source import RELEASE
-from undrift.sources.helm.tracking import RELEASE_NAME, RELEASE_NAMESPACE
 from undrift.sources.helm_records import PENDING, Content, ReleaseKey, read_revisions
+from undrift.sources.helm_tracking import RELEASE_NAME, RELEASE_NAMESPACE
 from undrift.sources.source import Claimant
 from undrift.sources.write_policy import AppWide, WritePolicy
 

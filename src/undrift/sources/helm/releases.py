@@ -11,9 +11,10 @@ from undrift.model.report import AppReport, Failure
 from undrift.sources.app import AppRef, AppStatus, Method
 from undrift.sources.helm.app import Release
 from undrift.sources.helm.source import RELEASE
-from undrift.sources.helm.tracking import MANAGED_BY
-from undrift.sources.helm.tracking import HelmTracking as HelmTracking
 from undrift.sources.helm_records import PENDING, ReleaseKey, Revision, read_revisions
+from undrift.sources.helm_tracking import MANAGED_BY
+from undrift.sources.helm_tracking import HelmTracking as HelmTracking
+from undrift.sources.helm_volatile import volatile_objects
 from undrift.sources.marking import with_labels_overwritten
 from undrift.sources.options import Sources
 from undrift.sources.session import Session
@@ -66,7 +67,7 @@ def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
         if deployed is None:
             raise RenderError(f"it has no deployed revision, and {latest}: see `helm history`")
         content = deployed.content()
-        objects = content.objects()
+        rendered = volatile_objects(content, session.policy)
     except UndriftError as error:
         failure = Failure(message=f"{label}: {error}", app=label, cluster=cluster.name)
         return Loaded(errors=(failure,), apps=(report,))
@@ -85,14 +86,18 @@ def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
         app=app,
         cluster=cluster,
         namespace=content.namespace,
-        objects=tuple(_as_deployed(desired, revision) for desired in objects),
+        objects=tuple(_as_deployed(desired, revision) for desired in rendered.objects),
         report=report,
         tracking=HelmTracking(content.namespace, key[1]),
         deployer=Deployer(method.manager, method.server_side),
         unsettled=unsettled,
     )
     notes = (f"{label}: compared with revision {revision}, but {latest}",) if unsettled else ()
-    return Loaded(targets=(target,), apps=(report,), notes=notes)
+    return Loaded(
+        targets=(target,),
+        apps=(report,),
+        notes=(*notes, *(f"{label}: {note}" for note in rendered.notes)),
+    )
 
 
 def _as_deployed(desired: Desired, revision: str | None) -> Desired:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from undrift.model.errors import RenderError
 from undrift.render import kustomization
+from undrift.render.kustomize import kustomization_in
 from undrift.render.result import Rendered
 from undrift.render.stage import Overlay
 from undrift.sources.argocd.repo_server.job import Job
@@ -18,6 +20,8 @@ _SAFE_OPTION = re.compile(
 
 
 def render(job: Job, *, once: bool = False) -> Rendered:
+    if kustomization_in(job.folder) is None:
+        raise RenderError(f"there is no kustomization.yaml in {job.folder_name}")
     given = job.source.kustomize
     overlay = Overlay(job.checkout, job.folder, job.fetcher, partial(with_overrides, job))
     capabilities = job.capabilities_with(given.kube_version, given.api_versions)
