@@ -5,6 +5,7 @@ import subprocess
 import zlib
 
 import pytest
+from msgspec.structs import replace
 
 from tests.adopt.support import (
     adopted,
@@ -21,6 +22,7 @@ from tests.support.repos import as_bytes, git
 from undrift.adopt.files import write
 from undrift.adopt.patches import Patch
 from undrift.model.errors import InputError
+from undrift.model.manifest_files import read_files
 from undrift.model.yaml.reader import read_one
 
 FLAGS = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: flags}\ndata:\n  level: info\n"
@@ -48,6 +50,41 @@ def test_only_the_named_finding_is_adopted(tmp_path):
     _, request = plain(tmp_path, deployment(), [live], only=["Deployment/web:spec.replicas"])
     adopted(request)
     assert read_one((tmp_path / "git.yaml").read_text(), "git.yaml") == deployment(replicas=5)
+
+
+IMAGE = (("spec", "template", "spec", "containers", 0, "image"),)
+
+
+@pytest.mark.parametrize(
+    ("marks", "reason", "written"),
+    [
+        ({"variables": IMAGE}, "a variable", 1),
+        ({"sensitive": IMAGE}, "comes from a Secret", 1),
+        ({"volatile": IMAGE}, "generates it", 1),
+        ({"encrypted": True}, "encrypted", 0),
+    ],
+)
+def test_a_value_that_git_does_not_hold_as_text_is_not_adopted(
+    tmp_path, monkeypatch, marks, reason, written
+):
+    def marked(files):
+        objects, notes = read_files(files)
+        return [replace(desired, **marks) for desired in objects], notes
+
+    monkeypatch.setattr("undrift.sources.files.source.read_files", marked)
+    live = deployment(replicas=5, image="web:2.0")
+    fields = {
+        "f:spec": {
+            "f:template": {"f:spec": {"f:containers": {'k:{"name":"app"}': {"f:image": {}}}}}
+        }
+    }
+    live["metadata"]["managedFields"] = [
+        {"manager": "kubectl-edit", "operation": "Update", "fieldsV1": fields}
+    ]
+    plan = planned(plain(tmp_path, deployment(), [live])[1])
+    assert reason in reasons(plan)
+    assert len(plan.adopted) == written
+    assert not any("web:2.0" in edit.text for edit in plan.edits)
 
 
 def test_pod_labels_and_their_selector_are_adopted_only_together(tmp_path):

@@ -50,7 +50,7 @@ def test_no_field_becomes_an_option_or_a_template(argo, server, repo):
         repo.source(helm={"releaseName": '{{ env "HOME" }}'}),
         repo.source(helm={"fileParameters": [{"name": "a=x,b", "path": "Chart.yaml"}]}),
         {"repoURL": server.url, "chart": "../shop", "targetRevision": "1.0.0"},
-        {"repoURL": f"oci://{server.host}/shop", "targetRevision": "../../x"},
+        {"repoURL": f"oci://{server.host}/shop", "path": ".", "targetRevision": "../../x"},
     ]
     assert all(" is not " in message for message in errors(argo, *sources))
     helm = {"parameters": [{"name": "--help", "value": "a"}]}
@@ -133,10 +133,12 @@ def test_an_archive_holds_only_regular_files_of_its_own(argo, server, outside, m
     assert not (outside / "written").exists()
 
 
-def test_a_chart_must_match_its_digest(argo, server):
-    url = server.publish_chart(VALUES)
-    server.pages["/charts/shop-1.0.0.tgz"] = archive(below("shop", chart({"a": "other"})))
-    assert "digest" in argo.error({"repoURL": url, "chart": "shop", "targetRevision": "1.0.0"})
+def test_a_layer_must_match_its_digest(argo, server):
+    server.push("shop", "1.0.0", archive(below("shop", VALUES)))
+    (blob,) = (page for page in server.pages if "/blobs/" in page)
+    server.pages[blob] = archive(below("shop", chart({"a": "other"})))
+    source = {"repoURL": server.host, "chart": "shop", "targetRevision": "1.0.0"}
+    assert "digest" in argo.error(source)
 
 
 def test_a_redirect_cannot_lead_to_a_local_file(argo, server, repo, outside):

@@ -1,7 +1,7 @@
 """A whole adoption: scans, sorts out what cannot be adopted, and gathers the proven edits."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from undrift.adopt.deployed import NOT_DRIFT, Deployed
 from undrift.adopt.editors import Editors
@@ -15,7 +15,7 @@ from undrift.compare.findings import Drift
 from undrift.compare.keys import keyed
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref
-from undrift.model.paths import is_within, key_text
+from undrift.model.paths import Path, is_within, key_text
 from undrift.model.report import MASK
 from undrift.scan.checker import Checker
 from undrift.scan.results import CheckResult, Compared
@@ -34,6 +34,7 @@ _SECRET = (
 _COPY = "it holds a Secret's value, which is never written to Git: refer to the Secret instead"
 _SENSITIVE = "its value comes from a Secret, which is never written to Git: change it there"
 _VARIABLE = "Git has a variable here, which adopt never writes over: change the variable"
+_VOLATILE = "the chart generates it or looks it up, so Git has no value to change"
 _OLDER_HASH = "it only names another version of a generated object: sync"
 
 
@@ -139,11 +140,14 @@ def _not_in_git(item: Compared, drift: Drift) -> str | None:
     source, path = item.resolved.source, drift.difference.path
     if source.encrypted:
         return "it is encrypted in Git, and adopt decrypts nothing: edit it with its own tool"
+
+    def places(paths: Iterable[Path]) -> Iterator[Path]:
+        return (keyed(source.manifest, each, item.shape) for each in paths)
+
     for paths, why in ((source.sensitive, _SENSITIVE), (source.variables, _VARIABLE)):
-        places = (keyed(source.manifest, each, item.shape) for each in paths)
-        if any(is_within(path, place) or is_within(place, path) for place in places):
+        if any(is_within(path, place) or is_within(place, path) for place in places(paths)):
             return why
-    return None
+    return _VOLATILE if any(is_within(path, place) for place in places(source.volatile)) else None
 
 
 def _may_hold_value(drift: Drift) -> bool:
