@@ -5,6 +5,8 @@ import pytest
 from tests.daemon.helpers import Argo
 from tests.support.repos import serving
 from tests.support.space import Space
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
 
 _namespaces = (f"watch-{n}" for n in itertools.count())
 
@@ -21,3 +23,15 @@ def remote(second_plane, tmp_path):
     namespace = next(_namespaces)
     second_plane.kubectl("create", "namespace", namespace)
     return Space(second_plane, namespace, tmp_path)
+
+
+@pytest.fixture
+def clusters(space):
+    options = ClusterOptions(kubeconfig=str(space.plane.admin), namespace=space.namespace)
+    with Clusters(options) as connected:
+        yield connected
+
+
+@pytest.fixture
+def cluster(clusters):
+    return clusters.current()

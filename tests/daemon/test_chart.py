@@ -14,8 +14,9 @@ from tests.daemon.helpers import AUTOMATED, data_of, events, set_key
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.samples import config_map, crd
-from undrift.daemon.outlets.metrics import Readings, exposition
+from undrift.daemon.metrics import Readings, exposition
 from undrift.model.report import Report
+from undrift.model.times import now
 
 CHART = Path(__file__).parents[2] / "charts" / "undrift"
 
@@ -130,9 +131,8 @@ def test_each_pod_takes_the_shard_of_its_ordinal(space):
 
 
 def test_the_alerts_name_only_metrics_that_exist():
-    empty = Readings(
-        report=Report(), freshness=[], uptime=0, heals={}, fights={}, failures={}, leads=True
-    )
+    counts = {"heals": {}, "fights": {}, "failures": {}}
+    empty = Readings(report=Report(), freshness=[], time=now(), uptime=0, leads=True, **counts)
     served = set(re.findall(r"# TYPE (\w+)", exposition(empty).decode()))
     used = set(re.findall(r"undrift_\w+", (CHART / "alerts.yaml").read_text()))
     assert "undrift_findings" in used

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from undrift.daemon.board import Key
-from undrift.daemon.history import History, Open
+from undrift.daemon.history.store import HistoryStore, OpenEpisode
+from undrift.daemon.results import Key
+from undrift.model.clock import SYSTEM_CLOCK
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref
 from undrift.model.policy import History as Retention
@@ -16,12 +17,12 @@ KEY = Key("prod", None, Ref("", "ConfigMap", "shop", "flags"))
 
 
 def opened(path):
-    return contextlib.closing(History(path))
+    return contextlib.closing(HistoryStore(path, SYSTEM_CLOCK))
 
 
 def record(history, path, days_ago, lasted=None):
     began = now() - timedelta(days=days_ago)
-    episode = Open(
+    episode = OpenEpisode(
         finding=path,
         path=path,
         type="added",
@@ -85,12 +86,32 @@ def test_a_database_of_schema_1_opens_with_all_that_it_holds(tmp_path):
         assert history.failures == 0
 
 
+def test_every_kind_of_episode_that_the_first_release_wrote_opens_whole(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "h")) as db:
+        db.executescript(Path(__file__).with_name("history-1-dump.sql").read_text())
+    with opened(tmp_path / "h") as history:
+        web = history.episodes("prod", Ref("apps", "Deployment", "shop", "web"))
+        assert [(e.path, e.manager, e.began.day, e.ended.day, e.ending) for e in web[::-1]] == [
+            (f'metadata.labels["é/{n}"]', "kubectl-label", n + 2, n + 3, ending)
+            for n, ending in enumerate(["healed", "put back", "adopted", "ignored", "gone"])
+        ]
+        ((key, missing),) = history.unfinished()
+        role = Ref("rbac.authorization.k8s.io", "ClusterRole", "", "reader")
+        assert (key, missing.type, missing.announced) == (
+            Key("prod", "shop", role),
+            "missing",
+            True,
+        )
+        days = [datetime(2025, 1, day, 12, tzinfo=UTC) for day in (1, 2, 7, 8)]
+        assert history.trend(days) == [0, 1, 0, 1]
+
+
 def test_a_newer_schema_is_refused_and_left_alone(tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "h")) as db:
         db.execute("PRAGMA user_version = 99")
     before = (tmp_path / "h").read_bytes()
     with pytest.raises(InputError, match=r"schema 99.*upgrade undrift"):
-        History(tmp_path / "h")
+        opened(tmp_path / "h")
     assert (tmp_path / "h").read_bytes() == before
 
 
@@ -110,4 +131,4 @@ def test_a_damaged_file_is_set_aside(tmp_path, offset):
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="UNDRIFT_STATE_DIR"):
-        History(tmp_path / "file" / "h")
+        opened(tmp_path / "file" / "h")

@@ -1,5 +1,7 @@
 """Views for the pages to show, with no daemon behind them."""
 
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
 from undrift.cluster.snapshot import Snapshot
 from undrift.daemon.view import Freshness
 from undrift.demo.view import RecordedView
@@ -9,6 +11,9 @@ from undrift.model.report import AppReport, Finding, Report, ResourceReport
 from undrift.model.times import now
 from undrift.scan.checker import Checker
 from undrift.scan.run import Scan, scan
+from undrift.sources.options import Sources
+from undrift.sources.plain import PlainApp
+from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target
 
 
@@ -68,5 +73,7 @@ def scanned(desired, live, policy=None):
     """The real engine's scan of manifests against objects that a server gave."""
     objects = tuple(Desired(manifest, Origin("git.yaml", 1)) for manifest in desired)
     cluster = Snapshot.of(live, "prod")
-    target = Target(cluster=cluster, namespace=cluster.namespace, objects=objects)
+    session = Session(Sources(), Clusters(ClusterOptions()), policy or Policy())
+    app = PlainApp(session=session)
+    target = Target(app=app, cluster=cluster, namespace=cluster.namespace, objects=objects)
     return scan(Loaded(targets=(target,)), Checker(policy or Policy(), explain=True))

@@ -22,6 +22,16 @@ rules:
     resources: {{ toJson .resources }}
     verbs: [get, list, watch{{ if $.Values.selfHeal }}, create, update, patch, delete{{ end }}]
   {{- end }}
+  {{- if .Values.selfHeal }}
+  # The brakes on a Missing or Orphaned object are kept in a Lease in its namespace.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [undrift-brakes]
+    verbs: [get, update]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  {{- end }}
   {{- if dig "notifications" "events" true .Values.policy }}
   - apiGroups: [""]
     resources: [events]

@@ -4,37 +4,40 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Self
 
 from msgspec import Struct
 
-from undrift.daemon.board import Board, Key
-from undrift.daemon.crew import Crew
+from undrift.daemon.controller.manager import Manager
 from undrift.daemon.election import Election
-from undrift.daemon.healing.healer import Healer
-from undrift.daemon.history import History
+from undrift.daemon.history.store import HistoryStore
+from undrift.daemon.history.tracker import Tracker
+from undrift.daemon.identity import Instance, job_of
 from undrift.daemon.logs import log
-from undrift.daemon.lookout import Lookout
-from undrift.daemon.outlets.events import Events
-from undrift.daemon.outlets.metrics import Readings, exposition
-from undrift.daemon.outlets.news import Outlet
-from undrift.daemon.outlets.webhook import Webhook
+from undrift.daemon.metrics import Readings, exposition
+from undrift.daemon.notify.announcer import Announcer
+from undrift.daemon.notify.events import EventRecorder
+from undrift.daemon.notify.notification import Notifier
+from undrift.daemon.notify.webhook import Webhook
 from undrift.daemon.recorder import Recorder
-from undrift.daemon.seat import Seat, job_of
+from undrift.daemon.results import Key
+from undrift.daemon.selfheal.healer import Healer
+from undrift.daemon.threads import Threads
 from undrift.daemon.view import Episode, Freshness
 from undrift.heal.journal import Journal
+from undrift.model.clock import SYSTEM_CLOCK, Clock
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref
-from undrift.model.report import Report
-from undrift.scan.checker import Checked
+from undrift.model.report import AppReport, Report
+from undrift.scan.results import CheckResult
 from undrift.scan.run import Request
 from undrift.tools import process
 
-_TICK_SECONDS, _TICK_SECONDS_AT_START = 0.5, 0.05
+_HEALTH_SECONDS, _POLL_SECONDS, _SIGNAL_SECONDS = 0.5, 0.05, 0.25
 # For each of the steps of a shutdown that can be done without.
-_PARTING_SECONDS = 3
+_SHUTDOWN_STEP_SECONDS = 3
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -50,130 +53,152 @@ class Options(Struct, frozen=True, kw_only=True):
 
 
 class Daemon:
-    """Making one reads the sources and raises UndriftError if it cannot start. `run` watches."""
+    """Making one reads the sources, and raises UndriftError if it cannot start. `run` watches."""
 
-    def __init__(self, request: Request, options: Options) -> None:
-        self._crew, self._board = Crew(), Board()
-        self.ready, self._asked_to_stop, self._began = False, False, time.monotonic()
-        self._outlets: dict[str, Outlet] = {}
+    def __init__(self, request: Request, options: Options, clock: Clock = SYSTEM_CLOCK) -> None:
+        self.ready = False
+        self._clock, self._began = clock, clock.monotonic()
+        self._threads, self._asked_to_stop = Threads(), False
+        self._notifiers: dict[str, Notifier] = {}
         policy, interval = request.policy, max(1, options.interval.total_seconds())
         if options.webhook_url:
-            self._outlets["webhook"] = Webhook(options.webhook_url, policy.notifications)
+            self._notifiers["webhook"] = Webhook(options.webhook_url, policy.notifications, clock)
         with contextlib.ExitStack() as stack:
-            self._lookout = Lookout(request, self._board, self._crew, interval)
-            stack.callback(self._lookout.close)
-            home = self._lookout.followed.home
-            job = job_of(request, home)
-            seat = stack.enter_context(contextlib.closing(Seat(job, home.name)))
-            self._history = stack.enter_context(contextlib.closing(History(seat.history)))
+            manager = self._manager = Manager(request, self._threads, clock, interval)
+            stack.callback(manager.close)
+            home = manager.connection.home
+            job = job_of(request, home.namespace)
+            instance = stack.enter_context(contextlib.closing(Instance(job, home.name)))
+            store = stack.enter_context(contextlib.closing(HistoryStore(instance.history, clock)))
+            self._store, self._tracker = store, Tracker(store, manager.inspect, clock)
             if policy.notifications.events:
-                self._outlets["events"] = Events(seat.identity)
-            self._election = self._elect(request, options, job, seat)
-            outlets = list(self._outlets.values())
-            self._recorder = Recorder(
-                self._board, self._lookout, self._history, self._election, outlets, policy
+                self._notifiers["events"] = EventRecorder(instance.identity, clock)
+            self._election = self._new_election(options, job, instance.identity)
+            announcer = Announcer(
+                manager.results,
+                self._tracker,
+                self._election,
+                list(self._notifiers.values()),
+                manager.is_deploying,
+                policy.notifications,
+                clock,
             )
-            self._healer = self._make_healer(request) if options.self_heal else None
+            self._recorder = Recorder(
+                manager, store, self._tracker, announcer, policy.history, clock
+            )
+            self._healer: Healer | None = None
+            if options.self_heal:
+                journal = Journal(kubeconfig=request.cluster.kubeconfig)
+                self._healer = Healer(
+                    manager, self._election, self._tracker, announcer, journal, clock
+                )
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._crew.stopping.set()
+        self._threads.stopping.set()
         self._resources.close()
         process.stop_all()
 
     def run(self) -> None:
-        """Until `stop`. A heal in progress is finished. Raises UndriftError if a thread died."""
-        crew = self._crew
-        crew.spawn("election", self._election.run)
-        outlets = [crew.spawn(name, outlet.run) for name, outlet in self._outlets.items()]
-        recorder = crew.spawn("recorder", self._recorder.run)
+        """Watches until `stop`, then shuts down in order. Raises UndriftError if a thread died."""
+        threads = self._threads
+        threads.spawn("election", self._election.run)
+        notifiers = [threads.spawn(name, each.run) for name, each in self._notifiers.items()]
+        recorder = threads.spawn("recorder", self._recorder.run)
         if self._healer:
-            crew.spawn("healer", self._healer.run)
-        self._lookout.start()
-        crew.spawn("supervisor", self._supervise)
-        while not (self._asked_to_stop or crew.stopping.is_set()):
-            time.sleep(_TICK_SECONDS / 2)
-        crew.stopping.set()
+            threads.spawn("healer", self._healer.run)
+        self._manager.start()
+        threads.spawn("health", self._check_health)
+        while not (self._asked_to_stop or threads.stopping.is_set()):
+            time.sleep(_SIGNAL_SECONDS)
+        threads.stopping.set()
         log("info", "stopping")
-        if self._healer:
-            self._healer.writing.acquire()
-            # The watch needs a moment to bring the last heal into the history.
-            time.sleep(_TICK_SECONDS / 2)
-        self._recorder.stop()
-        _await([recorder])
-        for outlet in self._outlets.values():
-            outlet.stop()
-        _await([crew.spawn("resign", self._election.resign), *outlets])
-        if crew.crash:
-            raise UndriftError(crew.crash)
+        self._shut_down(recorder, notifiers)
+        if threads.crash:
+            raise UndriftError(threads.crash)
 
     def stop(self) -> None:
-        """It takes no lock, so a signal handler may call it."""
+        """Makes `run` end. It takes no lock, so a signal handler may call it."""
         self._asked_to_stop = True
 
     @property
     def alive(self) -> bool:
-        return self._crew.crash is None
+        return self._threads.crash is None
 
     @property
     def generation(self) -> int:
-        return self._board.generation
+        return self._manager.results.generation
 
     def report(self) -> Report:
-        return self._lookout.report()
+        return self._manager.report()
 
-    def inspect(self, cluster: str, app: str | None, ref: Ref) -> Checked | None:
-        return self._lookout.inspect(Key(cluster, app, ref))
+    def inspect(self, cluster: str, app: str | None, ref: Ref) -> CheckResult | None:
+        return self._manager.inspect(Key(cluster, app, ref))
+
+    def results_of(self, app: AppReport) -> Sequence[CheckResult]:
+        return self._manager.results_of(app)
 
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
-        return self._history.episodes(cluster, ref)
+        return self._store.episodes(cluster, ref)
 
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
-        return self._history.trend(instants)
+        return self._store.trend(instants)
 
     def freshness(self) -> Sequence[Freshness]:
-        return self._lookout.freshness()
+        return self._manager.freshness()
 
     def metrics(self) -> bytes:
-        parts: dict[str, Outlet | History] = {**self._outlets, "history": self._history}
+        parts: dict[str, Notifier | HistoryStore] = {**self._notifiers, "history": self._store}
         readings = Readings(
             report=self.report() if self.ready else None,
             freshness=self.freshness(),
-            uptime=time.monotonic() - self._began,
+            time=self._clock.now(),
+            uptime=self._clock.monotonic() - self._began,
             heals=dict(self._healer.heals) if self._healer else {},
-            fights=self._healer.fights() if self._healer else {},
+            fights=self._healer.fights if self._healer else {},
             failures={(name,): part.failures for name, part in parts.items()},
             leads=self._election.leads,
         )
         return exposition(readings)
 
-    def _elect(self, request: Request, options: Options, job: str, seat: Seat) -> Election:
-        followed, sources = self._lookout.followed, request.sources
-        usual = sources.argocd_namespace if sources.names_applications else followed.home.namespace
-        namespace = options.lease_namespace or os.environ.get("POD_NAMESPACE") or usual
+    def _new_election(self, options: Options, job: str, identity: str) -> Election:
+        connection = self._manager.connection
+        given = options.lease_namespace or os.environ.get("POD_NAMESPACE")
         # A daemon that only reports must not take the Lease from one that heals.
         name = f"undrift-{'heal' if options.self_heal else 'watch'}-{job}"
-        chosen = name if options.leader_election else None
-        return Election(lambda: followed.home, namespace, chosen, seat.identity)
+        return Election(
+            lambda: connection.home,
+            given or connection.home_namespace,
+            name if options.leader_election else None,
+            identity,
+            self._clock,
+        )
 
-    def _make_healer(self, request: Request) -> Healer:
-        journal = Journal(kubeconfig=request.cluster.kubeconfig)
-        parts = (self._board, self._lookout, self._election, self._recorder)
-        return Healer(*parts, journal, self._crew.stopping)
-
-    def _supervise(self) -> None:
-        while not self._crew.stopping.wait(_TICK_SECONDS if self.ready else _TICK_SECONDS_AT_START):
-            if not self.ready and self._lookout.settled:
+    def _check_health(self) -> None:
+        while not self._threads.stopping.wait(_HEALTH_SECONDS if self.ready else _POLL_SECONDS):
+            has_synced = self.ready or self._manager.has_synced
+            self._manager.check_health()
+            if has_synced and not self.ready:
                 self.ready = True
-                self._board.bump()
-                log("info", "ready", objects=len(self._board.rows()))
-            self._lookout.supervise()
+                self._manager.results.invalidate()
+                log("info", "ready", objects=len(self._manager.results.all()))
 
+    def _shut_down(self, recorder: threading.Thread, notifiers: list[threading.Thread]) -> None:
+        """Finishes the write in progress, records it, sends what is left, and frees the Lease."""
+        if self._healer:
+            self._healer.stop()
+            self._wait_until(lambda: not self._tracker.expects_heals)
+        self._recorder.stop()
+        self._wait_until(lambda: not recorder.is_alive())
+        for notifier in self._notifiers.values():
+            notifier.stop()
+        last = [self._threads.spawn("release", self._election.release), *notifiers]
+        self._wait_until(lambda: not any(thread.is_alive() for thread in last))
 
-def _await(threads: Sequence[threading.Thread]) -> None:
-    deadline = time.monotonic() + _PARTING_SECONDS
-    for thread in threads:
-        thread.join(max(0, deadline - time.monotonic()))
+    def _wait_until(self, condition: Callable[[], bool]) -> None:
+        deadline = self._clock.monotonic() + _SHUTDOWN_STEP_SECONDS
+        while not condition() and self._clock.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)

@@ -7,8 +7,8 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from undrift.model.objects import Ref
-from undrift.model.report import Report, Severity
-from undrift.scan.checker import Checked
+from undrift.model.report import AppReport, Report, Severity
+from undrift.scan.results import CheckResult
 
 Ending = Literal["healed", "adopted", "put back", "ignored", "gone"]
 # The types of the warnings about an object's apiVersion.
@@ -49,13 +49,16 @@ class View(Protocol):
         """Rises whenever the report changes."""
 
     def report(self) -> Report:
-        """Cheap while `generation` stands still. Its `explained` lists are empty."""
+        """The report, with empty `explained` lists. It is cached until `generation` rises."""
 
-    def inspect(self, cluster: str, app: str | None, ref: Ref) -> Checked | None:
+    def inspect(self, cluster: str, app: str | None, ref: Ref) -> CheckResult | None:
         """One object, with `report.explained` filled. Only its `report` is masked."""
 
+    def results_of(self, app: AppReport) -> Sequence[CheckResult]:
+        """One app's results, in the report's order. Only their `report` is masked."""
+
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
-        """The newest first."""
+        """One object's episodes, the newest first."""
 
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
         """How many findings were open at each instant; None before the history begins."""
@@ -63,4 +66,10 @@ class View(Protocol):
     def freshness(self) -> Sequence[Freshness]: ...
 
     def metrics(self) -> bytes:
-        """In Prometheus' text format."""
+        """The metrics, in Prometheus' text format."""
+
+
+def belongs_to(result: CheckResult, app: AppReport) -> bool:
+    """Whether a result is this app's. Two tools may each have an app of one name."""
+    report = result.target.report
+    return report is not None and (report.type, report.name) == (app.type, app.name)

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from undrift.daemon.view import Episode, Freshness
+from undrift.daemon.view import Episode, Freshness, belongs_to
 from undrift.model.objects import Ref
-from undrift.model.report import Report, ResourceReport
+from undrift.model.report import AppReport, Report, ResourceReport
 from undrift.model.times import now, parse_time
-from undrift.scan.checker import Checked
+from undrift.scan.results import CheckResult
 from undrift.scan.run import Scan
 
 
@@ -27,8 +27,11 @@ class RecordedView:
     def report(self) -> Report:
         return self._report
 
-    def inspect(self, cluster: str, app: str | None, ref: Ref) -> Checked | None:
+    def inspect(self, cluster: str, app: str | None, ref: Ref) -> CheckResult | None:
         return self._checked.get((cluster, app, ref))
+
+    def results_of(self, app: AppReport) -> Sequence[CheckResult]:
+        return [result for result in self._checked.values() if belongs_to(result, app)]
 
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
         found = (r for r in self._report.resources if (r.cluster, r.ref) == (cluster, ref))

@@ -9,10 +9,11 @@ from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnava
 from undrift.daemon.logs import log
 from undrift.daemon.view import View
 from undrift.model.errors import UndriftError, bug
+from undrift.model.scrub.output import scrub_document, scrubbed
 from undrift.web import markup
 from undrift.web.access import Gate, refusal, signing
 from undrift.web.address import is_expected_host
-from undrift.web.machines import api, probes
+from undrift.web.api import api, probes
 from undrift.web.pages import pages
 
 _HEADERS = {
@@ -52,6 +53,7 @@ def application(
         return None if g.signed_in else refusal()
 
     app.after_request(_with_headers)
+    app.after_request(_scrub_page)
     app.register_error_handler(HTTPException, _error_page)
     app.register_error_handler(Exception, _failure_page)
     return app
@@ -65,10 +67,17 @@ def _with_headers(response: Response) -> Response:
     return response
 
 
+def _scrub_page(response: Response) -> Response:
+    """Masks any Secret value that is left in a finished page. JSON is scrubbed before encoding."""
+    if response.mimetype == "text/html":
+        response.set_data(scrub_document(response.get_data(as_text=True)))
+    return response
+
+
 def _error_page(error: HTTPException) -> Response:
     for_program = request.path.startswith("/api/") or request.blueprint == "api"
     body = (
-        jsonify(error=error.description)
+        jsonify(error=scrubbed(error.description))
         if for_program
         else render_template("error.html", error=error)
     )

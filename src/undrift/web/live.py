@@ -8,7 +8,7 @@ from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.model.errors import ClusterError
 from undrift.model.policy import Policy
 from undrift.report.lines import BlamedLine, blame_lines
-from undrift.scan.checker import Checked
+from undrift.scan.results import CheckResult
 from undrift.scan.views import live_view
 
 
@@ -23,7 +23,7 @@ class LiveManifest(Struct, frozen=True, kw_only=True):
     failure: str | None = None
 
 
-def live_manifest(checked: Checked, api_version: str | None) -> LiveManifest:
+def live_manifest(checked: CheckResult, api_version: str | None) -> LiveManifest:
     """By default at Git's version, which shows the very object that was compared."""
     report, ref = checked.report, checked.ref
     wanted = api_version or report.api_version
@@ -33,7 +33,7 @@ def live_manifest(checked: Checked, api_version: str | None) -> LiveManifest:
         versions = [checked.resource] if checked.resource else []
     served = [resource.api_version for resource in versions]
     # Of an orphan, only the metadata may be at hand.
-    if wanted == report.api_version and checked.expected:
+    if wanted == report.api_version and checked.resolved:
         warnings = [w.message for w in report.warnings if w.type == "deprecated-api"]
         return LiveManifest(
             api_version=wanted,
@@ -48,7 +48,7 @@ def live_manifest(checked: Checked, api_version: str | None) -> LiveManifest:
     return _read(checked, versions[served.index(wanted)], served)
 
 
-def _read(checked: Checked, resource: Resource, served: list[str]) -> LiveManifest:
+def _read(checked: CheckResult, resource: Resource, served: list[str]) -> LiveManifest:
     cluster, name = checked.target.cluster, (checked.ref.namespace, checked.ref.name)
     reading = cluster.read(resource, [name])
     live = reading.objects.get(name)
@@ -62,8 +62,8 @@ def _read(checked: Checked, resource: Resource, served: list[str]) -> LiveManife
     )
 
 
-def _lines(checked: Checked, live: Live | None, shape: Shape) -> list[BlamedLine]:
+def _lines(checked: CheckResult, live: Live | None, shape: Shape) -> list[BlamedLine]:
     if live is None:
         return []
-    in_git = [checked.expected.source.manifest] if checked.expected else []
+    in_git = [checked.resolved.source.manifest] if checked.resolved else []
     return blame_lines(live, shape, Policy(), live_view(live, *in_git))

@@ -7,13 +7,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from flask import Blueprint, Response, abort, g, render_template, request
+from msgspec.structs import replace
 
 from undrift.daemon.view import View
 from undrift.model.objects import Ref
+from undrift.model.scrub.output import scrubbed
 from undrift.model.times import now
 from undrift.report.lines import yaml_lines
 from undrift.report.values import line_diff
-from undrift.scan.checker import Checked
+from undrift.scan.results import CheckResult
 from undrift.scan.views import desired_view
 from undrift.web.chart import SPANS, chart
 from undrift.web.commands import Commands
@@ -33,7 +35,7 @@ _OBJECTS_AT_ONCE = 5
 
 def pages(view: View, arguments: Sequence[str]) -> Blueprint:
     routes = Blueprint("pages", __name__)
-    latest = Latest(view, lambda: Overview(view.report()))
+    latest = Latest(view, lambda: Overview(scrubbed(view.report())))
     run = secrets.token_hex(8)
     slots = threading.Semaphore(_OBJECTS_AT_ONCE)
 
@@ -41,7 +43,7 @@ def pages(view: View, arguments: Sequence[str]) -> Blueprint:
     def unless_unchanged() -> Response | str | None:
         """A page asks for itself every few seconds, and mostly costs no rendering."""
         at = now()
-        g.freshness = view.freshness()
+        g.freshness = scrubbed(list(view.freshness()))
         g.stale = stale(g.freshness, at)
         troubles = [(cluster.cluster, cluster.trouble) for cluster in g.stale]
         period = at.timestamp() // _SECONDS_A_PAGE_HOLDS
@@ -88,6 +90,7 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
     checked = view.inspect(cluster, query.get("app") or None, ref)
     if checked is None:
         abort(404, "undrift does not watch this object. It may have left Git and the cluster.")
+    checked = replace(checked, report=scrubbed(checked.report))
     tabs: dict[str, Callable[[], dict[str, Any]]] = {
         "findings": lambda: _findings(checked, arguments),
         "diff": lambda: _diff(checked),
@@ -102,7 +105,7 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
         f"object/{tab}.html",
         resource=checked.report,
         app=checked.target.report,
-        errors=errors_about(checked.report, view.report()),
+        errors=scrubbed(errors_about(checked.report, view.report())),
         tabs=list(tabs),
         tab=tab,
         line_diff=line_diff,
@@ -110,7 +113,7 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
     )
 
 
-def _findings(checked: Checked, arguments: Sequence[str]) -> dict[str, Any]:
+def _findings(checked: CheckResult, arguments: Sequence[str]) -> dict[str, Any]:
     findings = _page(worst_first(checked.report.findings), _ENTRIES)
     drifts = {drift.finding.path + drift.finding.id: drift for drift in checked.drifts}
     shown = [drifts[finding.path + finding.id] for finding in findings.items]
@@ -122,17 +125,17 @@ def _findings(checked: Checked, arguments: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _diff(checked: Checked) -> dict[str, Any]:
+def _diff(checked: CheckResult) -> dict[str, Any]:
     rows = side_by_side(checked)
     return {"rows": _page(rows if request.args.get("lines") == "all" else folded(rows), _LINES)}
 
 
-def _desired(checked: Checked) -> dict[str, Any]:
+def _desired(checked: CheckResult) -> dict[str, Any]:
     manifest = desired_view(checked)
     return {"lines": _page(yaml_lines(manifest, checked.shape) if manifest else [], _LINES)}
 
 
-def _live(checked: Checked) -> dict[str, Any]:
+def _live(checked: CheckResult) -> dict[str, Any]:
     live = live_manifest(checked, request.args.get("version"))
     return {"live": live, "lines": _page(live.lines, _LINES)}
 

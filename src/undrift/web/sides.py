@@ -1,20 +1,18 @@
 """The desired and the live object, line beside line."""
 
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Sequence
 from itertools import groupby, zip_longest
 
 from msgspec import Struct
 
+from undrift.model.line_diff import opcodes
 from undrift.model.policy import Policy
 from undrift.report.lines import BlamedLine, Line, blame_lines, yaml_lines
-from undrift.scan.checker import Checked
+from undrift.scan.results import CheckResult
 from undrift.scan.views import compared_views
 
 _CONTEXT_LINES = 12
 _SHORTEST_FOLD = 8
-# Matching is quadratic at worst, and would hold up the daemon's own threads.
-_MOST_PAIRS_MATCHED = 25_000_000
 
 
 class Row(Struct, frozen=True):
@@ -25,7 +23,7 @@ class Row(Struct, frozen=True):
     differs: bool
 
 
-def side_by_side(checked: Checked) -> list[Row]:
+def side_by_side(checked: CheckResult) -> list[Row]:
     desired, live = compared_views(checked)
     left = yaml_lines(desired, checked.shape) if desired else []
     right = []
@@ -33,9 +31,9 @@ def side_by_side(checked: Checked) -> list[Row]:
         # The policy only says which of a line's managers comes first.
         right = blame_lines(checked.live, checked.shape, Policy(), live)
     return [
-        Row(one, other, differs)
-        for differs, ones, others in _runs(_keys(left), _keys(right))
-        for one, other in zip_longest(left[ones], right[others])
+        Row(one, other, tag != "equal")
+        for tag, i1, i2, j1, j2 in opcodes(_keys(left), _keys(right))
+        for one, other in zip_longest(left[i1:i2], right[j1:j2])
     ]
 
 
@@ -54,24 +52,9 @@ def folded(rows: Sequence[Row]) -> list[Row | int]:
     return shown
 
 
-def _keys(lines: Sequence[Line] | Sequence[BlamedLine]) -> list[object]:
+def _keys(lines: Sequence[Line] | Sequence[BlamedLine]) -> list[str]:
     """With its path, a line cannot be matched with its like in another container."""
     return [
-        (line.text, tuple(step for step in line.path if not isinstance(step, int)))
+        repr((line.text, [step for step in line.path if not isinstance(step, int)]))
         for line in lines
     ]
-
-
-def _runs(left: list[object], right: list[object]) -> Iterator[tuple[bool, slice, slice]]:
-    """Whether a run differs, and its lines on each side."""
-    shortest = min(len(left), len(right))
-    head = next((at for at in range(shortest) if left[at] != right[at]), shortest)
-    tail = next((n for n in range(shortest - head) if left[~n] != right[~n]), shortest - head)
-    ones, others = slice(head, len(left) - tail), slice(head, len(right) - tail)
-    yield False, slice(head), slice(head)
-    if len(left[ones]) * len(right[others]) > _MOST_PAIRS_MATCHED:
-        yield True, ones, others
-    else:
-        for tag, i1, i2, j1, j2 in SequenceMatcher(None, left[ones], right[others]).get_opcodes():
-            yield tag != "equal", slice(head + i1, head + i2), slice(head + j1, head + j2)
-    yield False, slice(ones.stop, None), slice(others.stop, None)

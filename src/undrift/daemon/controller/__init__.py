@@ -1,0 +1,1 @@
+"""Keeps a verdict on every object: informers feed a work queue, and `reconcile(key)` drains it."""

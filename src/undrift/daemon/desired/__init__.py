@@ -1,1 +1,0 @@
-"""Keeps desired state current: one follower for each kind of source, and their joint roster."""

@@ -1,0 +1,1 @@
+"""The life of each finding: `tracker` turns verdicts into episodes, and `store` keeps them."""

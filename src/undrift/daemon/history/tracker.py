@@ -1,0 +1,170 @@
+"""Turns changes of verdict into episodes: it logs them, stores them, and knows which are open."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from undrift.compare.severity import object_severity
+from undrift.daemon.history.store import HistoryStore, OpenEpisode
+from undrift.daemon.logs import log
+from undrift.daemon.results import Change, Key
+from undrift.daemon.view import Ending
+from undrift.model.clock import Clock
+from undrift.model.paths import ABSENT, Path, parse_path, value_at
+from undrift.scan.results import CheckResult
+
+# Lives only in memory, so that no stored digest lets anyone test a guess at a Secret.
+_SALT = os.urandom(16)
+
+
+class Tracker:
+    """Knows the open episodes. While an object is Unknown, none of its episodes ends.
+
+    One thread records. Any thread may read, and may say which heals to expect.
+    """
+
+    def __init__(
+        self, store: HistoryStore, explain: Callable[[Key], CheckResult | None], clock: Clock
+    ) -> None:
+        self._store, self._explain = store, explain
+        self._open: dict[Key, dict[str, OpenEpisode]] = {}
+        for key, episode in store.unfinished():
+            self._open.setdefault(key, {})[episode.finding] = episode
+        # The objects that have an open episode but no result, and since when.
+        self.absent: dict[Key, datetime] = dict.fromkeys(self._open, clock.now())
+        # Each open finding's path, and a digest of what Git says there.
+        self._paths: dict[tuple[Key, str], tuple[Path, str]] = {}
+        self._healing: set[tuple[Key, str]] = set()
+
+    @property
+    def expects_heals(self) -> bool:
+        """Whether the result of a heal has yet to be recorded."""
+        return bool(self._healing)
+
+    def open_episodes(self, key: Key) -> Mapping[str, OpenEpisode]:
+        """The object's open episodes, by finding."""
+        return self._open.get(key, {})
+
+    def expect_heal(self, key: Key, findings: Iterable[str]) -> None:
+        """Makes these findings end as `healed`.
+
+        Call it before the write, because the watch's event may come before the write's reply.
+        """
+        self._healing.update([(key, finding) for finding in findings])
+
+    def unexpect_heal(self, key: Key, findings: Iterable[str]) -> None:
+        self._healing.difference_update([(key, finding) for finding in findings])
+
+    def record(self, change: Change) -> None:
+        """Begins, revises and ends the object's episodes to match its new result."""
+        key, result = change.key, change.result
+        if result is None:
+            if key in self._open:
+                self.absent[key] = change.time
+            return
+        self.absent.pop(key, None)
+        if result.report.status == "Unknown":
+            return
+        old, new = self._open.pop(key, {}), {}
+        for path, episode in _episodes(result, change.time):
+            if known := old.pop(episode.finding, None):
+                manager = episode.manager or known.manager
+                episode = replace(
+                    episode, began=known.began, announced=known.announced, manager=manager
+                )
+                if episode != known:
+                    self._store.revise(key, episode)
+            else:
+                if change.write and episode.type in ("removed", "missing") and not episode.manager:
+                    episode = replace(episode, manager=change.write.manager_of(result.live))
+                log("warning", "finding", **key.log_fields, **_fields(episode))
+                self._store.begin(key, episode)
+            new[episode.finding] = episode
+            self._paths[key, episode.finding] = path, _digest(result, path)
+        for episode in old.values():
+            self._end(key, episode, self._ending(key, episode, result), change.time)
+        if new:
+            self._open[key] = new
+
+    def close_absent(self, key: Key) -> None:
+        """Ends the episodes of an object that is known to have left the report for good."""
+        time = self.absent.pop(key)
+        for episode in self._open.pop(key).values():
+            self._end(key, episode, "healed" if self._was_healed(key, episode) else "gone", time)
+
+    def mark_announced(self, key: Key, episode: OpenEpisode) -> None:
+        self._open[key][episode.finding] = announced = replace(episode, announced=True)
+        self._store.revise(key, announced)
+
+    def _end(self, key: Key, episode: OpenEpisode, ending: Ending, time: datetime) -> None:
+        self._paths.pop((key, episode.finding), None)
+        self._healing.discard((key, episode.finding))
+        log("info", "finding ended", **key.log_fields, **_fields(episode), ending=ending)
+        self._store.end(key, episode, ending, time)
+
+    def _was_healed(self, key: Key, episode: OpenEpisode) -> bool:
+        return (key, episode.finding) in self._healing
+
+    def _ending(self, key: Key, episode: OpenEpisode, result: CheckResult) -> Ending:
+        if self._was_healed(key, episode):
+            return "healed"
+        if episode.type == "orphaned":
+            return "adopted"
+        if result.live is None or result.resolved is None:
+            return "gone"
+        if episode.type == "missing":
+            return "put back"
+        path, digest = self._paths.get((key, episode.finding)) or _stored(episode)
+        if digest and digest != _digest(result, path):
+            return "adopted"
+        explained = self._explain(key)
+        rules = {e.path: e.rule for e in explained.report.explained} if explained else {}
+        return "ignored" if rules.get(episode.path) in ("ignored", "controller") else "put back"
+
+
+def _episodes(result: CheckResult, began: datetime) -> Iterator[tuple[Path, OpenEpisode]]:
+    """Yields an episode for each finding. A Missing or Orphaned object counts as one."""
+    if result.report.status in ("Missing", "Orphaned"):
+        whole, severity = result.report.status.lower(), object_severity(result.ref)
+        yield (), OpenEpisode(finding=whole, path="", type=whole, severity=severity, began=began)
+    for drift in result.drifts:
+        finding, path = drift.finding, drift.difference.path
+        episode = OpenEpisode(
+            finding=finding.id,
+            path=finding.path,
+            type=finding.type,
+            severity=finding.severity,
+            manager=finding.manager,
+            began=began,
+            desired_digest="" if result.ref.is_secret else _digest(result, path),
+        )
+        yield path, episode
+
+
+def _stored(episode: OpenEpisode) -> tuple[Path, str]:
+    return parse_path(episode.path), episode.desired_digest
+
+
+def _digest(result: CheckResult, path: Path) -> str:
+    """Hashes the desired value at `path`, to tell later whether Git changed."""
+    if result.resolved is None:
+        return ""
+    manifest, secret = result.resolved.source.manifest, result.ref.is_secret
+    value = value_at(manifest, path)
+    if secret and value is ABSENT:
+        value = value_at(manifest, ("stringData", *path[1:]))
+    text = b"" if value is ABSENT else msgspec.json.encode(value, order="sorted")
+    return hashlib.blake2b(text, digest_size=8, key=_SALT if secret else b"").hexdigest()
+
+
+def _fields(episode: OpenEpisode) -> dict[str, str | None]:
+    return {
+        "path": episode.path or None,
+        "type": episode.type,
+        "severity": episode.severity,
+        "manager": episode.manager,
+    }

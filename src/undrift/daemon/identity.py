@@ -1,0 +1,82 @@
+"""Names a daemon: the job that it shares with its replicas, and the state that is its own."""
+
+import fcntl
+import hashlib
+import itertools
+import os
+import socket
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from undrift.model.errors import InputError
+from undrift.model.folders import make_private, state_dir
+from undrift.scan.run import Request
+from undrift.sources import registry
+
+
+def job_of(request: Request, namespace: str) -> str:
+    """A digest of the sources, the selection and the shard, which replicas therefore share.
+
+    It names the Lease and the history's file, so it must never change for the same flags.
+    """
+    given = request.sources
+    named = registry.named(given)
+    paths = [flag.field for source in named for flag in source.flags if flag.names and flag.is_path]
+    absolute = {
+        name: tuple(str(Path(p).absolute()) for p in getattr(given, name)) for name in paths
+    }
+    sources = replace(given, **absolute)
+    # Only what was set counts, so that a release with a new flag still finds the same job.
+    chosen = {
+        name: sorted(value) if isinstance(value, tuple) and name != "shard" else value
+        for struct in (sources, request.selection)
+        for name, value in msgspec.structs.asdict(struct).items()
+        if value
+    }
+    if not all(source.names_own_cluster for source in named):
+        chosen["namespace"] = namespace
+    shard = "-{}-of-{}".format(*given.shard) if given.shard else ""
+    return _digest(msgspec.json.encode(chosen, order="sorted")) + shard
+
+
+class Instance:
+    """This process's identity in elections and its history file, both held by a file lock.
+
+    Whoever gets the lock knows that its last holder is dead. So it takes over that daemon's
+    history and, with no wait, its Lease.
+    """
+
+    def __init__(self, job: str, cluster: str) -> None:
+        folder = state_dir() / "watch"
+        try:
+            make_private(folder)
+            for number in itertools.count():
+                stem = folder / f"{job}-{_digest(cluster.encode())}-{number}"
+                self._lock = os.open(f"{stem}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+                try:
+                    fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    os.close(self._lock)
+            self.identity = f"{socket.gethostname()}_{self._token()}"
+        except OSError as error:
+            way_out = "set UNDRIFT_STATE_DIR to a folder that can be written"
+            raise InputError(
+                f"cannot keep state in {folder}: {error.strerror}: {way_out}"
+            ) from None
+        self.history = Path(f"{stem}.sqlite")
+
+    def close(self) -> None:
+        os.close(self._lock)
+
+    def _token(self) -> str:
+        """The random part of the identity, which the lock file keeps over a restart."""
+        if not (token := os.read(self._lock, 8)):
+            os.write(self._lock, token := os.urandom(8))
+        return token.hex()
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:10]

@@ -1,0 +1,1 @@
+"""Tells people where they already look: in Kubernetes Events and through a chat webhook."""
