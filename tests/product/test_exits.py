@@ -26,7 +26,7 @@ SOURCES = {
         (r"std(out|err)\.buffer|__std(out|err)__|get_binary_stream", {"cli/console.py"}),
         (r"os\.write\([12]\b|/dev/std(out|err)", set()),
         (r"\bshow_bytes\(", {"cli/console.py", "cli/adopt.py"}),
-        (r"urllib\.request|from urllib import .*request", {"daemon/outlets/webhook.py"}),
+        (r"urllib\.request|from urllib import .*request", set()),
         (r"create_connection\(|create_default_context\(", set()),
     ],
 )

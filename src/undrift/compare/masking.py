@@ -10,7 +10,6 @@ from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, Path
 from undrift.model.report import MASK
 from undrift.model.scrub.output import scrub_pair
-from undrift.model.scrub.patterns import USERINFO as USERINFO
 from undrift.model.scrub.seen import SEEN
 from undrift.model.scrub.values import scrub_value
 
