@@ -15,22 +15,37 @@ if TYPE_CHECKING:
     from undrift.heal.journal import Journal
     from undrift.heal.outcome import Outcome, Result
     from undrift.heal.plan import Plan
+    from undrift.heal.write.run import heal
     from undrift.model.errors import ClusterError, InputError, RenderError, UndriftError
+    from undrift.model.objects import Notice, Origin, Ref
     from undrift.model.policy import Policy
     from undrift.model.policy_file import load_policy
-    from undrift.model.report import Finding, Report, ResourceReport
+    from undrift.model.report import (
+        AppReport,
+        Explanation,
+        Failure,
+        Finding,
+        Report,
+        ResourceReport,
+    )
     from undrift.sources.options import Sources
 
 __version__ = VERSION
 __all__ = [
+    "AppReport",
     "ClusterError",
     "ClusterOptions",
+    "Explanation",
+    "Failure",
     "Finding",
     "InputError",
     "Journal",
+    "Notice",
+    "Origin",
     "Outcome",
     "Plan",
     "Policy",
+    "Ref",
     "RenderError",
     "Report",
     "ResourceReport",
@@ -39,6 +54,7 @@ __all__ = [
     "UndriftError",
     "apply",
     "diff",
+    "heal",
     "load_policy",
     "plan",
     "undo",
@@ -53,12 +69,20 @@ _HOMES = {
     "model.errors": ("ClusterError", "InputError", "RenderError", "UndriftError"),
     "model.policy": ("Policy",),
     "model.policy_file": ("load_policy",),
-    "model.report": ("Finding", "Report", "ResourceReport"),
+    "model.objects": ("Notice", "Origin", "Ref"),
+    "model.report": ("AppReport", "Explanation", "Failure", "Finding", "Report", "ResourceReport"),
     "sources.options": ("Sources",),
 }
 
 
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])
+
+
 def __getattr__(name: str) -> object:
+    if name == "heal":
+        # The package of that name can be called.
+        return importlib.import_module("undrift.heal")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"undrift.{module}"), name)

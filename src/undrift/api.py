@@ -1,21 +1,27 @@
 """The functions that `import undrift` offers."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from msgspec.structs import fields, replace
 
 from undrift.cluster.options import ClusterOptions
-from undrift.heal import apply as applying
 from undrift.heal import plan as planning
-from undrift.heal.guards import vetted
 from undrift.heal.journal import Journal
 from undrift.heal.outcome import Result
 from undrift.heal.plan import Plan
-from undrift.heal.undo import undoing
+from undrift.heal.undo.run import undoing
+from undrift.heal.write.run import heal
 from undrift.model.policy import Policy
 from undrift.model.report import Report
+from undrift.model.scrub.output import scrubbed
 from undrift.scan.run import Request, scanning
 from undrift.scan.selection import Selection
 from undrift.sources.options import Sources
+
+Options = TypeVar("Options", Sources, ClusterOptions)
 
 _CURRENT_CLUSTER, _DEFAULT_POLICY = ClusterOptions(), Policy()
 
@@ -27,6 +33,7 @@ def diff(
     policy: Policy = _DEFAULT_POLICY,
     only: Iterable[str] = (),
     exclude: Iterable[str] = (),
+    managers: Iterable[str] = (),
     explain: bool = False,
 ) -> Report:
     """Compares `sources` with the cluster, as `undrift diff` does. Never writes.
@@ -34,9 +41,9 @@ def diff(
     Raises UndriftError for bad input, or a cluster out of reach. What could not be checked is in
     the report, so decide by `Report.exit_code()` and not by the findings alone.
     """
-    request = _request(sources, cluster, policy, only, exclude)
+    request = _request(sources, cluster, policy, only, exclude, managers)
     with scanning(request, explain=explain) as scan:
-        return scan.report
+        return scrubbed(scan.report)
 
 
 @contextlib.contextmanager
@@ -47,16 +54,17 @@ def plan(
     policy: Policy = _DEFAULT_POLICY,
     only: Iterable[str] = (),
     exclude: Iterable[str] = (),
+    managers: Iterable[str] = (),
     prune: bool = False,
 ) -> Iterator[Plan]:
-    """What `undrift heal` would do. Never writes. Pass it to `apply` before the block ends."""
-    with scanning(_request(sources, cluster, policy, only, exclude)) as scan:
-        yield vetted(planning.plan(scan, prune=prune))
+    """What `undrift heal` would do. Never writes. Pass it to `heal` before the block ends."""
+    with scanning(_request(sources, cluster, policy, only, exclude, managers)) as scan:
+        yield planning.plan(scan, prune=prune)
 
 
 def apply(plan: Plan, *, journal: Journal | None = None, dry_run: bool = False) -> Result:
-    """Heals without asking. Failures are in the result, so decide by `Result.exit_code()`."""
-    return applying.apply(plan, journal=journal or Journal(), dry_run=dry_run)
+    """Another name for `heal`."""
+    return heal(plan, journal=journal, dry_run=dry_run)
 
 
 def undo(
@@ -65,13 +73,15 @@ def undo(
     cluster: ClusterOptions = _CURRENT_CLUSTER,
     policy: Policy = _DEFAULT_POLICY,
     journal: Journal | None = None,
+    only: Iterable[str] = (),
     dry_run: bool = False,
 ) -> Result:
     """Takes back the heal with this `Result.id`, by default the last, without asking.
 
     Raises UndriftError if there is no such heal, or its cluster is not found.
     """
-    with undoing(heal_id, journal or Journal(), cluster, policy) as taking_back:
+    options = _with_tuples(cluster)
+    with undoing(heal_id, journal or Journal(), options, policy, _strings(only)) as taking_back:
         return taking_back.run("dry-run" if dry_run else "write")
 
 
@@ -81,6 +91,23 @@ def _request(
     policy: Policy,
     only: Iterable[str],
     exclude: Iterable[str],
+    managers: Iterable[str],
 ) -> Request:
-    selection = Selection(tuple(only), tuple(exclude))
-    return Request(sources=sources, cluster=cluster, policy=policy, selection=selection)
+    selection = Selection(_strings(only), _strings(exclude), _strings(managers))
+    return Request(
+        sources=_with_tuples(sources),
+        cluster=_with_tuples(cluster),
+        policy=policy,
+        selection=selection,
+    )
+
+
+def _strings(given: Iterable[str]) -> tuple[str, ...]:
+    """Takes one string, or one path, for one item, and not for a sequence of letters."""
+    items = [given] if isinstance(given, (str, os.PathLike)) else given
+    return tuple(os.fspath(item) for item in items)
+
+
+def _with_tuples(options: Options) -> Options:
+    plural = [field.name for field in fields(options) if field.type == tuple[str, ...]]
+    return replace(options, **{name: _strings(getattr(options, name)) for name in plural})

@@ -5,8 +5,13 @@ from msgspec.structs import replace
 import undrift
 from tests.support.repos import application
 from undrift import ClusterOptions, Sources
+from undrift.heal.brakes.tracker import BrakeTracker
+from undrift.heal.plan import plan_automatic
+from undrift.model.clock import Clock
 from undrift.model.paths import parse_path, value_at
+from undrift.scan.run import Request, scanning
 
+POLICY = undrift.Policy()
 POD = "spec.template.spec"
 APP = f"{POD}.containers[name=app]"
 OPEN_PROJECT = {
@@ -30,7 +35,19 @@ class Bench:
 
     def heal(self, *, dry_run=False, **options):
         with self.plan(**options) as plan:
-            return undrift.apply(plan, dry_run=dry_run)
+            return undrift.heal(plan, dry_run=dry_run)
+
+    def scanning(self, policy=POLICY):
+        return scanning(Request(sources=self.sources, cluster=self.options, policy=policy))
+
+    def self_heal(self, brakes=None, policy=POLICY):
+        """Heals all that differs as a daemon would, by default one that has only just started."""
+        with self.scanning(policy) as scan:
+            brakes = brakes or BrakeTracker(policy, Clock())
+            for result in scan.checked:
+                brakes.observe(None, result, leading=True)
+            due = {r.ref: [drift.finding.id for drift in r.drifts] for r in scan.checked}
+            return undrift.heal(plan_automatic(scan.checked, scan.checker, due=due, brakes=brakes))
 
     def undo(self, heal_id=None, **options):
         return undrift.undo(heal_id, **options)
@@ -83,6 +100,11 @@ class Bench:
 
 def states(result):
     return [(outcome.resource.name, outcome.state) for outcome in result.outcomes]
+
+
+def rules(result):
+    """By object, the rule that stopped its write, or else the outcome's state."""
+    return {o.resource.name: o.rule or o.state for o in result.outcomes}
 
 
 def reasons(result):

@@ -10,7 +10,7 @@ from tests.heal.bench import states
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from undrift import ClusterError
 from undrift.compare.canonical import canonical
-from undrift.heal.patch import operations
+from undrift.heal.json_patch import operations
 from undrift.model.paths import ABSENT, parse_path, value_at, with_value
 
 ENV = parse_path("spec.template.spec.containers[name=app].env")

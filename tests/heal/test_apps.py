@@ -9,8 +9,7 @@ import undrift
 from tests.heal.bench import APP, OPEN_PROJECT, annotated, reasons, states
 from tests.support.repos import application, argocd_secret, chart, write_files
 from tests.support.samples import config_map, deployment, gadget, secret, service
-from undrift import Journal, Sources
-from undrift.heal.apply import apply
+from undrift import Sources
 from undrift.heal.kinds import takes_contents_along
 from undrift.heal.plan import plan as plan_of
 from undrift.model.objects import LAST_APPLIED, Ref
@@ -26,11 +25,6 @@ SELF_HEAL = {"automated": {"selfHeal": True}}
 
 def last_sync(phase="Succeeded", **operation):
     return {"status": {"operationState": {"phase": phase, "operation": operation}}}
-
-
-def automatically(bench, *, prune=False):
-    with scanning(Request(sources=bench.sources, cluster=bench.options)) as scan:
-        return apply(plan_of(scan, prune=prune), journal=Journal(), automatic=True)
 
 
 @pytest.mark.parametrize("server_side", [False, True])
@@ -110,7 +104,7 @@ def test_an_orphan_that_was_edited_after_the_plan_is_not_deleted(bench, repo):
     repo.commit({"all.yaml": [config_map()]})
     with bench.plan(prune=True) as plan:
         bench.edit("cm/old", {"data": {"needed": "1"}})
-        assert states(undrift.apply(plan)) == [("old", "refused")]
+        assert states(undrift.heal(plan)) == [("old", "refused")]
 
 
 def test_each_state_of_an_application_that_forbids_a_heal_is_seen_at_the_last_moment(bench, repo):
@@ -125,7 +119,7 @@ def test_each_state_of_an_application_that_forbids_a_heal_is_seen_at_the_last_mo
         "operationState": {"finishedAt": moment, "syncResult": {"revision": "f" * 40}},
     }
     cases = [
-        ({"status": lagging}, "has not compared"),
+        ({"status": lagging}, "heal again"),
         ({"operation": {"sync": {}}}, "is running"),
         (last_sync("Running"), "is running"),
         (last_sync("Failed"), "last sync failed"),
@@ -142,14 +136,14 @@ def test_each_state_of_an_application_that_forbids_a_heal_is_seen_at_the_last_mo
     with bench.plan() as plan:
         for change, words in cases:
             bench.edit(bench.app, change)
-            result = undrift.apply(plan)
+            result = undrift.heal(plan)
             assert (states(result), words in reasons(result)) == ([("flags", "refused")], True), (
                 result
             )
             bench.edit(bench.app, {"operation": None, "status": None, "spec": original["spec"]})
             bench.edit(bench.app, {"metadata": {"annotations": None}})
         bench.edit(bench.app, last_sync(sync=some, initiatedBy={"automated": True}))
-        assert states(undrift.apply(plan)) == [("flags", "done")]
+        assert states(undrift.heal(plan)) == [("flags", "done")]
 
 
 def test_a_heal_stays_within_the_project(bench, repo):
@@ -188,7 +182,7 @@ def test_a_heal_stays_within_the_project(bench, repo):
                 "appproject/default", [{"op": "add", "path": "/spec", "value": OPEN_PROJECT | spec}]
             )
         return {
-            name for name, state in states(undrift.apply(plan, dry_run=True)) if state == "refused"
+            name for name, state in states(undrift.heal(plan, dry_run=True)) if state == "refused"
         }
 
     with bench.plan() as plan:
@@ -209,20 +203,23 @@ def test_a_heal_stays_within_the_project(bench, repo):
 
 def test_an_automatic_heal_needs_the_applications_consent(bench, repo):
     bench.install_app(repo, [config_map(), config_map("old")])
-    assert "selfHeal" in reasons(automatically(bench))
+    assert "selfHeal" in reasons(bench.self_heal())
+    bench.edit(bench.app, {"spec": {"syncPolicy": SELF_HEAL}})
+    assert "awaits its first sync" in reasons(bench.self_heal())
+    bench.heal(only="cm/old")
     pause = {"metadata": {"annotations": {"undrift/pause": "true"}}}
     bench.edit(bench.app, {"spec": {"syncPolicy": SELF_HEAL}, **pause})
-    assert "undrift/pause" in reasons(automatically(bench))
+    assert "undrift/pause" in reasons(bench.self_heal())
     bench.edit(bench.app, {"metadata": {"annotations": None}})
     window = {**ALWAYS, "kind": "deny", "manualSync": True}
     bench.edit("appproject/default", {"spec": {"syncWindows": [window]}})
-    assert "deny window" in reasons(automatically(bench))
+    assert "deny window" in reasons(bench.self_heal())
     bench.edit("appproject/default", {"spec": {"syncWindows": None}})
-    assert automatically(bench).exit_code() == 0
+    assert bench.self_heal().exit_code() == 0
     repo.commit({"all.yaml": [config_map()]})
-    assert "prune on" in reasons(automatically(bench, prune=True))
+    assert "prune on" in reasons(bench.self_heal())
     bench.edit(bench.app, {"spec": {"syncPolicy": {"automated": {"prune": True}}}})
-    assert states(automatically(bench, prune=True)) == [("old", "done")]
+    assert states(bench.self_heal()) == [("old", "done")]
 
 
 def test_a_fight_with_argocds_self_heal_is_foretold(bench, repo):
@@ -242,7 +239,7 @@ def test_a_masked_secret_never_gets_masks_written(bench):
         manifests = (masks, annotated(masks, name="missing"))
         objects = tuple(replace(target.objects[0], manifest=m, masked=True) for m in manifests)
         loaded = replace(scan.loaded, targets=(replace(target, objects=objects),))
-        result = apply(plan_of(rescan(loaded, scan.checker)), journal=Journal())
+        result = undrift.heal(plan_of(rescan(loaded, scan.checker)))
     assert states(result) == [("db", "done"), ("db", "refused"), ("missing", "refused")]
     assert bench.get("secret/db", "data") == {"a": "cmVhbA=="}
     assert "++++" not in str(bench.get("secret/db"))
@@ -265,7 +262,7 @@ def test_helm_can_upgrade_a_healed_release_and_a_new_revision_stops_a_heal(bench
     bench.delete("svc/web")
     with bench.plan() as plan:
         upgrade({"a": "3"})
-        assert "release has changed" in reasons(undrift.apply(plan))
+        assert "release has changed" in reasons(undrift.heal(plan))
 
 
 def test_an_orphan_stays_while_what_may_replace_it_cannot_be_made(bench, repo):
@@ -329,7 +326,7 @@ def test_an_orphan_that_a_held_workload_still_names_is_spared(bench, repo):
         env_from = parse_path(f"{APP}.envFrom")
         return [
             config_map(name),
-            with_value(deployment(), env_from, [{"configMapRef": {"name": name}}]),
+            with_value(deployment(replicas=0), env_from, [{"configMapRef": {"name": name}}]),
         ]
 
     bench.install_app(repo, release("one"))
@@ -354,7 +351,7 @@ def test_an_object_that_has_moved_to_another_app_is_left_to_it(bench, repo):
     bench.edit("cm/flags", change, "argocd-controller")
     assert states(bench.heal(dry_run=True)) == [("flags", "validated")]
     bench.create(application("new", bench.namespace, repo.source()))
-    assert 'the app "new" tracks it' in reasons(bench.heal())
+    assert 'the Application "new" tracks it' in reasons(bench.heal())
     assert bench.get("cm/flags", "data.size") == "new"
 
 

@@ -18,11 +18,13 @@ PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 
 def test_the_public_names():
     assert set(undrift.__all__) == {
-        *("diff", "plan", "apply", "undo", "load_policy"),
+        *("diff", "plan", "heal", "apply", "undo", "load_policy"),
         *("Sources", "ClusterOptions", "Policy", "Journal"),
         *("Report", "ResourceReport", "Finding", "Plan", "Outcome", "Result"),
+        *("AppReport", "Explanation", "Failure", "Notice", "Origin", "Ref"),
         *("UndriftError", "InputError", "RenderError", "ClusterError"),
     }
+    assert set(undrift.__all__) <= set(dir(undrift))
     assert all(getattr(undrift, name).__doc__ for name in undrift.__all__)
 
 

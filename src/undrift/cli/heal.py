@@ -7,17 +7,16 @@ import click
 from undrift.cli import prompts
 from undrift.cli.console import painter, progress, show, show_json
 from undrift.cli.heal_text import outcome_lines, plan_lines, result_lines
-from undrift.cli.options import request_options
-from undrift.heal.apply import apply
-from undrift.heal.guards import vetted
+from undrift.cli.options import finding_options
 from undrift.heal.journal import Journal
 from undrift.heal.plan import Plan, plan
+from undrift.heal.write import run
 from undrift.model.errors import InputError
 from undrift.scan.run import Request, scanning
 
 
 @click.command()
-@request_options
+@finding_options
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Have the server validate the plan; write nothing.")
 @click.option("--prune", is_flag=True, help="Also delete what is tracked, but gone from Git.")
@@ -41,7 +40,7 @@ def heal(request: Request, yes: bool, dry_run: bool, prune: bool, output: str) -
     with contextlib.ExitStack() as connected:
         with progress() as tell:
             scan = connected.enter_context(scanning(request, progress=tell))
-            planned = vetted(plan(scan, prune=prune))
+            planned = plan(scan, prune=prune)
         shown = planned.outcomes
         lines = [
             *(paint(f"note: {n}", "dim") for n in scan.report.notes),
@@ -54,7 +53,7 @@ def heal(request: Request, yes: bool, dry_run: bool, prune: bool, output: str) -
         if asks and planned.steps:
             planned = _agreed(planned)
         journal = Journal(kubeconfig=request.cluster.kubeconfig)
-        result = apply(planned, journal=journal, dry_run=dry_run)
+        result = run.heal(planned, journal=journal, dry_run=dry_run)
     if output == "json":
         show_json(result)
     else:

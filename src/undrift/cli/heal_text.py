@@ -49,8 +49,7 @@ def outcome_lines(
     yield f"{_label(outcome, paint)} {title}{mark}"
     for finding in outcome.resource.findings:
         yield from [_undo_line(finding, paint)] if undo else finding_lines(finding, paint, now())
-    if outcome.reason and not any(finding.held_until for finding in outcome.resource.findings):
-        yield paint(f"  {outcome.reason}", _COLOURS[outcome.state])
+    yield from _reason_lines(outcome, paint)
     yield from (paint(f"  ! {note}", "yellow") for note in outcome.notes)
 
 
@@ -66,8 +65,7 @@ def result_lines(result: Result, shown: Iterable[Outcome], paint: Paint) -> Iter
         where = f" in {resource.namespace}" if resource.namespace else ""
         detail = f": {paths}" if paths and outcome.reason else ""
         yield f"{_label(outcome, paint)} {paint(f'{resource.ref}{where}{detail}')}"
-        if outcome.reason:
-            yield paint(f"  {outcome.reason}", _COLOURS[outcome.state])
+        yield from _reason_lines(outcome, paint)
         fresh = (note for note in outcome.notes if (resource.ref, note) not in noted)
         yield from (paint(f"  ! {note}", "yellow") for note in fresh)
     for error in result.errors:
@@ -78,7 +76,10 @@ def result_lines(result: Result, shown: Iterable[Outcome], paint: Paint) -> Iter
 def journal_lines(heals: Sequence[Summary], paint: Paint) -> list[str]:
     rows = [("ID", "WHEN", "BY", "CLUSTER", "STATE", "CHANGES")]
     for heal in heals:
-        changes = [f"{change.action} {change.kind}/{change.name}" for change in heal.changes]
+        changes = [
+            f"{c.action} {c.kind}/{c.name}" + (f" in {c.namespace}" if c.namespace else "")
+            for c in heal.changes
+        ]
         if len(changes) > _OBJECTS_NAMED:
             changes[_OBJECTS_NAMED:] = [f"{len(changes) - _OBJECTS_NAMED} more"]
         clusters = ",".join(dict.fromkeys(change.cluster for change in heal.changes))
@@ -87,6 +88,12 @@ def journal_lines(heals: Sequence[Summary], paint: Paint) -> list[str]:
             (heal.id, age(heal.time, now()) or "-", by, clusters, heal.state, ", ".join(changes))
         )
     return table(rows, paint) if heals else [paint("The journal is empty.")]
+
+
+def _reason_lines(outcome: Outcome, paint: Paint) -> Iterator[str]:
+    if outcome.reason:
+        rule = f"[{outcome.rule}] " if outcome.rule else ""
+        yield paint(f"  {rule}{outcome.reason}", _COLOURS[outcome.state])
 
 
 def _label(outcome: Outcome, paint: Paint) -> str:

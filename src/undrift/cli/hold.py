@@ -10,6 +10,8 @@ from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.heal import hold as holding
 from undrift.model.policy import Policy
+from undrift.sources.options import Sources
+from undrift.sources.session import Session
 
 
 @click.command()
@@ -17,7 +19,7 @@ from undrift.model.policy import Policy
 @click.option("--for", "span", type=DurationType(), help="How long, such as 30m, 2h or 3d.")
 @click.option("--reason", metavar="TEXT", help="Why. Everyone who sees the drift sees this.")
 @click.option("--path", metavar="PATH", help="Only this field, as a finding spells it.")
-@click.option("--release", is_flag=True, help="End the object's holds, or the one on --path.")
+@click.option("--release", is_flag=True, help="End its holds and brakes, or those on --path.")
 @click.option("--argocd-namespace", default="argocd", metavar="NS", help="Where Argo CD runs.")
 @cluster_options
 def hold(
@@ -48,19 +50,13 @@ def hold(
         if span is None or reason is None:
             held = holding.release(clusters.current(), name, path=path)
         else:
-            held = holding.hold(
-                clusters.current(),
-                name,
-                span=span,
-                reason=reason,
-                path=path,
-                policy=policy,
-                argocd_namespace=argocd_namespace,
-            )
+            session = Session(Sources(argocd_namespace=argocd_namespace), clusters, policy)
+            held = holding.hold(session, name, span=span, reason=reason, path=path)
     paint, lines = painter(), []
     for each in held.holds:
         what = f"{held.ref}:{each.path}" if each.path else str(held.ref)
         lines.append(f"Released {what}." if release else f"Held {what} until {each.until}.")
+    lines += [f"Lifted the brakes on {held.ref}."] * held.unbraked
     show(map(paint, lines or [f"{held.ref} has no hold."]))
     show(paint(f"warning: {warning}", "yellow") for warning in held.warnings)
     return 0

@@ -9,7 +9,7 @@ from undrift.cli.options import cluster_options
 from undrift.cluster.options import ClusterOptions
 from undrift.heal.journal import Journal
 from undrift.heal.listing import summaries
-from undrift.heal.undo import undoing
+from undrift.heal.undo.run import undoing
 from undrift.model.errors import InputError
 from undrift.model.policy import Policy
 
@@ -18,6 +18,7 @@ from undrift.model.policy import Policy
 @click.argument("heal_id", metavar="[ID]", required=False)
 @cluster_options
 @click.option("--list", "listing", is_flag=True, help="Show the journal, the newest heal first.")
+@click.option("--only", multiple=True, metavar="KIND/NAME", help="Take back just this object.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Have the server validate the undo; write nothing.")
 @click.option(
@@ -28,6 +29,7 @@ def undo(
     cluster: ClusterOptions,
     policy: Policy,
     listing: bool,
+    only: tuple[str, ...],
     yes: bool,
     dry_run: bool,
     output: str,
@@ -52,7 +54,7 @@ def undo(
         else:
             show(journal_lines(heals, paint))
         return 0
-    with undoing(heal_id, journal, cluster, policy) as taking_back:
+    with undoing(heal_id, journal, cluster, policy, only) as taking_back:
         shown = taking_back.run("preview").outcomes
         asks = not (yes or dry_run) and any(outcome.state == "planned" for outcome in shown)
         again = f"Heal {taking_back.id} is undone already: undrift undo --list shows the others."

@@ -38,7 +38,7 @@ class Address(Struct, frozen=True, rename="camel", omit_defaults=True):
     name: str
     server: str
     identity: str
-    # For an Application's destination: the cluster and namespace of its Argo CD.
+    # The cluster in which the app's deployer runs, if that is another, and its namespace there.
     home: "Address | None" = None
     argocd_namespace: str = ""
 
@@ -60,7 +60,9 @@ class Intent(_Record, frozen=True, kw_only=True, tag="intent"):
     time: str
     cluster: Address
     app: str | None = None
-    # Whether Argo CD's own self-heal was on.
+    # Heals of the first release do not have it.
+    app_type: str | None = None
+    # Whether the deployer itself reverts edits.
     self_heal: bool = False
     action: Action
     api_version: str

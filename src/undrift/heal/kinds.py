@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from undrift.model.objects import Object, Ref, annotations_of
+from undrift.model.objects import Object, Ref
 from undrift.model.paths import Path, is_within, value_at
 
 NAMESPACE = ("", "Namespace")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+JOB, PROJECT = ("batch", "Job"), ("argoproj.io", "AppProject")
 VOLUME, CLAIM = ("", "PersistentVolume"), ("", "PersistentVolumeClaim")
 
 # What others need comes first. Kinds that are not listed go at the star, and what intercepts
@@ -21,6 +22,31 @@ _ORDER = (
     "ValidatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
     "ValidatingWebhookConfiguration",
 )  # fmt: skip
+_BUILT_IN = (
+    "admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization",
+    "certificates", "coordination", "discovery", "events", "flowcontrol.apiserver",
+    "internal.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling",
+    "storage", "storagemigration",
+)  # fmt: skip
+# What a built-in controller makes again from its owner, so that nothing is lost with it.
+DERIVED = frozenset(
+    (
+        "ControllerRevision",
+        "Endpoints",
+        "EndpointSlice",
+        "Event",
+        "Job",
+        "Lease",
+        "Pod",
+        "ReplicaSet",
+    )
+)
+# Fields in which a server records the credentials that it has issued, as path patterns.
+ISSUED_TOKENS = {PROJECT: ("spec.roles[*].jwtTokens",)}
+# Where the value `Delete` lets Kubernetes delete a claim or a volume's data.
+WHEN_SCALED = ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+WHEN_DELETED = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+RETENTION = (WHEN_SCALED, WHEN_DELETED, ("spec", "persistentVolumeReclaimPolicy"))
 _ROLLING = {
     ("apps", "DaemonSet"),
     ("apps", "Deployment"),
@@ -35,12 +61,13 @@ def kind_of(ref: Ref) -> tuple[str, str]:
     return ref.group, ref.kind
 
 
-def rank(ref: Ref, obj: Object) -> tuple[int, int, int]:
-    """Sorts objects for creation. Namespaces and CRDs precede every sync wave."""
-    try:
-        wave = int(annotations_of(obj).get("argocd.argoproj.io/sync-wave", 0))
-    except (TypeError, ValueError):
-        wave = 0
+def is_custom(group: str) -> bool:
+    """Whether a CRD or an extension serves the API group, rather than Kubernetes itself."""
+    return "." in group and group.removesuffix(".k8s.io") not in _BUILT_IN
+
+
+def rank(ref: Ref, wave: int) -> tuple[int, int, int]:
+    """Sorts objects for creation. Namespaces and CRDs precede every wave."""
     stage = {NAMESPACE: 0, CRD: 1}.get(kind_of(ref), 2)
     return stage, wave, _ORDER.index(ref.kind if ref.kind in _ORDER else "*")
 
@@ -60,5 +87,6 @@ def takes_contents_along(ref: Ref, live: Object) -> bool:
         return any(name.startswith("resources-finalizer.argocd") for name in finalizers)
     if kind_of(ref) == ("argoproj.io", "ApplicationSet"):
         return True
-    retention = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-    return kind_of(ref) in (NAMESPACE, CRD, VOLUME, CLAIM) or value_at(live, retention) == "Delete"
+    return (
+        kind_of(ref) in (NAMESPACE, CRD, VOLUME, CLAIM) or value_at(live, WHEN_DELETED) == "Delete"
+    )

@@ -7,7 +7,7 @@ from typing import Any
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import Difference, differences
 from undrift.compare.schema import Shape
-from undrift.heal.restore import by_index, touches
+from undrift.heal.revert_fields import by_index, touches
 from undrift.model.objects import LAST_APPLIED, Object, Ref, annotations_of, identical
 from undrift.model.paths import ABSENT, Key, value_at, with_value
 

@@ -16,6 +16,18 @@ Action = Literal["patch", "create", "delete"]
 State = Literal["planned", "done", "validated", "not-validated", "skipped", "refused", "failed"]
 
 
+# The `rule` of an outcome whose object turned out to be as it should.
+NOTHING_TO_DO = "nothing-to-do"
+
+
+class Verdict(Struct, frozen=True):
+    """Why a change is not made."""
+
+    rule: str
+    state: Literal["skipped", "refused"]
+    reason: str
+
+
 class Outcome(Struct, frozen=True, rename="camel", kw_only=True):
     """One action on one object. Findings that end differently are in separate outcomes."""
 
@@ -24,12 +36,20 @@ class Outcome(Struct, frozen=True, rename="camel", kw_only=True):
     # Its `findings` are just those that this outcome is about.
     resource: ResourceReport
     restarts_pods: bool = False
-    # Why it was not done, and the way out.
+    # The rule that skipped or refused it.
+    rule: str | None = None
+    # Why it was not done, and the way past that.
     reason: str | None = None
     notes: tuple[str, ...] = ()
 
     def ended(self, state: State, reason: str | None = None, *notes: str) -> "Outcome":
         return replace(self, state=state, reason=reason, notes=(*self.notes, *notes))
+
+    def stopped(self, verdict: Verdict) -> "Outcome":
+        return replace(self, state=verdict.state, rule=verdict.rule, reason=verdict.reason)
+
+    def needless(self, reason: str) -> "Outcome":
+        return self.stopped(Verdict(NOTHING_TO_DO, "skipped", reason))
 
     def about(self, findings: tuple[Finding, ...]) -> "Outcome":
         return replace(self, resource=replace(self.resource, findings=findings))

@@ -96,6 +96,9 @@ class SelfHeal(Section, frozen=True, kw_only=True):
     fight_pause: Duration = timedelta(hours=24)
     # Also remove what was added by a manager that is neither a person's tool nor a deployer.
     unknown_additions: bool = False
+    # Globs over managers whose writes are reverted though they add fields, or look like a
+    # controller's.
+    managers: tuple[str, ...] = ()
     # Also remove keys from Secrets.
     secret_keys: bool = False
 

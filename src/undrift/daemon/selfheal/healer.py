@@ -14,11 +14,13 @@ from undrift.daemon.logs import log
 from undrift.daemon.notify.announcer import Announcer
 from undrift.daemon.notify.notification import Notification, Reason, listed, phrase
 from undrift.daemon.results import Change, Key
-from undrift.daemon.selfheal.interim import BrakeTracker, Run, plan_automatic
 from undrift.daemon.selfheal.schedule import FIRST_PAUSE, Finding, RateLimit, Schedule, WorkItem
+from undrift.heal.brakes.tracker import BrakeTracker
 from undrift.heal.journal import Journal
 from undrift.heal.outcome import Outcome
-from undrift.heal.plan import Plan, Step
+from undrift.heal.plan import Plan, plan_automatic
+from undrift.heal.steps import Step
+from undrift.heal.write.run import Run
 from undrift.model.clock import Clock
 from undrift.model.errors import UndriftError, bug
 from undrift.model.objects import Ref
@@ -57,7 +59,7 @@ class Healer:
         self._manager, self._election, self._tracker = manager, election, tracker
         self._announcer, self._journal, self._clock = announcer, journal, clock
         self._policy = manager.checker.policy.self_heal
-        self._brakes = BrakeTracker(manager.checker.policy, journal)
+        self._brakes = BrakeTracker(manager.checker.policy, clock)
         self._schedule = Schedule(clock)
         self._limit = RateLimit(self._policy.max_per_minute, clock)
         # Each app's newest target at the last try, to notice that the app has changed since.
@@ -161,7 +163,7 @@ class Healer:
             return reason
         if (plan := self._plan(watched, batch)) is None:
             return None
-        run = Run(plan, self._brakes)
+        run = Run(plan)
         for step in plan.steps:
             with self._writing:
                 if self._stopped.is_set() or self._reason_to_wait() or self._is_releasing(watched):

@@ -8,8 +8,8 @@ from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.heal.journal import Address, Intent, Journal, JournalError, Log, Sequel
 from undrift.heal.last_applied import LAST_APPLIED_PATH
-from undrift.heal.plan import Step
-from undrift.heal.sending import is_rejection, writable
+from undrift.heal.retry import is_rejection, writable
+from undrift.heal.steps import Step
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, Path, value_at, with_value
@@ -80,7 +80,8 @@ class Recorder:
             time=format_time(now()),
             cluster=self._address(target),
             app=step.checked.report.app,
-            self_heal=bool(target.application and target.application.self_heal),
+            app_type=target.app.ref.type,
+            self_heal=target.app.status.reverts,
             action=step.action,
             api_version=resource.api_version,
             kind=ref.kind,
@@ -99,11 +100,11 @@ class Recorder:
             raise
 
     def _address(self, target: Target) -> Address:
-        cluster, application = writable(target.cluster), target.application
-        if application is None or application.home is cluster:
+        cluster, home = writable(target.cluster), target.app.home
+        if home is None:
             return Address(*self._name(cluster))
-        home = Address(*self._name(writable(application.home)))
-        return Address(*self._name(cluster), home, application.argocd_namespace)
+        away = None if home.cluster is cluster else Address(*self._name(writable(home.cluster)))
+        return Address(*self._name(cluster), away, home.deployer_namespace)
 
     def _name(self, cluster: ApiCluster) -> tuple[str, str, str]:
         if cluster not in self._identities:

@@ -1,5 +1,6 @@
 """Works out what takes one write back, given the object as it is now. It does no I/O."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -17,8 +18,9 @@ from undrift.compare.severity import severity_of
 from undrift.compare.sides import Context
 from undrift.heal.journal import Write
 from undrift.heal.last_applied import LAST_APPLIED_PATH
-from undrift.heal.restore import restored, touches
-from undrift.heal.sending import without_server_fields
+from undrift.heal.outcome import Verdict
+from undrift.heal.retry import without_server_fields
+from undrift.heal.revert_fields import restored, touches
 from undrift.model.objects import Desired, Object, Origin
 from undrift.model.paths import ABSENT, Path, format_path, value_at, with_value
 from undrift.model.policy import Policy
@@ -30,31 +32,40 @@ from undrift.scan.jq_paths import select_paths
 _SLACK = timedelta(minutes=2)
 # What the server derives from a Job's uid, and refuses on any other Job.
 _JOB_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
+_MOVED = "it has changed again since the heal: set it yourself, or keep it"
 
 
 class Reversal(Struct, frozen=True):
-    """Of a patch. In its findings, `desired` is the value that comes back."""
+    """What takes a patch back. In its findings, `desired` is the value that comes back."""
 
     obj: Object
     findings: tuple[Finding, ...]
-    # Those that have changed again since the heal, and so stay.
-    overtaken: tuple[Finding, ...]
+    # Those that stay, by the reason why.
+    stopped: dict[Verdict, tuple[Finding, ...]]
     # Where a later undo of the same heal must not write again.
     settled: tuple[str, ...]
 
 
-def reversal(write: Write, live: Object, shape: Shape) -> Reversal:
+def reversal(
+    write: Write,
+    live: Object,
+    shape: Shape,
+    judge: Callable[[Difference, str | None], Verdict | None],
+) -> Reversal:
+    """`judge` is asked about each field, and told what has happened to it since, if anything."""
     before, after = write.intent.before, write.reply or write.intent.after
     assert before
     assert after
     old, healed, current = (canonical(obj, shape) for obj in (before, after, live))
     made = [d for d in differences(old, healed, shape) if _place(d) not in write.undone_paths]
     since = differences(healed, current, shape)
-    changes, overtaken = list[Difference](), list[Difference]()
+    judged: dict[Verdict | None, list[Difference]] = {}
     for difference in differences(old, current, shape):
         if any(touches(difference, other) for other in made):
             moved = any(_overtakes(other, difference, made) for other in since)
-            (overtaken if moved else changes).append(difference)
+            judged.setdefault(judge(difference, _MOVED if moved else None), []).append(difference)
+    changes = judged.pop(None, [])
+    staying = [difference for group in judged.values() for difference in group]
     obj = restored(live, before, shape, changes)
     annotation = [value_at(version, LAST_APPLIED_PATH) for version in (before, after, live)]
     if changes and annotation[0] != annotation[1] == annotation[2]:
@@ -63,8 +74,8 @@ def reversal(write: Write, live: Object, shape: Shape) -> Reversal:
     return Reversal(
         obj,
         tuple(_finding(write, difference, mask) for difference in changes),
-        tuple(_finding(write, difference, mask) for difference in overtaken),
-        tuple(_place(d) for d in made if not any(touches(d, other) for other in overtaken)),
+        {why: tuple(_finding(write, d, mask) for d in ds) for why, ds in judged.items() if why},
+        tuple(_place(d) for d in made if not any(touches(d, other) for other in staying)),
     )
 
 
@@ -79,11 +90,11 @@ def _place(difference: Difference) -> str:
 
 
 def _finding(write: Write, difference: Difference, mask: Mask) -> Finding:
-    def shown(value: Any) -> Any:
-        if difference.form == "order":
-            return [format_path((key,)) for key in value]
-        return present(mask.value(difference.path, value), None)
-
+    shown: tuple[Any, ...] = (difference.desired, difference.live)
+    if difference.form == "order":
+        shown = tuple([format_path((key,)) for key in keys] for keys in shown)
+    else:
+        shown = mask.pair(difference.path, *shown)
     ref = write.intent.ref
     one_sided: FindingType = "added" if difference.desired is ABSENT else "removed"
     return Finding(
@@ -91,8 +102,8 @@ def _finding(write: Write, difference: Difference, mask: Mask) -> Finding:
         type=one_sided if difference.one_sided else "changed",
         severity=severity_of(ref, difference),
         path=format_path(difference.path),
-        desired=shown(difference.desired),
-        live=shown(difference.live),
+        desired=present(shown[0], None),
+        live=present(shown[1], None),
     )
 
 

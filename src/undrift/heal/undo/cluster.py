@@ -2,17 +2,42 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec import Struct
+
 from undrift.cluster.addresses import same_server
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
 from undrift.heal.journal import Address
-from undrift.heal.sending import writable
+from undrift.heal.retry import writable
 from undrift.model.errors import ClusterError, UndriftError
 from undrift.model.policy import Policy
+from undrift.sources import registry
+from undrift.sources.options import Sources
+from undrift.sources.session import Session
 
 
-def find(address: Address, clusters: Clusters, policy: Policy) -> ApiCluster:
+class Place(Struct, frozen=True):
+    """The cluster that a heal wrote to, and the one in which its app's deployer runs."""
+
+    cluster: ApiCluster
+    home: ApiCluster
+    session: Session
+
+
+def locate(address: Address, clusters: Clusters, policy: Policy) -> Place:
+    """Raises ClusterError unless both clusters are found."""
+    cluster = _find(address, clusters, policy)
+    home = _find(address.home, clusters, policy) if address.home else cluster
+    return Place(cluster, home, _session(address, clusters, policy))
+
+
+def _session(address: Address, clusters: Clusters, policy: Policy) -> Session:
+    namespace = address.argocd_namespace or Sources().argocd_namespace
+    return Session(Sources(argocd_namespace=namespace), clusters, policy)
+
+
+def _find(address: Address, clusters: Clusters, policy: Policy) -> ApiCluster:
     """Raises ClusterError unless a cluster proves to be the one at `address`."""
     cause = "no kubeconfig context leads to it"
     for way in _ways(address, clusters, policy):
@@ -33,25 +58,22 @@ def find(address: Address, clusters: Clusters, policy: Policy) -> ApiCluster:
 def _ways(
     address: Address, clusters: Clusters, policy: Policy
 ) -> Iterator[Callable[[], Cluster | None]]:
-    # A context that the user names is the cluster itself, or that of its Argo CD.
+    # A context that the user names is the cluster itself, or that of its deployer.
     if clusters.options.context and address.home is None:
         yield clusters.current
         return
     yield lambda: clusters.find(name=address.name)
     yield lambda: clusters.find(server=address.server)
-    yield lambda: _through_argocd(address, clusters, policy) if address.home else clusters.current()
+    yield lambda: _through_deployer(address, clusters, policy)
 
 
-def _through_argocd(address: Address, clusters: Clusters, policy: Policy) -> Cluster:
-    from undrift.sources.argocd.application import Wanted
-    from undrift.sources.argocd.destinations import Destinations
-    from undrift.sources.argocd.secrets import Secrets
-    from undrift.sources.argocd.settings import Settings
-
-    assert address.home
-    secrets = Secrets(find(address.home, clusters, policy), address.argocd_namespace)
-    destinations = Destinations(clusters, secrets, Settings(), policy.argocd)
-    return destinations.find(Wanted(server=address.server)).cluster
+def _through_deployer(address: Address, clusters: Clusters, policy: Policy) -> Cluster | None:
+    """Connects with the deployer's own credentials for the cluster."""
+    if address.home is None:
+        return clusters.current()
+    home = _find(address.home, clusters, policy)
+    indexes = registry.indexes(_session(address, clusters, policy), home).values()
+    return next(filter(None, (index.connect(address.server) for index in indexes)), None)
 
 
 def _is_same(address: Address, cluster: ApiCluster) -> bool:

@@ -5,10 +5,10 @@ from typing import Any
 
 from undrift.compare.attribution import UNDRIFT, actor_named
 from undrift.compare.ownership import step_of
-from undrift.heal.deployers import Method
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, Key, index_in, key_text
 from undrift.model.policy import Policy
+from undrift.sources.app import Method
 
 # One owned node, as the FieldsV1 keys that lead to it.
 Member = tuple[str, ...]

@@ -11,7 +11,7 @@ from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.compare.attribution import UNDRIFT
 from undrift.compare.canonical import SERVER_METADATA
-from undrift.heal.patch import guarded
+from undrift.heal.json_patch import guarded
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.objects import Object, Ref
 

@@ -1,0 +1,1 @@
+"""Reads all that the rules need to know."""

@@ -1,0 +1,1 @@
+"""The rules of the gate. `table` gives their order, and the other modules their pure checks."""

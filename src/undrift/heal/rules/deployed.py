@@ -1,0 +1,131 @@
+"""Checks for the first question: is the desired state what was deployed?"""
+
+import re
+from collections.abc import Callable, Sequence
+
+from undrift.compare.canonical import canonical
+from undrift.compare.difference import differences
+from undrift.compare.engine import problems_of
+from undrift.compare.keys import keyed
+from undrift.compare.validation import Problem
+from undrift.heal.changes import Change, Creation, Repair, Revert
+from undrift.heal.evidence.facts import Upcoming
+from undrift.heal.revert_fields import touches
+from undrift.model.objects import Ref
+from undrift.model.paths import ABSENT, is_within, key_text, value_at
+from undrift.sources.write_policy import Ground, Objection
+
+_MASK = re.compile(r"\+{8}")
+
+
+def objected(ground: Ground) -> Callable[[Change, Sequence[Objection]], str | None]:
+    """The check for a deployer's objections of one ground."""
+
+    def check(_: Change, objections: Sequence[Objection]) -> str | None:
+        return next((each.message for each in objections if each.ground == ground), None)
+
+    return check
+
+
+def not_opted_in(change: Repair) -> str | None:
+    status = change.target.app.status
+    if not status.self_heal:
+        return "its app does not have selfHeal on: turn that on, or run undrift heal"
+    if change.action == "delete" and not status.prune:
+        return "its app does not have prune on: run undrift heal --prune"
+    return None
+
+
+def first_sync(_: Repair, awaited: bool) -> str | None:
+    return "its app awaits its first sync to this destination: sync it" if awaited else None
+
+
+def changed(change: Change) -> str | None:
+    return change.conflict
+
+
+def broken_ignore_rule(change: Revert) -> str | None:
+    failed = (w.message for w in change.result.report.warnings if w.type == "ignore-rule")
+    return next((f"an ignore rule may cover this, so correct it first: {m}" for m in failed), None)
+
+
+def masked(change: Revert | Creation) -> str | None:
+    if not change.result.resolved.source.masked or change.value is ABSENT:
+        return None
+    if change.path[:1] in ((), ("data",)) or _MASK.search(key_text(change.value)):
+        return (
+            "Argo CD's API masks this Secret's values: sync it in Argo CD, or drop --argocd-server"
+        )
+    return None
+
+
+def encrypted(change: Revert | Creation) -> str | None:
+    if change.result.resolved.source.encrypted:
+        return "Git holds it encrypted, and undrift decrypts nothing: deploy the app again"
+    return None
+
+
+def volatile(change: Revert | Creation) -> str | None:
+    source = change.result.resolved.source
+    if change.drift.volatile if isinstance(change, Revert) else source.volatile:
+        return (
+            "its chart makes up or looks up a value here, so the deployed one is not known: "
+            "deploy the app again, or set the value in Git"
+        )
+    return None
+
+
+def typo(change: Revert | Creation) -> str | None:
+    """A misspelt or misplaced key in Git reads as a field that Git no longer wants."""
+    result = change.result
+    if all(warning.type != "unknown-field" for warning in result.report.warnings):
+        return None
+    problems = problems_of(result.resolved.source, result.shape)
+    if isinstance(change, Creation):
+        insists, way = change.named, "name this object with --only"
+    else:
+        problems = [problem for problem in problems if _bears_on(problem, change)]
+        insists = change.drift.finding.id in change.selection.only
+        way = "name this finding's id with --only"
+    return f"{problems[0].message}; correct Git, or {way}" if problems and not insists else None
+
+
+def render_mismatch(_: Repair, witness: Ref | None) -> str | None:
+    if witness is None:
+        return None
+    return (
+        f"undrift's render of {witness} is not what was deployed, so the rest may not be either: "
+        "see that object in undrift diff, or choose the desired state with --revision"
+    )
+
+
+def newer_commit(change: Repair, upcoming: Upcoming | None) -> str | None:
+    if upcoming is None:
+        return None
+    newer = upcoming.manifest
+    if isinstance(change, Revert):
+        shape, own = change.result.shape, change.drift.difference
+        live = canonical(change.live, shape)
+        agrees = newer is not None and not any(
+            touches(own, other) for other in differences(canonical(newer, shape), live, shape)
+        )
+    else:
+        agrees = (newer is None) == (change.action == "create")
+    if agrees:
+        return (
+            "a newer commit agrees with the cluster here: sync the app, "
+            "or choose the commit to heal to with --revision"
+        )
+    return None
+
+
+def _bears_on(problem: Problem, change: Revert) -> bool:
+    manifest, path = change.result.resolved.source.manifest, change.path
+    parent = keyed(manifest, problem.path[:-1], change.result.shape)
+    if change.drift.declared:
+        # The value is written without the key: a Role's rule, say, without its resourceNames.
+        return is_within(parent, path)
+    beside = is_within(path, parent) and len(path) > len(parent)
+    undeclared = beside and value_at(manifest, path[: len(parent) + 1]) is ABSENT
+    # A key at the wrong depth leaves what the deployer once wrote anywhere in the object.
+    return undeclared or change.drift.finding.actor == "deployer"

@@ -1,0 +1,97 @@
+"""Checks for the second question: whose change is it?"""
+
+from collections.abc import Sequence
+
+from undrift.compare.patterns import any_glob
+from undrift.compare.sides import ReplicaRange
+from undrift.compare.writers import Writer
+from undrift.heal.changes import Repair, Revert
+from undrift.model.objects import Object, identical
+from undrift.model.paths import ABSENT
+from undrift.sources.app import AppRef
+from undrift.sources.source import Claimant
+
+_REPLICAS = ("spec", "replicas")
+
+
+def other_deployer(change: Revert) -> str | None:
+    if change.drift.writer is not Writer.OTHER_DEPLOYER:
+        return None
+    manager = change.drift.finding.manager
+    return f"another deployer, {manager}, wrote it: keep it in one tool, or run undrift heal"
+
+
+def machine_addition(change: Revert) -> str | None:
+    allowed, finding = change.policy.self_heal, change.drift.finding
+    named = any(any_glob(allowed.managers, manager) for manager in finding.managers)
+    if change.drift.writer is not Writer.MACHINE_ADDED or allowed.unknown_additions or named:
+        return None
+    return (
+        f"{finding.manager or 'a manager that left no record'} added it, and may need it: "
+        "run undrift heal, or set selfHeal.managers or selfHeal.unknownAdditions"
+    )
+
+
+def secret_keys(change: Repair) -> str | None:
+    removes = change.path[:1] == ("data",) and change.value is ABSENT
+    loses = change.ref.is_secret and (removes or change.action == "delete")
+    if loses and not change.policy.self_heal.secret_keys:
+        return "it would remove a Secret's key: run undrift heal, or set selfHeal.secretKeys"
+    return None
+
+
+def controller(change: Revert, controllers: Sequence[str]) -> str | None:
+    named = change.policy.self_heal.managers if change.automatic else change.selection.managers
+    for manager in controllers:
+        if not any_glob(named, manager):
+            way = (
+                "list it in selfHeal.managers" if change.automatic else f"pass --manager {manager}"
+            )
+            return (
+                f"{manager} wrote it, and writes a status or holds a finalizer as a controller "
+                f"does: add it to the policy's controllers or, to revert it, {way}"
+            )
+    return None
+
+
+def unread_handover(change: Revert) -> str | None:
+    """A person's or the deployer's change is no controller's, whatever else exists.
+
+    But to remove `replicas` is to set 1, which is safe only if nothing scales the workload.
+    """
+    drift = change.drift
+    cuts_replicas = change.path == _REPLICAS and not drift.declared
+    hidden = (each.reason for each in change.result.unread if change.path == _REPLICAS)
+    unread = (*drift.unread, *hidden)
+    if not unread or (drift.writer in (Writer.PERSON, Writer.DEPLOYER) and not cuts_replicas):
+        return None
+    return (
+        f"another object may hand this field to a controller, and {unread[0]}; "
+        f"to heal it anyway, pass --only {drift.finding.id}"
+    )
+
+
+def autoscaled(change: Revert, allowed: ReplicaRange | None) -> str | None:
+    live = change.drift.difference.live
+    if allowed is None or not isinstance(live, int) or live <= allowed.most:
+        return None
+    return (
+        f"Git sets no replicas, and {allowed.scaler} brings them back within its range: "
+        "wait for it, or scale the workload yourself"
+    )
+
+
+def declared_twice(change: Revert, declarations: dict[AppRef, Object]) -> str | None:
+    """Two apps would heal an object back and forth, so only the one that tracks it may."""
+    tracking, ours = change.target.tracking, change.result.resolved.source.manifest
+    for app, manifest in declarations.items():
+        if tracking and not identical(manifest, ours):
+            if tracking.claims(change.ref, change.live):
+                return None
+            other = f'the app "{app.name}" declares' if app.name else "the files declare"
+            return f"{other} it too, differently: keep it in one app"
+    return None
+
+
+def tracked_elsewhere(_: Revert, trackers: Sequence[Claimant]) -> str | None:
+    return next((f"{other.title} tracks it now: heal that app" for other in trackers), None)

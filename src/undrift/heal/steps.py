@@ -1,0 +1,126 @@
+"""A step is one write to one object. It is put to the gate as one change for each finding."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from undrift.compare.findings import Drift
+from undrift.heal.changes import Creation, Prune, Repair, Revert
+from undrift.heal.evidence.gather import Evidence
+from undrift.heal.gate import judge
+from undrift.heal.kinds import restarts_pods
+from undrift.heal.outcome import Action, Outcome, Verdict
+from undrift.model.objects import Object
+from undrift.scan.checker import Checker
+from undrift.scan.results import Compared, Missing, Orphaned
+from undrift.scan.selection import Selection
+from undrift.sources.app import Method
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """One write. Only `outcome` is masked: show nothing else."""
+
+    checked: Compared | Missing | Orphaned
+    # For a patch, the findings to heal.
+    drifts: tuple[Drift, ...] = ()
+    # None if nothing shows who deploys the object.
+    method: Method | None = None
+    # False for what the deployer makes on its own account, which carries no tracking marks.
+    tracked: bool = True
+
+    def __repr__(self) -> str:
+        return f"Step({self.action} {self.checked.ref})"
+
+    @property
+    def action(self) -> Action:
+        if isinstance(self.checked, Compared):
+            return "patch"
+        return "create" if isinstance(self.checked, Missing) else "delete"
+
+    @property
+    def outcome(self) -> Outcome:
+        checked, paths = self.checked, [drift.difference.path for drift in self.drifts]
+        live = checked.live.body() if checked.live and paths else {}
+        slips = ("ignore-rule-miss", "unknown-field")
+        return Outcome(
+            action=self.action,
+            resource=replace(checked.report, findings=tuple(d.finding for d in self.drifts)),
+            restarts_pods=restarts_pods(checked.ref, live, paths),
+            notes=(
+                *checked.target.app.status.cautions,
+                *(warning.message for warning in checked.report.warnings if warning.type in slips),
+            ),
+        )
+
+    @property
+    def subject(self) -> Object:
+        """Git's manifest or, for a deletion, the live object."""
+        checked = self.checked
+        return (
+            checked.live.body()
+            if isinstance(checked, Orphaned)
+            else checked.resolved.source.manifest
+        )
+
+    def of(self, drifts: Iterable[Drift]) -> "Step":
+        return replace(self, drifts=tuple(drifts))
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """The terms of one heal: who asks for it, and for what."""
+
+    checker: Checker
+    prune: bool = False
+    # No person has looked at it, so stricter rules apply and nothing counts as named.
+    automatic: bool = False
+
+    def vet(
+        self, step: Step, evidence: Evidence, conflicts: Mapping[str, str] | None = None
+    ) -> tuple[Step | None, list[Outcome]]:
+        """Puts a step to the gate. Gives the part of it that passes, and the outcomes of the rest.
+
+        `conflicts` say what has happened since the plan, by finding id or "" for the whole object.
+        """
+        groups: dict[Verdict | None, list[Drift]] = {}
+        for change in self._changes(step, conflicts or {}):
+            drifts = groups.setdefault(judge(change, evidence), [])
+            drifts += [change.drift] if isinstance(change, Revert) else []
+        stopped = [step.of(ds).outcome.stopped(why) for why, ds in groups.items() if why]
+        return step.of(groups[None]) if None in groups else None, stopped
+
+    def _changes(self, step: Step, conflicts: Mapping[str, str]) -> Iterator[Repair]:
+        result, checker = step.checked, self.checker
+        selection = Selection() if self.automatic else checker.selection
+        common: Object = {
+            "action": step.action,
+            "cluster": result.target.cluster,
+            "ref": result.ref,
+            "result": result,
+            "policy": checker.policy,
+            "now": checker.clock.now(),
+            "automatic": self.automatic,
+        }
+        if not isinstance(result, Compared):
+            common["named"] = selection.names(result.ref, result.resource)
+            common["conflict"] = conflicts.get("")
+            if isinstance(result, Missing):
+                yield Creation(**common, value=step.subject)
+            else:
+                yield Prune(**common, live=result.live.whole(), asked=self.prune)
+            return
+        live, paths = result.live.whole(), selection.paths(result.ref, result.resource).values()
+        # The scan has kept only what the selectors cover, so if all have a path, one names each.
+        by_path = bool(paths) and all(paths)
+        for drift in step.drifts:
+            named = bool(selection.only) and selection.keeps(drift, filter(None, paths))
+            yield Revert(
+                **common,
+                live=live,
+                path=drift.difference.path,
+                value=drift.wanted,
+                drift=drift,
+                selection=selection,
+                named=by_path or named,
+                conflict=conflicts.get(drift.finding.id),
+            )

@@ -1,0 +1,1 @@
+"""Takes a heal back, through the same gate."""

@@ -1,0 +1,1 @@
+"""Sends the writes of a plan, and records each in the journal first."""

@@ -1,0 +1,91 @@
+"""Carries out a plan. One object's failure stops no other."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from undrift.heal.evidence.facts import Progress
+from undrift.heal.evidence.gather import Evidence
+from undrift.heal.evidence.view import View
+from undrift.heal.journal import Journal
+from undrift.heal.outcome import Outcome, Result
+from undrift.heal.plan import Plan
+from undrift.heal.retry import explained
+from undrift.heal.steps import Step
+from undrift.heal.write.create import create
+from undrift.heal.write.delete import delete
+from undrift.heal.write.patch import Patch
+from undrift.heal.write.recorder import Recorder
+from undrift.heal.write.writer import Writer
+from undrift.model.errors import ClusterError, UndriftError
+from undrift.model.scrub.output import scrubbed
+from undrift.scan.results import Compared, Missing
+
+_SUCCESSES = ("done", "validated", "not-validated")
+
+
+def heal(plan: Plan, *, journal: Journal | None = None, dry_run: bool = False) -> Result:
+    """Heals without asking. Failures are in the result, so decide by `Result.exit_code()`.
+
+    A dry run writes nothing, not even to the journal.
+    """
+    result = Run(plan, dry_run=dry_run).write(plan.steps, journal or Journal())
+    return scrubbed(replace(result, outcomes=(*result.outcomes, *plan.left), errors=plan.errors))
+
+
+class Run:
+    """One pass through a plan, in its order. A step left out holds back its app's prunes."""
+
+    def __init__(self, plan: Plan, *, dry_run: bool = False) -> None:
+        self._plan, self._dry_run = plan, dry_run
+        self._progress = progress = Progress(simulated=dry_run)
+        for step in plan.steps:
+            if step.action != "delete":
+                progress.expect(step.checked)
+        # Pruning is a second phase, with evidence of its own: the apps are scanned again for it.
+        checker = plan.terms.checker
+        pruned = (step.checked.target for step in plan.steps if step.action == "delete")
+        afterwards = View(list({t.app.ref: t for t in pruned}.values()), checker, None)
+        self._for_writes = Evidence(plan.view, progress, checker.clock, plan.brakes)
+        self._for_prunes = Evidence(afterwards, progress, checker.clock, plan.brakes)
+
+    def write(self, steps: Iterable[Step], journal: Journal) -> Result:
+        """Makes some of the plan's steps, as one heal in the journal."""
+        dry_run, automatic = self._dry_run, self._plan.terms.automatic
+        with Recorder(journal, dry_run=dry_run, automatic=automatic) as recorder:
+            outcomes = [outcome for step in steps for outcome in self._make(step, recorder)]
+        return Result(id=recorder.id, dry_run=dry_run, outcomes=tuple(outcomes))
+
+    def _make(self, step: Step, recorder: Recorder) -> list[Outcome]:
+        evidence = self._for_prunes if step.action == "delete" else self._for_writes
+        outcomes = self._send(Writer(self._plan.terms, evidence, recorder), step)
+        if not any(outcome.state in ("refused", "failed") for outcome in outcomes):
+            self._progress.finish(step.checked)
+        for outcome in outcomes:
+            if outcome.state in _SUCCESSES:
+                self._progress.note(step.checked, step.subject)
+            if outcome.state == "done" and self._plan.brakes:
+                paths = [finding.path for finding in outcome.resource.findings]
+                self._plan.brakes.note_heal(step.checked, paths or [""])
+        return outcomes
+
+    def _send(self, writer: Writer, step: Step) -> list[Outcome]:
+        result = step.checked
+        if isinstance(result, Compared):
+            patch = Patch(writer, step, result)
+            try:
+                patch.run()
+            except UndriftError as error:
+                return [*patch.settled, _failed(patch.step, error)]
+            return patch.settled
+        try:
+            if isinstance(result, Missing):
+                return create(writer, step, result, self._progress.written)
+            return delete(writer, step, result)
+        except UndriftError as error:
+            return [_failed(step, error)]
+
+
+def _failed(step: Step, error: UndriftError) -> Outcome:
+    reason = explained(error, step.checked.ref) if isinstance(error, ClusterError) else str(error)
+    return step.outcome.ended("failed", reason)
