@@ -186,3 +186,22 @@ def test_a_user_confined_to_a_namespace_sees_its_apps_and_orphans(space, argo):
         assert report["errors"] == []
         assert any("orphans were not looked for" in note for note in report["notes"])
         assert len(daemon.records("cannot record Events")) == 1
+
+
+def test_a_watch_that_falls_silent_is_noticed_though_the_server_answers(space):
+    space.deploy(config_map())
+    gate = threading.Event()
+
+    def silent(exchange):
+        exchange.begin(200, [("Transfer-Encoding", "chunked")])
+        gate.wait(120)
+        exchange.close_connection = True
+
+    with FaultyProxy(space.plane) as proxy:
+        proxy.fail(silent, r"/configmaps\?watch=", times=None)
+        with watching(space, "-f", "git.yaml", "--kubeconfig", proxy.kubeconfig) as daemon:
+            set_key(space, "flags", "colour", "red")
+            daemon.becomes("ConfigMap/flags", "Unknown")
+            proxy.mend()
+            gate.set()
+            daemon.becomes("ConfigMap/flags", "Drifted")

@@ -112,7 +112,8 @@ def test_there_is_no_verdict_until_the_objects_and_its_autoscalers_caches_have_s
 
     harness.sync()
     eventually(lambda: harness.ref in harness.requeued)
-    eventually(lambda: harness.reconcile() == ("Synced", None))
+    # Each kind of autoscaler that the check reads starts an informer of its own.
+    eventually(lambda: harness.sync() or harness.reconcile() == ("Synced", None))
     assert harness.reconciler.has_synced
     assert seen == ["Unknown", "Synced"]
 

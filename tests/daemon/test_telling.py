@@ -49,3 +49,16 @@ def test_deprecated_apis_are_told_and_a_removal_gets_the_manager_that_the_event_
         space.patch("gadget/g", {"spec": {"size": None, "tags": ["x"]}}, "k9s")
         daemon.logged("finding", path="spec.size", type="removed", manager="k9s")
     assert ("g", "spec.size", "k9s", None) in episodes()
+
+
+def test_a_failed_heal_is_told_without_the_servers_words(space):
+    quick_policy(space)
+    space.deploy({**config_map(), "immutable": True})
+    space.write("git.yaml", [{**config_map(colour="red", size="big"), "immutable": True}])
+    healing = ("-f", "git.yaml", "--self-heal")
+    with chat() as (url, texts), watching(space, *healing, UNDRIFT_WEBHOOK_URL=url) as daemon:
+        (event,) = eventually(lambda: events(space, "HealFailed"))
+        eventually(lambda: "Heal failed" in "".join(texts))
+        assert "immutable" in daemon.logged("not healed")["reason"]
+    assert event["message"] == "cannot patch data.colour: undrift's log has the reason"
+    assert "immutable" not in "".join(texts)

@@ -157,10 +157,13 @@ class Informer:
             raise NotSynced
 
     def get(self, name: Name) -> Cached | None:
-        """The object, or None if it does not exist. Raises NotSynced or ClusterError."""
+        """An object that the filter names, or None if there is none.
+
+        Raises NotSynced or ClusterError rather than give what may be out of date or incomplete.
+        """
         self.require_synced(name[0])
         with self._lock:
-            if name in self._unread:
+            if name in self._unread or name not in self.filter.names:
                 raise NotSynced
             return self._objects.get(name)
 

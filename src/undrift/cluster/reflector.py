@@ -24,6 +24,8 @@ Scope = str | None
 # A dead connection looks like a quiet kind. So the server is asked to end each watch after this
 # time, and a watch that does not end is known to be dead.
 WATCH_SECONDS = 10
+# The watch after a silent one is short, so that its end soon shows that the server is heard.
+_PROBE_SECONDS = 1
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_PAUSE_IF_REFUSED = 0.5, 5, 60
 # Between the lists of a kind that cannot be watched.
 _POLL_SECONDS = 30
@@ -194,7 +196,10 @@ class Reflector:
         """
         # The spread keeps the watches of many kinds from being renewed at the same moment.
         seconds = random.randint(self._watch_seconds * 4 // 5, self._watch_seconds)
-        due = self._clock.monotonic() + seconds
+        if self._states[scope] is not _SYNCED:
+            seconds = _PROBE_SECONDS
+        heard_at = self._clock.monotonic()
+        due = heard_at + seconds
         with self._cluster.watch(
             self._resource,
             scope,
@@ -209,7 +214,7 @@ class Reflector:
                 self._watches.add(watch)
             try:
                 for event in watch:
-                    version = event.resource_version
+                    version, heard_at = event.resource_version, self._clock.monotonic()
                     if event.live:
                         self._store.changed(event)
                     self._note_heard(scope, epoch)
@@ -217,7 +222,8 @@ class Reflector:
             except ApiError:
                 raise
             except ClusterError:
-                if self._clock.monotonic() >= due:
+                # A watch that still gave events after it was due was only being read slowly.
+                if heard_at < due <= self._clock.monotonic():
                     self._set_state(scope, _SYNCING)
             finally:
                 with self._lock:

@@ -17,7 +17,7 @@ _OWN_PAGE = re.compile(r"\./(object)?(\?[!-~]*)?")
 
 
 class Gate:
-    """A session is a signed expiry, so it outlives a restart and holds on every replica."""
+    """Checks tokens and sessions. A session is a signed expiry, so every replica accepts it."""
 
     def __init__(self, token: str) -> None:
         self._token = _digest(token)
@@ -46,12 +46,12 @@ class Gate:
 
 
 def _digest(text: str) -> bytes:
-    """Of one length whatever the text's, so that a comparison shows neither."""
+    """Hashes the text, so that the time of a comparison shows neither its content nor length."""
     return hashlib.sha256(text.strip().encode(errors="replace")).digest()
 
 
 def refusal() -> Response:
-    """A browser is sent to the form, and a program is told what it lacks."""
+    """Refuses a request: a browser is sent to the form, and a program is told what it lacks."""
     if request.blueprint == "pages" and "text/html" in request.headers.get("Accept", ""):
         return redirect(link("sign-in", next=f".{request.full_path}".removesuffix("?")), 303)
     raise Unauthorized('A token is needed: send the header "Authorization: Bearer TOKEN".')

@@ -46,7 +46,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 def is_expected_host(header: str, names: Sequence[str]) -> bool:
-    """DNS rebinding needs a name that the attacker controls, so addresses always pass."""
+    """Whether to answer this Host. Any IP address passes, because DNS rebinding needs a name."""
     host = _host_in(header)
     if not host:
         return False

@@ -13,7 +13,7 @@ _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def probes(view: View) -> Blueprint:
-    """Open to all and under any Host, since the kubelet and Prometheus carry no token."""
+    """The probes. They are open under any Host, because the kubelet carries no token."""
     routes = Blueprint("probes", __name__)
 
     @routes.get("/healthz")

@@ -87,7 +87,7 @@ def _error_page(error: HTTPException) -> Response:
 
 
 def _failure_page(error: Exception) -> Response:
-    """A bug is logged by its place alone: the exception's text could quote a Secret."""
+    """Answers after an exception. A bug is logged by its place, as its text may hold a Secret."""
     if isinstance(error, UndriftError):
         return _error_page(ServiceUnavailable(str(error)))
     log("error", "a request failed", route=request.endpoint, error=bug(error))

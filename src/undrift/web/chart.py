@@ -22,7 +22,7 @@ class Chart(Struct, frozen=True):
 
 
 def chart(view: View, span: str | None, at: datetime) -> Chart:
-    """By default a day, or an hour while there is too little history to fill much of one."""
+    """Builds the chart. It spans a day by default, or an hour while the history is short."""
     if span not in SPANS:
         span = "1h" if view.trend([at - 2 * SPANS["1h"]])[0] is None else "24h"
     instants = [at - SPANS[span] * back / (_BARS - 1) for back in reversed(range(_BARS))]

@@ -32,7 +32,7 @@ def ignore_rule(ref: Ref, drift: Drift) -> list[str]:
 
 
 def _expression(drift: Drift) -> str:
-    """List items are picked by key or value, since an index moves when others come and go."""
+    """Writes a path for jq. It picks list items by key or value, because an index can move."""
     difference, finding, text = drift.difference, drift.finding, ""
     for at, step in enumerate(difference.path):
         if isinstance(step, str):

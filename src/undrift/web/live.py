@@ -13,7 +13,7 @@ from undrift.scan.views import live_view
 
 
 class LiveManifest(Struct, frozen=True, kw_only=True):
-    """With neither `lines` nor `failure`, the object does not exist."""
+    """A live object as lines. With neither `lines` nor `failure`, it does not exist."""
 
     api_version: str
     # The server's preferred one first.
@@ -24,7 +24,7 @@ class LiveManifest(Struct, frozen=True, kw_only=True):
 
 
 def live_manifest(checked: CheckResult, api_version: str | None) -> LiveManifest:
-    """By default at Git's version, which shows the very object that was compared."""
+    """Shows the live object. The default version is Git's, at which it was compared."""
     report, ref = checked.report, checked.ref
     wanted = api_version or report.api_version
     try:

@@ -32,12 +32,12 @@ def install(app: Flask) -> None:
 
 
 def _visible(value: Any) -> Any:
-    """Every expression passes through here before HTML escaping, so no template can forget."""
+    """Makes control characters visible. Every expression of every template passes through it."""
     return value if isinstance(value, Markup) else printable(str(value))
 
 
 def link(page: str = "", /, **query: object) -> str:
-    """Relative, so that the pages work under a proxy's path prefix. Empty values are left out."""
+    """Builds a link without empty values. It is relative, to work under a proxy's prefix."""
     given = {name: value for name, value in query.items() if value}
     return f"./{page}?{urlencode(given, errors='replace')}".removesuffix("?")
 
@@ -54,7 +54,7 @@ def object_link(resource: ResourceReport, **more: object) -> str:
 
 
 def root() -> str:
-    """The way up to the overview: an error page can be at any depth."""
+    """The relative link to the overview, because an error page can be at any depth."""
     return "../" * (request.path.count("/") - 1) or "./"
 
 

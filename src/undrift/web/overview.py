@@ -42,7 +42,7 @@ class Filters(Struct, frozen=True):
         return self.q.casefold().split()
 
     def findings(self, resource: ResourceReport) -> list[Finding]:
-        """Those that pass, the worst first."""
+        """The objects that pass the filters, the worst first."""
         passing = (
             finding
             for finding in resource.findings
@@ -54,7 +54,7 @@ class Filters(Struct, frozen=True):
         return worst_first(passing)
 
     def passes(self, resource: ResourceReport) -> bool:
-        """By all but the words, and Argo CD's verdict."""
+        """Whether an object passes, leaving aside the search words and Argo CD's verdict."""
         if self.cluster not in ("", resource.cluster) or self.app not in ("", resource.app):
             return False
         if self.status not in ("", resource.status) and not (
@@ -76,7 +76,7 @@ class OldApi(Struct, frozen=True):
 
 
 class Overview:
-    """Lists have what needs attention first."""
+    """One report's counts and lists. Each list begins with what most needs attention."""
 
     def __init__(self, report: Report) -> None:
         self.report, self.headline = report, headline(report)
@@ -94,7 +94,7 @@ class Overview:
         self.clusters = sorted(filter(None, named))
 
     def select(self, filters: Filters) -> tuple[list[AppSummary], list[ResourceReport]]:
-        """An app is listed for its objects or, since one that failed has none, for itself."""
+        """The apps and objects that pass. An app that failed has no objects, but may pass too."""
         resources = self.resources
         if not filters.given:
             return self.apps, resources
@@ -125,7 +125,7 @@ def stale(freshness: Sequence[Freshness], at: datetime) -> list[Freshness]:
 
 
 def errors_about(resource: ResourceReport, report: Report) -> list[Failure]:
-    """Those that may put its verdict in doubt, such as a source that no longer renders."""
+    """The errors that may put an object's verdict in doubt, such as a failed render."""
     return [
         error
         for error in report.errors
@@ -158,7 +158,7 @@ def _text(resource: ResourceReport) -> str:
 
 
 def _held(resource: ResourceReport) -> int:
-    """A held orphan has no finding to say so: it has lost its severity."""
+    """Counts the held findings. A held orphan, which has lost its severity, counts as one."""
     whole = resource.status == "Orphaned" and not resource.severity
     return whole + sum(bool(finding.held_until) for finding in resource.findings)
 

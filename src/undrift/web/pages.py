@@ -41,7 +41,7 @@ def pages(view: View, arguments: Sequence[str]) -> Blueprint:
 
     @routes.before_request
     def unless_unchanged() -> Response | str | None:
-        """A page asks for itself every few seconds, and mostly costs no rendering."""
+        """Answers 304 if nothing has changed, because each page polls every few seconds."""
         at = now()
         g.freshness = scrubbed(list(view.freshness()))
         g.stale = stale(g.freshness, at)

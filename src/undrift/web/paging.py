@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class Page(Generic[T]):
-    """A `number` that is out of range gives the nearest page, since lists shrink under a reader."""
+    """One page. A `number` out of range gives the nearest page, because lists can shrink."""
 
     def __init__(self, everything: Sequence[T], number: int, size: int) -> None:
         self.total = len(everything)

@@ -16,7 +16,7 @@ _SHORTEST_FOLD = 8
 
 
 class Row(Struct, frozen=True):
-    """A side that lacks the line is None."""
+    """One line of the comparison. A side that lacks the line is None."""
 
     desired: Line | None
     live: BlamedLine | None
@@ -38,7 +38,7 @@ def side_by_side(checked: CheckResult) -> list[Row]:
 
 
 def folded(rows: Sequence[Row]) -> list[Row | int]:
-    """A number stands for that many equal rows, far from any difference."""
+    """Replaces each long run of equal rows, far from any difference, by its length."""
     runs = [(differs, list(run)) for differs, run in groupby(rows, lambda row: row.differs)]
     shown: list[Row | int] = []
     for at, (differs, run) in enumerate(runs):
@@ -53,7 +53,7 @@ def folded(rows: Sequence[Row]) -> list[Row | int]:
 
 
 def _keys(lines: Sequence[Line] | Sequence[BlamedLine]) -> list[str]:
-    """With its path, a line cannot be matched with its like in another container."""
+    """Keys each line by its text and path, so it cannot match one in another container."""
     return [
         repr((line.text, [step for step in line.path if not isinstance(step, int)]))
         for line in lines

@@ -18,7 +18,7 @@ from undrift.scan.holds import Holds
 from undrift.scan.placement import ResolvedObject
 from undrift.scan.results import CheckResult, Compared, Orphaned, Unknown
 
-_RETRY_SECONDS = 15
+_RETRY_SECONDS, _SYNC_POLL_SECONDS = 15, 0.5
 # How long Synced may stand while the next verdict waits for a cache or a dry run.
 _STALE_SECONDS = 3
 
@@ -84,9 +84,16 @@ class Reconciler:
             except ClusterError as error:
                 self._results.put(unknown(item, str(error)))
                 delays.append(_RETRY_SECONDS)
-        if not declared and (orphan := self._check_orphan(request)):
-            keys.append(Key.of(orphan.target, key))
-            delays += self._publish(orphan, None)
+        if not declared:
+            try:
+                orphan = self._check_orphan(request)
+            except NotSynced:
+                # No event need follow, because the object may be gone when the cache has synced.
+                orphan, waiting = self._last_orphan(key), True
+                delays.append(_SYNC_POLL_SECONDS)
+            if orphan:
+                keys.append(Key.of(orphan.target, key))
+                delays += self._publish(orphan, None)
         self._remove_others(key, keys)
         if waiting:
             self._waiting_since.setdefault(key, began)
@@ -155,19 +162,26 @@ class Reconciler:
             return unknown(item, bug(error), notices)
 
     def _check_orphan(self, request: Request) -> Orphaned | Unknown | None:
-        """Gives the verdict on an object that nothing declares, or None if no app tracks it."""
+        """Gives the verdict on an object that nothing declares, or None if no app tracks it.
+
+        Raises NotSynced while the kind's informer is syncing.
+        """
         key, snapshot = request.key, request.snapshot
         resource = snapshot.watch_set.searched.get((key.group, key.kind))
         if resource is None or not self._checker.selection.wants(key, resource):
             return None
         informer, name = snapshot.informers[resource], (key.namespace, key.name)
-        unreadable = None
+        syncing, unreadable = informer.pending, None
         try:
-            cached = informer.get(name)
+            informer.require_synced(key.namespace)
         except NotSynced:
-            return self._last_orphan(key)
+            if syncing:
+                raise
+            # The informer does not cover this namespace.
+            return None
         except ClusterError as error:
-            cached, unreadable = informer.last_known(name), str(error)
+            unreadable = str(error)
+        cached = informer.last_known(name)
         claims = snapshot.watch_set.placement.claims
         if cached is None or (target := claims.claimant(resource, cached.live)) is None:
             return None

@@ -43,8 +43,10 @@ class RelatedInformers:
         versions = placement.discovery.versions(group, kind)
         if not versions:
             return _not_served(placement, group, kind)
+        resource = versions[0]
+        if resource.namespaced != bool(namespace):
+            return NOTHING
         with self._lock:
-            resource = versions[0]
             if start and not self._covers(resource, namespace):
                 self._start(resource, placement.namespaces | ({namespace} - {""}))
             if resource not in self._informers:
