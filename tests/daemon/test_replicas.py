@@ -31,7 +31,7 @@ def test_a_killed_daemon_goes_on_where_it_was(space):
     space.undrift("undo", heal, "--yes", exits=0)
     with watching(space, *HEALING) as second:
         second.logged("finding ended", name="dropped")
-        second.logged("not healed", reason="its heal was undone")
+        second.logged("not healed", rule="undone")
         assert not second.records("standing by")
     assert [
         (name, ending) for name, path, _, ending in sorted(episodes(), key=str) if "theirs" in path

@@ -105,7 +105,7 @@ def test_a_heal_that_is_undone_stays_undone(space):
     with watching(space, *HEALING) as daemon:
         set_key(space, "flags", "colour", "red")
         space.undrift("undo", daemon.logged("healed")["heal"], "--yes", exits=0)
-        daemon.logged("not healed", reason="its heal was undone")
+        daemon.logged("not healed", rule="undone")
         assert data_of(space)["colour"] == "red"
 
         set_key(space, "flags", "colour", "blue")
@@ -164,8 +164,8 @@ def test_sigterm_finishes_the_write_in_progress(space):
 
 
 def test_an_application_is_healed_only_as_it_allows(space, argo):
-    def is_left(reason, name="flags"):
-        daemon.logged("not healed", name=name, reason=reason)
+    def is_left(name="flags", **why):
+        daemon.logged("not healed", name=name, **why)
         assert "debug" in data_of(space, name)
 
     quick_policy(space)
@@ -173,18 +173,18 @@ def test_an_application_is_healed_only_as_it_allows(space, argo):
     argo.sync("shop", config_map())
     with watching(space, *argo.flags, "--self-heal") as daemon:
         set_key(space, "flags", "debug", "1")
-        is_left("the Application does not have selfHeal on")
+        is_left(rule="not-opted-in")
         (event, *_) = eventually(lambda: events(space, "Drifted", "Application"))
         uid = space.get(f"application/{argo.name('shop')}")["metadata"]["uid"]
         assert event["involvedObject"]["uid"] == uid
 
         paused = {"metadata": {"annotations": {"undrift/pause": "incident"}}}
         argo.patch("shop", {**paused, "spec": {"syncPolicy": {"automated": {"selfHeal": True}}}})
-        is_left("the Application has the annotation undrift/pause")
+        is_left(rule="app-paused")
 
         resumed = {"metadata": {"annotations": None}}
         argo.patch("shop", {**resumed, "status": {"operationState": {"phase": "Running"}}})
-        is_left("a release is under way")
+        is_left(reason="a release is under way")
 
         window = {"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["*"]}
         space.patch("appproject/default", {"spec": {"syncWindows": [window]}})
@@ -194,7 +194,7 @@ def test_an_application_is_healed_only_as_it_allows(space, argo):
 
         space.patch("appproject/default", {"spec": {"syncWindows": None}})
         eventually(lambda: data_of(space) == IN_GIT)
-        is_left("the Application does not have prune on", "left")
+        is_left("left", rule="not-opted-in")
 
         argo.patch("shop", {"spec": {"syncPolicy": AUTOMATED}})
         daemon.logged("finding ended", name="left", ending="healed")
@@ -226,8 +226,8 @@ def test_a_job_that_deletes_itself_is_not_run_again(space):
     pod = {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a:1"}]}
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "migrate"}}
     job["spec"] = {"ttlSecondsAfterFinished": 3600, "template": {"spec": pod}}
-    space.write("git.yaml", [job])
+    space.write("git.yaml", [job, config_map()])
     with watching(space, *HEALING) as daemon:
-        daemon.logged("not healed", name="migrate")
-        assert "may have run already" in daemon.log()
+        assert daemon.resource("Job/migrate")["warnings"][0]["type"] == "expired-job"
+        daemon.logged("healed", name="flags")
     assert space.get("job/migrate") is None

@@ -247,7 +247,7 @@ class Healer:
     def _note_refused(self, item: WorkItem, findings: list[Finding], outcome: Outcome) -> None:
         reason = str(outcome.reason)
         if item.back_off(findings, reason, _LONGEST_PAUSE_IF_REFUSED, refused=True):
-            log("info", "not healed", **item.key.log_fields, reason=reason)
+            log("info", "not healed", **item.key.log_fields, reason=reason, rule=outcome.rule)
 
     def _back_off(
         self, item: WorkItem, findings: list[Finding], reason: str, longest: float
