@@ -11,7 +11,7 @@ from undrift.model.scrub.output import scrubbed
 from undrift.report.baseline import Baseline
 from undrift.report.terminal import count
 from undrift.report.values import summary
-from undrift.scan.checker import Checked
+from undrift.scan.results import CheckResult
 from undrift.scan.run import Scan
 
 _STATES = {
@@ -82,7 +82,7 @@ class Outcome(Struct, frozen=True):
     """A scrubbed report, and each of its resources with its items, in the same order."""
 
     report: Report
-    objects: tuple[tuple[Checked, tuple[Item, ...]], ...]
+    objects: tuple[tuple[CheckResult, tuple[Item, ...]], ...]
     # The baseline's file name.
     baseline: str | None
 
@@ -126,7 +126,7 @@ class Outcome(Struct, frozen=True):
         return ReportWithBaseline(**asdict(self.report), baseline=BaselineIds(new, known))
 
 
-def _items(checked: Checked, fail_on: Severity, baseline: Baseline | None) -> Iterator[Item]:
+def _items(checked: CheckResult, fail_on: Severity, baseline: Baseline | None) -> Iterator[Item]:
     resource = checked.report
     unmasked = {drift.finding.id: drift.difference.live for drift in checked.drifts}
     for finding in (None,) if resource.status in _STATES else resource.findings:

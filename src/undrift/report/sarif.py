@@ -14,7 +14,7 @@ from undrift.model.version import VERSION
 from undrift.report.outcome import Item, Outcome, title_of
 from undrift.report.summary import failure_text
 from undrift.report.terminal import printable
-from undrift.scan.checker import Checked
+from undrift.scan.results import CheckResult
 
 Json = dict[str, Any]
 
@@ -103,12 +103,12 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _location(checked: Checked, path: Path) -> Json:
+def _location(checked: CheckResult, path: Path) -> Json:
     """The line of the field, or of its nearest parent that Git has."""
     resource = checked.report
-    if checked.expected is None or checked.expected.source.origin.file == STDIN:
+    if checked.resolved is None or checked.resolved.source.origin.file == STDIN:
         return _placeholder(resource.cluster, resource.namespace, resource.kind, resource.name)
-    source, as_text = checked.expected.source, ("stringData", *path[1:])
+    source, as_text = checked.resolved.source, ("stringData", *path[1:])
     if path[:1] == ("data",) and value_at(source.manifest, as_text) is not ABSENT:
         path = as_text
     origin = locate(source.origin, path)
