@@ -23,7 +23,6 @@ from undrift.model.objects import Desired, Notice, Object, Ref
 from undrift.model.paths import with_value
 from undrift.model.policy import Policy
 from undrift.model.report import SEVERITIES, ResourceReport, Status
-from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.context import compare_in_context
 from undrift.scan.deletion import deletion_drifts, expires
 from undrift.scan.holds import Holds, holds_of, with_hold
@@ -48,8 +47,6 @@ _TERMINATING = Notice("terminating", "the object is being deleted, and goes once
 _HOOK = Notice("hook", "a hook exists only around a sync, so it is not Missing")
 _EXPIRED = Notice("expired-job", "it is gone, as its ttlSecondsAfterFinished asks once it has run")
 _NO_HOLDS = Holds()
-
-Checked = CheckResult
 
 
 class Unconfirmed(Struct, frozen=True, kw_only=True):
@@ -85,7 +82,7 @@ class Checker(Struct, frozen=True):
         self,
         resolved: ResolvedObject,
         live: Live | None,
-        lister: Lister | Autoscalers,
+        lister: Lister,
         notices: Iterable[Notice] = (),
         *,
         dry_run: bool = True,
@@ -102,7 +99,7 @@ class Checker(Struct, frozen=True):
         resolved: ResolvedObject,
         live: Live | None,
         schema: Shape | None,
-        lister: Lister | Autoscalers,
+        lister: Lister,
         notices: Iterable[Notice] = (),
     ) -> CheckResult | Unconfirmed:
         """Compares one object, and reads nothing from the cluster except through `lister`.
@@ -116,7 +113,7 @@ class Checker(Struct, frozen=True):
             return _missing(resolved, shape, notices)
 
         body = live.body()
-        reads = lister if isinstance(lister, Autoscalers) else RecordingLister(lister)
+        reads = RecordingLister(lister)
         comparison, context = compare_in_context(
             resolved, live, body, shape, reads, self.policy, explain=self.explain
         )
@@ -141,7 +138,7 @@ class Checker(Struct, frozen=True):
             context=context,
             comparison=comparison,
             warnings=tuple(warnings),
-            unread=() if isinstance(reads, Autoscalers) else reads.unread,
+            unread=reads.unread,
         )
         if comparison.drifts and not source.masked and any(d.doubtful for d in comparison.drifts):
             return found
@@ -184,7 +181,7 @@ class Checker(Struct, frozen=True):
             target=resolved.target,
             ref=resolved.ref,
             resource=found.resource,
-            expected=resolved,
+            resolved=resolved,
             live=found.live,
             shape=found.shape,
             drifts=drifts,
@@ -306,7 +303,7 @@ def _identity(resolved: ResolvedObject) -> dict[str, Any]:
         "target": resolved.target,
         "ref": resolved.ref,
         "resource": resolved.resource,
-        "expected": resolved,
+        "resolved": resolved,
     }
 
 

@@ -11,7 +11,7 @@ from undrift.model.errors import InputError
 from undrift.model.holds import Hold, read_holds
 from undrift.model.objects import Notice, Object
 from undrift.model.policy import Policy
-from undrift.model.times import format_duration, format_time, now
+from undrift.model.times import format_duration, format_time
 
 # The clock of whoever set the hold may run ahead of this one.
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -37,12 +37,6 @@ class UnreadableHolds(Struct, frozen=True):
     @property
     def notices(self) -> tuple[Notice, ...]:
         return (Notice("bad-hold", self.reason),)
-
-
-def holds_on(live: Object, policy: Policy) -> tuple[list[Hold], list[Notice]]:
-    """The former `holds_of`."""
-    holds = holds_of(live, policy, now())
-    return list(holds.active) if isinstance(holds, Holds) else [], list(holds.notices)
 
 
 def holds_of(live: Object, policy: Policy, moment: datetime) -> Holds | UnreadableHolds:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Discovery, Resource
@@ -16,14 +15,9 @@ class Claims:
     """Says which of one cluster's targets, if any, has lost a live object from Git."""
 
     def __init__(
-        self, targets: Iterable[Target], declared: Iterable[Any], unresolved: Iterable[Ref] = ()
+        self, targets: Iterable[Target], declared: Iterable[Ref], unresolved: Iterable[Ref]
     ) -> None:
         self.targets = [target for target in targets if target.tracking]
-        declared = list(declared)
-        # The former arguments: resolved objects.
-        old: list[Any] = [item for item in declared if not isinstance(item, Ref)]
-        if old:
-            declared, unresolved = [i.ref for i in old], [i.ref for i in old if i.obstacle]
         self._in_git = set(declared)
         # An object at a version that is not served may live on in another group.
         self._unplaced = {(ref.kind, ref.name) for ref in unresolved}

@@ -38,15 +38,11 @@ class _Result(Struct, frozen=True, kw_only=True):
     report: ResourceReport
     ref: Ref
     resource: Resource | None
-    expected: ResolvedObject | None = None
+    resolved: ResolvedObject | None = None
     live: Live | None = None
     shape: Shape = UNKNOWN_KIND
     # One for each of the report's findings, held ones too.
     drifts: tuple[Drift, ...] = ()
-
-    @property
-    def resolved(self) -> ResolvedObject | None:
-        return self.expected
 
 
 class _TargetResult(_Result, frozen=True, kw_only=True):
@@ -57,15 +53,11 @@ class _TargetResult(_Result, frozen=True, kw_only=True):
     def with_target(self, target: Target) -> Self:
         """The same result under a newer load of its app that declares the same objects."""
         resolved = self.resolved and replace(self.resolved, target=target)
-        return replace(self, target=target, expected=resolved)
+        return replace(self, target=target, resolved=resolved)
 
 
 class _DeclaredResult(_TargetResult, frozen=True, kw_only=True):
-    expected: ResolvedObject
-
-    @property
-    def resolved(self) -> ResolvedObject:
-        return self.expected
+    resolved: ResolvedObject
 
 
 class Compared(_DeclaredResult, frozen=True, kw_only=True):

@@ -124,9 +124,9 @@ def _reverted_items(items: list[Any], difference: Difference, wanted: Any) -> li
 
 def _in_order(items: list[Any], keys: list[Key]) -> list[Any]:
     """The items that `keys` pick trade places, and the others stay where they are."""
-    picked = [item for key in keys for item in items if key.matches(item)]
-    moved, in_order = {id(item) for item in picked}, iter(picked)
-    return [next(in_order) if id(item) in moved else item for item in items]
+    picked = [at for key in keys for at, item in enumerate(items) if key.matches(item)]
+    source = dict(zip(sorted(picked), picked, strict=True))
+    return [items[source.get(at, at)] for at in range(len(items))]
 
 
 def _remove(obj: Object, path: Path, written: Object) -> Any:
