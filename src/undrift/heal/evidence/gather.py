@@ -88,7 +88,10 @@ class Evidence:
         strangers = [m for m in change.drift.finding.managers if is_uncatalogued(m, policy)]
         if not strangers or change.drift.writer is Writer.DEPLOYER:
             return []
-        signs = controller_signs(change.result.live.managed_fields(), policy)
+        signs = self._gets.get(
+            ("signs", change.cluster, change.ref),
+            lambda: controller_signs(change.result.live.managed_fields(), policy),
+        )
         if signs.isdisjoint(strangers):
             signs = self.view.controllers(change.cluster)
         return [manager for manager in strangers if manager in signs]
