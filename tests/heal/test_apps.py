@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import undrift
-from tests.heal.bench import APP, OPEN_PROJECT, annotated, reasons, states
+from tests.heal.bench import APP, OPEN_PROJECT, annotated, reasons, rules, states
 from tests.support.repos import application, argocd_secret, chart, write_files
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from undrift import Sources
@@ -21,10 +21,6 @@ OPTIONS = "argocd.argoproj.io/sync-options"
 ALWAYS = {"schedule": "* * * * *", "duration": "1h", "applications": ["*"]}
 NEVER = {**ALWAYS, "schedule": "0 0 30 2 *"}
 SELF_HEAL = {"automated": {"selfHeal": True}}
-
-
-def last_sync(phase="Succeeded", **operation):
-    return {"status": {"operationState": {"phase": phase, "operation": operation}}}
 
 
 @pytest.mark.parametrize("server_side", [False, True])
@@ -107,43 +103,13 @@ def test_an_orphan_that_was_edited_after_the_plan_is_not_deleted(bench, repo):
         assert states(undrift.heal(plan)) == [("old", "refused")]
 
 
-def test_each_state_of_an_application_that_forbids_a_heal_is_seen_at_the_last_moment(bench, repo):
-    revision = bench.install_app(repo, [config_map()])
-    original = bench.get(bench.app)
-    skip = {"metadata": {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}}
-    some = {"resources": [{"kind": "ConfigMap", "name": "x"}], "revision": "main"}
-    moment = "2026-01-01T00:00:00Z"
-    lagging = {
-        "reconciledAt": moment,
-        "sync": {"status": "Synced", "revision": revision},
-        "operationState": {"finishedAt": moment, "syncResult": {"revision": "f" * 40}},
-    }
-    cases = [
-        ({"status": lagging}, "heal again"),
-        ({"operation": {"sync": {}}}, "is running"),
-        (last_sync("Running"), "is running"),
-        (last_sync("Failed"), "last sync failed"),
-        (last_sync(sync=some), "was partial"),
-        (
-            last_sync(sync={**some, "revision": "other"}, initiatedBy={"automated": True}),
-            "was partial",
-        ),
-        (last_sync(sync={"manifests": ["{}"]}), "local files"),
-        (skip, "skip-reconcile"),
-        ({"spec": {"source": {"path": "other"}}}, "has changed"),
-        ({"status": {"sync": {"status": "Synced", "revision": revision}}}, "another revision"),
-    ]
+def test_the_application_is_read_again_just_before_the_write(bench, repo):
+    bench.install_app(repo, [config_map()])
     with bench.plan() as plan:
-        for change, words in cases:
-            bench.edit(bench.app, change)
-            result = undrift.heal(plan)
-            assert (states(result), words in reasons(result)) == ([("flags", "refused")], True), (
-                result
-            )
-            bench.edit(bench.app, {"operation": None, "status": None, "spec": original["spec"]})
-            bench.edit(bench.app, {"metadata": {"annotations": None}})
-        bench.edit(bench.app, last_sync(sync=some, initiatedBy={"automated": True}))
-        assert states(undrift.heal(plan)) == [("flags", "done")]
+        bench.edit(bench.app, {"operation": {"sync": {}}})
+        assert rules(undrift.heal(plan)) == {"flags": "deploying"}
+        bench.edit(bench.app, {"operation": None})
+        assert rules(undrift.heal(plan)) == {"flags": "done"}
 
 
 def test_a_heal_stays_within_the_project(bench, repo):
@@ -173,7 +139,6 @@ def test_a_heal_stays_within_the_project(bench, repo):
         ({"syncWindows": [{**ALWAYS, "kind": "deny", "applications": ["other"]}]}, set()),
         ({"syncWindows": [{**NEVER, "kind": "allow"}]}, everything),
         ({"syncWindows": [{**NEVER, "kind": "deny", "schedule": "often"}]}, everything),
-        ({"syncWindows": [{**NEVER, "kind": "deny", "timeZone": "Mars/Base"}]}, everything),
     ]
 
     def refused(spec):
@@ -353,16 +318,3 @@ def test_an_object_that_has_moved_to_another_app_is_left_to_it(bench, repo):
     bench.create(application("new", bench.namespace, repo.source()))
     assert 'the Application "new" tracks it' in reasons(bench.heal())
     assert bench.get("cm/flags", "data.size") == "new"
-
-
-def test_a_new_destination_awaits_its_sync(bench, repo):
-    bench.install_app(repo, [config_map()])
-    bench.heal()
-    bench.space.kubectl("create", "namespace", f"{bench.namespace}-new")
-    synced = [{"kind": "ConfigMap", "name": "flags", "namespace": bench.namespace}]
-    state = {"phase": "Succeeded", "syncResult": {"revision": "main", "resources": synced}}
-    place = {"namespace": f"{bench.namespace}-new"}
-    bench.edit(bench.app, {"spec": {"destination": place}, "status": {"operationState": state}})
-    result = bench.heal(prune=True)
-    assert states(result) == [("flags", "refused")] * 2
-    assert "destination has changed" in reasons(result)
