@@ -12,7 +12,6 @@ from tests.support.samples import config_map
 from undrift.model.times import format_time, now
 
 RELEASING = "a release is under way"
-NOT_DEPLOYED = "the Application awaits its first sync to this destination"
 
 
 def test_a_release_stands_while_the_status_still_names_the_former_revision(space, argo):
@@ -48,7 +47,7 @@ def test_an_app_is_healed_once_it_has_been_seen_deployed(space, argo):
     app = application(argo.name("shop"), space.namespace, source, syncPolicy=AUTOMATED)
     space.kubectl("create", "-f", "-", stdin=app)
     with watching(space, *argo.flags, "--self-heal") as daemon:
-        daemon.logged("not healed", reason=NOT_DEPLOYED)
+        daemon.logged("not healed", rule="first-sync")
         argo.deploy("shop", config_map())
         daemon.becomes("ConfigMap/flags", "Synced")
         space.kubectl("delete", "configmap/flags")
@@ -74,7 +73,7 @@ def test_an_app_that_is_pointed_at_a_second_cluster(space, argo, remote):
     with watching(space, *argo.flags, "--self-heal", "--interval", "1s") as daemon:
         here, there = ({"name": name} for name in ("in-cluster", "far"))
         argo.patch("shop", {"spec": {"destination": {**there, "namespace": remote.namespace}}})
-        daemon.logged("not healed", cluster="far", reason=NOT_DEPLOYED)
+        daemon.logged("not healed", cluster="far", rule="first-sync")
 
         argo.patch("shop", {"status": {"sync": {"comparedTo": {"destination": here}}}})
         remote.deploy(config_map(colour="red", size="big"))

@@ -180,7 +180,7 @@ def test_an_application_is_healed_only_as_it_allows(space, argo):
 
         paused = {"metadata": {"annotations": {"undrift/pause": "incident"}}}
         argo.patch("shop", {**paused, "spec": {"syncPolicy": {"automated": {"selfHeal": True}}}})
-        is_left(rule="app-paused")
+        is_left(reason="the Application has the annotation undrift/pause")
 
         resumed = {"metadata": {"annotations": None}}
         argo.patch("shop", {**resumed, "status": {"operationState": {"phase": "Running"}}})
@@ -194,6 +194,7 @@ def test_an_application_is_healed_only_as_it_allows(space, argo):
 
         space.patch("appproject/default", {"spec": {"syncWindows": None}})
         eventually(lambda: data_of(space) == IN_GIT)
+        eventually(lambda: "does not have prune on" in daemon.log())
         is_left("left", rule="not-opted-in")
 
         argo.patch("shop", {"spec": {"syncPolicy": AUTOMATED}})

@@ -61,6 +61,8 @@ def test_status_changes_and_idleness_cost_no_request(space):
         space.write("git.yaml", [gadget(size="s", tags=["a"]), config_map(colour="red")])
         daemon.becomes("ConfigMap/flags", "Drifted")
 
+        # Renewing a watch needs no list either.
+        eventually(lambda: len(proxy.seen("GET", r"/configmaps\?watch=")) >= 3)
         assert len(proxy.seen("PUT", "gadgets")) == dry_runs
         assert len(proxy.seen("GET", r"/gadgets\?.*limit=")) == 1
         assert len(proxy.seen("GET", r"/configmaps\?.*limit=")) == 1
