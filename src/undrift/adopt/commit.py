@@ -25,7 +25,10 @@ def require_clean(edits: Sequence[Edit]) -> None:
 
 
 def commit(edits: Sequence[Edit], adopted: Sequence[Item]) -> str:
-    """Returns the commit's short name. The user's hooks and signing apply, as for any commit."""
+    """Commits the edits.
+
+    Returns the commit's short name. The user's hooks and signing apply, as for any commit.
+    """
     root, names = edits[0].file.root, [edit.file.name for edit in edits]
     try:
         _git(root, "commit", "--quiet", "--only", "--file=-", "--", *names, stdin=_message(adopted))
@@ -35,7 +38,7 @@ def commit(edits: Sequence[Edit], adopted: Sequence[Item]) -> str:
 
 
 def _message(adopted: Sequence[Item]) -> str:
-    """It names fields, and no value."""
+    """Writes the commit message. It names fields, and no value."""
     objects = dict.fromkeys((item.app, item.ref) for item in adopted)
     subject = f"Adopt live changes to {', '.join(str(ref) for _, ref in objects)}"
     if len(subject) > _LONGEST_SUBJECT and len(objects) > 1:
@@ -54,7 +57,7 @@ def _message(adopted: Sequence[Item]) -> str:
 
 
 def _git(root: Path, *args: str, stdin: str = "") -> str:
-    """It keeps the terminal, where signing may ask for a passphrase."""
+    """Runs git. It keeps the terminal, where signing may ask for a passphrase."""
     command = ["git", "--literal-pathspecs", *args]
     try:
         done = subprocess.run(

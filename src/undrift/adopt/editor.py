@@ -30,7 +30,10 @@ class Proposal(Struct, frozen=True):
 
 
 class Editor(Protocol):
-    """It never writes to the checkout. Its methods raise UndriftError."""
+    """Renders and edits one kind of source.
+
+    It never writes to the checkout. Its methods raise UndriftError.
+    """
 
     def baseline(self, draft: Draft) -> Sequence[Desired]:
         """Like `render`, but with the paths that differ from one render to the next."""
@@ -38,4 +41,4 @@ class Editor(Protocol):
     def render(self, draft: Draft) -> Sequence[Desired]: ...
 
     def proposals(self, draft: Draft, task: Task) -> Iterator[Proposal]:
-        """The smallest first."""
+        """Proposes edits that may reach the task's goal, the smallest first."""

@@ -24,7 +24,7 @@ from undrift.sources.target import Target
 
 
 class Editors:
-    """Their scratch copies last until `stack` is closed."""
+    """Makes and keeps the editors of one run. Their scratch copies last until `stack` is closed."""
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class Editors:
 
 
 def _twin(target: Target, source: Desired) -> Origin | None:
-    """A copy in another file. An edit of just one would leave the two at odds."""
+    """Finds a copy of the object in another file, which an edit would leave at odds with it."""
 
     def identity(manifest: Object) -> Ref:
         ref = Ref.of(manifest)

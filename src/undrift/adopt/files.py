@@ -56,7 +56,10 @@ class Files:
         self._read: dict[Path, File] = {}
 
     def open(self, path: Path, root: Path) -> File:
-        """Raises Refusal unless it is a regular file inside the checkout `root`."""
+        """Reads a file once.
+
+        Raises Refusal unless it is a regular file inside the checkout `root`.
+        """
         real = Path(os.path.realpath(path))
         if real not in self._read:
             if not real.is_file():
@@ -91,7 +94,10 @@ def checkout_of(path: Path) -> Path:
 
 
 def write(edits: Sequence[Edit]) -> None:
-    """Raises InputError, with nothing replaced, if a file has changed or cannot be written."""
+    """Replaces the files, each atomically.
+
+    Raises InputError, with nothing replaced, if a file has changed or cannot be written.
+    """
     staged: dict[Path, Path] = {}
     try:
         for edit in edits:

@@ -43,7 +43,10 @@ def goal_of(
 
 
 def _pinned(manifest: Object, goal: Object, live: Object, shape: Shape) -> Object:
-    """A default that no manager owns is no finding when it moves, and must stay all the same."""
+    """Writes out the defaults that the edit would otherwise move.
+
+    A default that no manager owns is no finding when it moves, and must stay all the same.
+    """
     filled = canonical(goal, shape)
     for moved in differences(canonical(manifest, shape), filled, shape):
         stays = identical(moved.desired, value_at(live, moved.path))

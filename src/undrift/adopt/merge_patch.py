@@ -45,7 +45,10 @@ def extended(patch: Any, old: Any, new: Any, shape: Shape, name: str = "") -> An
 
 
 def _merges_by_key(shape: Shape) -> bool:
-    """Kustomize knows no schema of a custom kind, and replaces its lists whole."""
+    """Whether kustomize merges this list by key.
+
+    Kustomize knows no schema of a custom kind, and replaces its lists whole.
+    """
     return bool(shape.keys) and not shape.custom
 
 

@@ -16,7 +16,10 @@ _MOST_PAIRS_WEIGHED = 2500
 
 
 class Operation(Struct, frozen=True):
-    """`old` is ABSENT for an addition, which in a list is an insertion; `new` for a removal."""
+    """One change at one place.
+
+    `old` is ABSENT for an addition, which in a list is an insertion; `new` for a removal.
+    """
 
     place: Place
     old: Any
@@ -31,7 +34,10 @@ class Operation(Struct, frozen=True):
 
 
 def operations(old: Any, new: Any, place: Place = ()) -> Iterator[Operation]:
-    """Lists are worked from their end, so every place is one in `old`, whichever steps are made."""
+    """Lists the steps that turn `old` into `new`.
+
+    Lists are worked from their end, so every place is one in `old`, whichever steps are made.
+    """
     if identical(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -49,7 +55,10 @@ def operations(old: Any, new: Any, place: Place = ()) -> Iterator[Operation]:
 
 
 def aligned(old: list[Any], new: list[Any]) -> list[tuple[int | None, int | None]]:
-    """Pairs of indexes, in order. An item that came or went is paired with None."""
+    """Matches the items of two lists.
+
+    Pairs of indexes, in order. An item that came or went is paired with None.
+    """
     texts = [key_text([item]) for item in old], [key_text([item]) for item in new]
     pairs: list[tuple[int | None, int | None]] = []
     for tag, i1, i2, j1, j2 in SequenceMatcher(None, *texts, autojunk=False).get_opcodes():
@@ -78,7 +87,10 @@ def _paired(
 
 
 def likeness(one: Any, other: Any) -> float:
-    """From 0, for two items of which neither is an edit of the other, to 1."""
+    """Scores how alike two items are.
+
+    From 0, for two items of which neither is an edit of the other, to 1.
+    """
     if isinstance(one, dict) and isinstance(other, dict):
         if one.get("name") != other.get("name") and "name" in one and "name" in other:
             return 0

@@ -22,7 +22,10 @@ _LONGEST_COPY, _LONGEST_INSERT, _BYTES_A_LINE = 0xFFFF, 0x7F, 52
 
 
 class Patch:
-    """`secrets` are values to hide, besides what looks like a password."""
+    """One file's edit as a diff that shows no secret.
+
+    `secrets` are values to hide, besides what looks like a password.
+    """
 
     def __init__(self, edit: Edit, secrets: Collection[str]) -> None:
         self._edit = edit
@@ -50,7 +53,10 @@ class Patch:
         return b"\0" not in self._edit.file.data
 
     def for_git(self) -> bytes:
-        """Unless it `is_readable`, a binary delta, which names what stays by offset alone."""
+        """The patch for `git apply`.
+
+        Unless it `is_readable`, a binary delta, which names what stays by offset alone.
+        """
         file = self._edit.file
         old, new = (_quoted(side, file.name) for side in "ab")
         head = f"diff --git {old} {new}\n"
@@ -97,7 +103,10 @@ class Patch:
 
 
 def _changes(old: list[AnyStr], new: list[AnyStr]) -> list[_Change]:
-    """The ends that they share are set aside first, which keeps a large file quick."""
+    """Finds the ranges of lines that differ.
+
+    The ends that they share are set aside first, which keeps a large file quick.
+    """
     head = shared_start(old, new)
     tail = shared_start(old[head:][::-1], new[head:][::-1])
     matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
@@ -146,7 +155,10 @@ def _binary(old: bytes, new: bytes) -> str:
 
 
 def _instructions(old: bytes, new: bytes) -> Iterator[bytes]:
-    """Within changed lines too, a word that the old file has is copied, and not spelt out."""
+    """Encodes the edit as a Git delta.
+
+    Within changed lines too, a word that the old file has is copied, and not spelt out.
+    """
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     offsets, at = [0, *accumulate(map(len, before))], 0
     for i1, i2, j1, j2 in _changes(before, after):

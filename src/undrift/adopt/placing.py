@@ -23,7 +23,7 @@ _EFFECTS_NAMED = 3
 
 
 class Placing:
-    """Its public fields hold the result."""
+    """Finds a proven edit for each finding. Its public fields hold the result."""
 
     def __init__(self, scan: Scan, editors: Editors) -> None:
         self._scan, self._editors = scan, editors
@@ -97,8 +97,9 @@ class Placing:
             if ids and (ids, self.draft) not in tried:
                 tried.append((ids, self.draft))
                 why = self._attempt(editor, proof, item, ids)
-                for key in ids if why else ():
-                    reasons[key] = why if len(ids) == 1 else reasons.get(key, why)
+                if why:
+                    for key in ids:
+                        reasons[key] = why if len(ids) == 1 else reasons.get(key, why)
         if self.draft != start and (others := self._editors.shared_with(item)):
             self.warnings.append(
                 f"{item.report.app} shares its files: the edit also reaches {', '.join(others)}"

@@ -33,7 +33,10 @@ class PlainEditor:
         return objects
 
     def proposals(self, draft: Draft, task: Task) -> Iterator[Proposal]:
-        """An object that is declared twice is edited in both places."""
+        """Proposes to edit the object where the file declares it.
+
+        An object that is declared twice is edited in both places.
+        """
         text, metadata = text_of(self._file, draft), task.goal["metadata"]
         for index, document in enumerate(read_documents(text, self._file.name)):
             value = document.value

@@ -16,7 +16,10 @@ class Item(Struct, frozen=True):
 
 
 class Refused(Struct, frozen=True):
-    """`patch` is a strategic merge patch that could be applied by other means, or is empty."""
+    """A finding that was not adopted, and why.
+
+    `patch` is a strategic merge patch that could be applied by other means, or is empty.
+    """
 
     subject: str
     reason: str

@@ -89,7 +89,10 @@ class Proof:
         self.objects = outcome.objects
 
     def weigh(self, rendered: Sequence[Desired], focus: Ref, ids: Collection[str]) -> Outcome:
-        """`ids` are the findings in hand, of the object `focus`. Others may go, but only whole."""
+        """Judges the render of a proposed edit.
+
+        `ids` are the findings in hand, of the object `focus`. Others may go, but only whole.
+        """
         objects, renamed = self._renders.comparable(rendered)
         outcome = Outcome(objects=objects)
         outcome.side_effects += [f"remove {ref}" for ref in self.objects if ref not in objects]
@@ -171,7 +174,10 @@ class Proof:
     def _weigh_findings(
         self, outcome: Outcome, ref: Ref, after: list[Drift], ids: Collection[str]
     ) -> list[Difference]:
-        """Returns the places that it has accounted for."""
+        """Records what an edit did to an object's findings.
+
+        Returns the places that it has accounted for.
+        """
         before = self.drifts(ref)
         in_hand = [drift.difference for key, drift in before.items() if key in ids]
         gone = before.keys() - {drift.finding.id for drift in after}
@@ -209,7 +215,10 @@ def _flaws(checked: CheckResult) -> int:
 
 
 def _selects_own_pods(manifest: Object) -> bool:
-    """The server rejects a workload that does not."""
+    """Whether a workload's selector matches its pod template.
+
+    The server rejects a workload that does not.
+    """
     wanted = value_at(manifest, ("spec", "selector", "matchLabels"))
     labels = value_at(manifest, ("spec", "template", "metadata", "labels"))
     if not (isinstance(wanted, dict) and isinstance(labels, dict)):
@@ -224,7 +233,10 @@ def is_checksum(change: Difference) -> bool:
 
 
 def _may_be_reordered(old: ResolvedObject, outcome: Outcome, order: Difference) -> bool:
-    """Variables may be, if the old ones keep their order and none refers to another."""
+    """Whether a list's new order is harmless.
+
+    Variables may be, if the old ones keep their order and none refers to another.
+    """
     lists = [value_at(item.source.manifest, order.path) for item in (old, outcome.objects[old.ref])]
     if order.path[-1] != "env" or not all(isinstance(items, list) for items in lists):
         return False
@@ -236,7 +248,10 @@ def _may_be_reordered(old: ResolvedObject, outcome: Outcome, order: Difference) 
 
 
 def _size(drift: Drift) -> float:
-    """It shrinks with each part that is put right, be that only a word of a text."""
+    """Measures a finding.
+
+    It shrinks with each part that is put right, be that only a word of a text.
+    """
     total = 0.0
     for part in nodes(replace(drift.difference, desired=drift.wanted)):
         sides = part.desired, part.live

@@ -21,7 +21,10 @@ HASH_SUFFIX = re.compile(r"-[2456789bcdfghkmt]{10}$")
 
 
 class Renders:
-    """`stable` knows its volatile paths. `sample` still has the randomly named objects."""
+    """Compares the later renders of a source with its first.
+
+    `stable` knows its volatile paths. `sample` still has the randomly named objects.
+    """
 
     def __init__(
         self, target: Target, stable: Sequence[Desired], sample: Sequence[Desired]
@@ -80,7 +83,7 @@ def _renamed(value: Any, names: dict[str, str]) -> Any:
 
 
 def _steadied(item: ResolvedObject, first: Desired) -> ResolvedObject:
-    """With the first render's value wherever any two renders differ."""
+    """Puts in the first render's value wherever any two renders differ."""
     manifest, places = item.source.manifest, []
     for place in first.volatile:
         path = _by_name(first.manifest, place)
@@ -91,7 +94,7 @@ def _steadied(item: ResolvedObject, first: Desired) -> ResolvedObject:
 
 
 def _by_name(manifest: Object, place: Path) -> Path:
-    """An edit may move an item, but leaves it its name."""
+    """Names each list item on a path by its `name`, since an edit may move it."""
     path: list[Step] = []
     for depth, step in enumerate(place, 1):
         node = value_at(manifest, place[:depth])

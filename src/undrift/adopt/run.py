@@ -56,7 +56,7 @@ class Adoption:
         self._public = [manifest for manifest in desired if not Ref.of(manifest).is_secret]
 
     def plan(self, ids: Collection[str] | None = None, progress: Progress = quiet) -> Plan:
-        """Of the findings `ids`, or of all."""
+        """Plans the edits for the findings `ids`, or for all."""
         placing = Placing(self._scan, self._editors)
         placing.notes += self._scan.report.notes
         placing.refused += [
@@ -126,7 +126,10 @@ class Adoption:
         return kept
 
     def _copies_secret(self, drift: Drift) -> bool:
-        """What Git has in the open already, such as a database's name, is no secret."""
+        """Whether the live value holds a Secret's value.
+
+        What Git has in the open already, such as a database's name, is no secret.
+        """
         copied = copies_in(drift.difference.live, self._secrets)
         return bool(copied and copied - copies_in(self._public, copied))
 
@@ -159,7 +162,10 @@ def _may_hold_value(drift: Drift) -> bool:
 def adopting(
     request: Request, values_file: str | None = None, progress: Progress = quiet
 ) -> Iterator[Adoption]:
-    """`values_file` is where Helm values go. Raises UndriftError."""
+    """Scans, and gives an `Adoption` to plan with.
+
+    `values_file` is where Helm values go. Raises UndriftError.
+    """
     sources = request.sources
     if sources.revision:
         raise InputError("adopt edits the files as they are now: drop --revision, and check it out")

@@ -35,10 +35,11 @@ def secret_values(objects: Iterable[Object]) -> frozenset[str]:
     texts = []
     for obj in (obj for obj in objects if Ref.of(obj).is_secret):
         for values in (obj.get("data"), obj.get("stringData")):
-            for value in map(str, values.values()) if isinstance(values, dict) else ():
-                texts += [value, base64.b64encode(value.encode(errors="replace")).decode()]
-                with contextlib.suppress(ValueError):
-                    texts.append(base64.b64decode(value).decode())
+            if isinstance(values, dict):
+                for value in map(str, values.values()):
+                    texts += [value, base64.b64encode(value.encode(errors="replace")).decode()]
+                    with contextlib.suppress(ValueError):
+                        texts.append(base64.b64decode(value).decode())
     lines = (line.strip() for text in texts for line in text.splitlines())
     return frozenset(line for line in lines if len(line) >= _SHORTEST_VALUE)
 

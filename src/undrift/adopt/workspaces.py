@@ -11,7 +11,10 @@ from undrift.sources.workspace import Uneditable, Workspace, Workspaces
 
 
 class OpenWorkspaces:
-    """They last until `stack` is closed. Raises InputError if a source lacks a flag for them."""
+    """Opens each app's workspace once, and keeps it until `stack` is closed.
+
+    Raises InputError if a source lacks a flag that its workspaces need.
+    """
 
     def __init__(self, session: Session, stack: contextlib.ExitStack) -> None:
         self._tools: dict[str, Workspaces] = {}

@@ -15,7 +15,7 @@ _MOST_MEMBERS = 50_000
 
 
 def gunzip(data: bytes, what: str) -> bytes:
-    """`data` itself if it is not compressed."""
+    """Decompresses `data`, within bounds. Data that is not compressed is returned as it is."""
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:
@@ -65,7 +65,7 @@ def _entries(archive: bytes, what: str) -> Iterator[tuple[str, bytes | str]]:
 
 
 def pack(files: Iterable[tuple[str, bytes]]) -> bytes:
-    """Equal files give equal bytes."""
+    """Makes a .tgz. Equal files give equal bytes."""
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as tar:
         for name, content in files:

@@ -22,7 +22,7 @@ def key_of(*inputs: object) -> str:
 
 
 class Cache:
-    """An entry is a file or a folder. Losing or damaging one costs only time."""
+    """The cache folder. An entry is a file or a folder. Losing or damaging one costs only time."""
 
     def __init__(self, most_bytes: int, fallback: Path) -> None:
         """`fallback` serves if the cache folder cannot be written, or is another user's."""
@@ -105,7 +105,7 @@ def _size(path: Path) -> int:
 
 
 def _remove(path: Path) -> None:
-    """Raises OSError for a folder that is in use."""
+    """Deletes an entry. Raises OSError for a folder that is in use."""
     if not path.is_dir():
         path.unlink()
         return

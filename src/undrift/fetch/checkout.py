@@ -81,7 +81,10 @@ class Checkouts:
 
     @contextlib.contextmanager
     def lease(self, key: Hashable, fill: Callable[[Path], None]) -> Iterator[Checkout]:
-        """`fill` writes the files into an empty folder. Nobody may change them afterwards."""
+        """Gives the shared checkout of `key`, and makes it if there is none.
+
+        `fill` writes the files into an empty folder. Nobody may change them afterwards.
+        """
         with self._guard:
             self._users[key] += 1
             filling = self._filling.setdefault(key, threading.Lock())

@@ -27,7 +27,10 @@ class _Index(Struct):
 
 
 class Downloads:
-    """Answers hold for this object's life: make a new one to see new versions."""
+    """Asks each chart repository and registry once.
+
+    Answers hold for this object's life: make a new one to see new versions.
+    """
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -68,7 +71,7 @@ class Downloads:
         return self._registry(url, keyring).content(revision, layer)
 
     def file(self, url: Url) -> bytes:
-        """As helm and kustomize fetch one: with no login but that in the address."""
+        """Downloads a file as helm and kustomize do, with no login but that in the address."""
         login = with_address_login(Credentials(), url)
 
         def download() -> bytes:

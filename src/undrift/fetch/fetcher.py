@@ -48,7 +48,10 @@ class Remote(Struct, frozen=True):
     layer: str | None = None
 
     def url(self) -> Url:
-        """Raises RenderError if any part could be taken for an option or a local path."""
+        """The checked address.
+
+        Raises RenderError if any part could be taken for an option or a local path.
+        """
         if not _REVISION.fullmatch(self.revision):
             raise RenderError(f"{self.revision[:200]!r} is not a revision")
         if self.type == "chart" and not _CHART_NAME.fullmatch(self.chart):
@@ -84,7 +87,10 @@ class Fetcher(contextlib.ExitStack):
         return Path(self.enter_context(tempfile.TemporaryDirectory(dir=self._store.scratch)))
 
     def resolve(self, remote: Remote) -> Pin:
-        """Needs no network for a commit, a digest or a chart's exact version."""
+        """Finds what a remote stands for.
+
+        A commit, a digest or an exact version needs no network.
+        """
         url, wanted, downloads = remote.url(), remote.revision, self._downloads
         if remote.type == "git":
             version = self._mirrors.resolve(url, self.keyring, wanted, remote.tag_prefix)
@@ -169,7 +175,7 @@ class Fetcher(contextlib.ExitStack):
 
 
 def identify(pin: Pin) -> str:
-    """Equal for two pins of the same content."""
+    """A key that is equal for two pins of the same content."""
     remote = pin.remote
     return key_of(remote.type, remote.url().identity, remote.chart, remote.layer, pin.version)
 

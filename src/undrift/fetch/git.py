@@ -40,7 +40,7 @@ _HELPER = (
 def run_git(
     folder: Path, limits: Limits, *args: str | Path, env: Mapping[str, str] | None = None
 ) -> bytes:
-    """With no network, unless `env` is from `reaching`."""
+    """Runs git. It has no network, unless `env` is from `reaching`."""
     return run(f"git {args[0]}", ["git", *args], limits, cwd=folder, env=env or environment())
 
 

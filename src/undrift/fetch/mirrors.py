@@ -30,7 +30,10 @@ class Submodule(Struct, frozen=True):
 
 
 class Mirrors:
-    """Answers hold for this object's life: make a new one to see new commits."""
+    """Resolves revisions, and writes out commits.
+
+    Answers hold for this object's life: make a new one to see new commits.
+    """
 
     def __init__(self, cache: Cache, limits: Limits) -> None:
         self._cache, self._limits = cache, limits
@@ -141,7 +144,7 @@ class Mirrors:
 
 
 def _offline(git_folder: Path, **variables: str) -> dict[str, str]:
-    """Without the user's settings, whose filters a `.gitattributes` could call."""
+    """An environment without the user's settings, whose filters a `.gitattributes` could call."""
     unset = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     return git.environment(GIT_DIR=str(git_folder), **unset, **variables)
 

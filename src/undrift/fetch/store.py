@@ -26,7 +26,10 @@ class Budget(Protocol):
 
 
 class Store:
-    """Thread-safe. Its temporary files go when it is closed, or at exit."""
+    """The cache, checkouts and downloads of one run.
+
+    Thread-safe. Its temporary files go when it is closed, or at exit.
+    """
 
     def __init__(self, policy: Budget) -> None:
         self.limits = Limits(seconds=policy.timeout_seconds)

@@ -62,7 +62,10 @@ class Url(Struct, frozen=True):
 
 
 def parse_url(text: str, *schemes: str) -> Url:
-    """Raises RenderError unless `text` is a well-formed address with one of `schemes`."""
+    """Checks an address.
+
+    Raises RenderError unless `text` is a well-formed address with one of `schemes`.
+    """
     url = try_url(text)
     if url is None or url.scheme not in schemes:
         allowed = ", ".join(f"{scheme}://" for scheme in schemes)

@@ -57,7 +57,9 @@ _ARGUMENT = re.compile(r"(?!-|/)(?!.*(\.\.|\{\{)).*")
 def rewrite(node: Any, roles: Roles | str, change: Callable[[str, str], str], key: str = "") -> Any:
     """A copy of `node` in which `change(role, text)` has replaced each text that has a role."""
     if roles == "forbidden" and node:
-        raise RenderError(f"{key} is not allowed, as it can reach outside the repository")
+        raise RenderError(
+            f"{key} is not allowed, as it can reach outside the repository: remove it"
+        )
     if isinstance(node, list):
         return [rewrite(item, roles, change, key) for item in node]
     if isinstance(roles, str):
@@ -73,7 +75,7 @@ def rewrite(node: Any, roles: Roles | str, change: Callable[[str, str], str], ke
 
 
 def check_helm_text(role: str, text: str) -> None:
-    """Kustomize passes these to helm as they are."""
+    """Refuses text that helm could take for an option or a path. Kustomize checks none."""
     if role == "chart repository":
         parse_url(text, "https", "http", "oci")
     elif not _ARGUMENT.fullmatch(text):
@@ -85,7 +87,10 @@ def is_remote(text: str) -> bool:
 
 
 def may_be_download(text: str) -> bool:
-    """Kustomize tries a web address as a file before it tries it as a repository."""
+    """Whether an address may be a file, and not a repository.
+
+    Kustomize tries a web address as a file before it tries it as a repository.
+    """
     rest = text.partition("://")[2]
     marked = re.search(r"//|\.git(/|\?|$)|/_git/", rest) or re.search(r"[?&](ref|version)=", rest)
     return text.startswith(("https://", "http://")) and not marked

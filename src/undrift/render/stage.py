@@ -107,10 +107,11 @@ class Stage:
             self._depth -= 1
 
     def _note_charts(self, checkout: Checkout, folder: Path, charts: object) -> None:
-        for entry in charts if isinstance(charts, list) else ():
-            self._change(checkout, folder, "chart home", "charts")
-            if _field(entry, "repo") and not semver.is_version(str(_field(entry, "version"))):
-                self.repeatable = False
+        if isinstance(charts, list):
+            for entry in charts:
+                self._change(checkout, folder, "chart home", "charts")
+                if _field(entry, "repo") and not semver.is_version(str(_field(entry, "version"))):
+                    self.repeatable = False
 
     def _change(self, checkout: Checkout, folder: Path, role: str, text: str) -> str:
         if role in ("argument", "chart repository"):
@@ -193,7 +194,7 @@ def _field(holder: Any, name: str) -> Any:
 
 
 def _is_inline(text: str) -> bool:
-    """Kustomize takes text for a path unless it reads as objects."""
+    """Whether kustomize takes this text for objects, and not for a path."""
     try:
         values = [document.value for document in read_documents(text, "")]
     except InputError:

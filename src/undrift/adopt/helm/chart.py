@@ -18,14 +18,17 @@ _DEEPEST = 8
 
 
 class Template(Struct, frozen=True):
-    """`scope` is where its `.Values` stand among those of the top chart."""
+    """One template's text. `scope` is where its `.Values` stand among those of the top chart."""
 
     text: str
     scope: tuple[str, ...]
 
 
 class Chart(Struct, frozen=True):
-    """Templates have the names that helm gives them, less the name of the top chart."""
+    """The default values and the templates of a chart and its subcharts.
+
+    Templates have the names that helm gives them, less the name of the top chart.
+    """
 
     defaults: Object = field(default_factory=dict)
     templates: dict[str, Template] = field(default_factory=dict)
@@ -57,7 +60,7 @@ def merged(lower: Any, upper: Any, *, keep_nulls: bool = True) -> Any:
 
 
 def values_in(data: bytes | str, name: str) -> Object:
-    """Raises InputError."""
+    """Reads a values file, and merges its documents. Raises InputError."""
     values: Object = {}
     for document in read_documents(data, name):
         values = merged(values, document.value) if isinstance(document.value, dict) else values
@@ -71,18 +74,21 @@ def _chart(files: Files, scope: tuple[str, ...]) -> Chart:
         for name, content in files.items()
         if name.startswith("templates/")
     }
-    for subchart in _subcharts(files) if len(scope) < _DEEPEST else ():
-        name = _name(subchart)
-        entries = [entry for entry in _dependencies(files) if entry.get("name") == name]
-        for alias in [str(entry.get("alias") or name) for entry in entries] or [name]:
-            inner = _chart(subchart, (*scope, alias))
-            defaults = merged({alias: inner.defaults}, defaults)
-            templates |= {f"charts/{alias}/{key}": value for key, value in inner.templates.items()}
+    if len(scope) < _DEEPEST:
+        for subchart in _subcharts(files):
+            name = _name(subchart)
+            entries = [entry for entry in _dependencies(files) if entry.get("name") == name]
+            for alias in [str(entry.get("alias") or name) for entry in entries] or [name]:
+                inner = _chart(subchart, (*scope, alias))
+                defaults = merged({alias: inner.defaults}, defaults)
+                templates |= {
+                    f"charts/{alias}/{key}": value for key, value in inner.templates.items()
+                }
     return Chart(defaults, templates)
 
 
 def _read(files: Files, name: str) -> Object:
-    """What helm reads and undrift does not only makes the search less informed."""
+    """Reads a chart's YAML file. One that cannot be read counts as empty, and informs no search."""
     with contextlib.suppress(InputError):
         return values_in(files.get(name, b""), name)
     return {}

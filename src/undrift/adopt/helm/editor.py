@@ -69,7 +69,7 @@ class HelmEditor:
         yield Proposal(draft, tuple(warnings), settles=True)
 
     def _layers(self, inputs: HelmInputs, chart: Chart) -> list[Layer]:
-        """In rising precedence: the chart's own values, its value files, the inline values."""
+        """Lists the chart's values, the value files and the inline values, by rising precedence."""
         layout, inline = self._part.layout, inputs.inline
         own = (Path(layout.folder) / "values.yaml").as_posix()
         is_editable = layout.local and (self._workspace.root / own).is_file()
@@ -124,7 +124,10 @@ class HelmEditor:
     def _with_parameters(
         self, draft: Draft, inputs: HelmInputs, old: Object, new: Object
     ) -> tuple[Draft, list[str], Object]:
-        """A parameter overrides all values, so it is edited itself. Gives the rest of `new`."""
+        """Edits the parameters that set a changed key, since they override all values.
+
+        Returns the draft, its warnings, and the values that are still to be written.
+        """
         warnings, manifest = [], self._part.manifest
         for parameter in reversed(inputs.parameters):
             key = place_of_parameter(parameter)

@@ -18,7 +18,10 @@ _STEP = re.compile(r"((?:[^.\[\\]|\\.)+)|\[([0-9]{1,4})\]")
 
 
 class Layer(Struct, frozen=True):
-    """`name` is a file's from the root of the checkout, or None for the inline values."""
+    """One source of values.
+
+    `name` is a file's from the root of the checkout, or None for the inline values.
+    """
 
     name: str | None
     values: Object
@@ -31,7 +34,10 @@ def stacked(layers: Sequence[Layer]) -> Object:
 
 
 def changes(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
-    """Key by key. A list is one value, because a list replaces the one below it."""
+    """Yields each changed key with its new value.
+
+    A list is one value, as Helm replaces it whole.
+    """
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
             yield from changes(old.get(key, ABSENT), new.get(key, ABSENT), (*place, key))
@@ -40,7 +46,10 @@ def changes(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place, Any]
 
 
 def with_change(values: Object, below: Object, key: Place, value: Any) -> Object:
-    """A key that `below` has is taken away with null. Any other is simply left out."""
+    """Sets or removes one key of a layer.
+
+    A key that `below` has is taken away with null. Any other is simply left out.
+    """
     if value is ABSENT and value_at(below, key) is not ABSENT:
         value = None
     result: Object = with_value(values, key, value)

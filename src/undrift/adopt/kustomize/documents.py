@@ -28,7 +28,7 @@ class Patch(Struct, frozen=True):
 
 
 def in_resources(overlay: Overlay, task: Task) -> Iterator[Draft]:
-    """Where the overlay declares the object itself."""
+    """Proposes edits of the files in which the overlay declares the object itself."""
     manifest = task.source.manifest
     for _, name in overlay.listed("resources", str):
         file = overlay.own_file(name)
@@ -43,7 +43,7 @@ def in_resources(overlay: Overlay, task: Task) -> Iterator[Draft]:
 
 
 def patches_of(overlay: Overlay, manifest: Object) -> list[Patch]:
-    """The last one first, as it has the last word."""
+    """Lists the overlay's patches of an object. The last comes first, as it has the last word."""
     found: list[Patch] = []
     for field in ("patchesStrategicMerge", "patches", "patchesJson6902"):
         for index, entry in overlay.listed(field, object):
@@ -73,7 +73,10 @@ def _saved(save: Callable[[str], Draft], text: str, number: int, value: Any) -> 
 
 
 def _is_for(target: Any, patch: Any, manifest: Object) -> bool:
-    """It errs towards yes: the proof turns down an edit that reaches another object."""
+    """Whether a patch may apply to the object.
+
+    It errs towards yes: the proof turns down an edit that reaches another object.
+    """
     if isinstance(target, dict):
         kind, name = target.get("kind"), target.get("name")
     elif isinstance(patch, dict):
@@ -86,7 +89,7 @@ def _is_for(target: Any, patch: Any, manifest: Object) -> bool:
 
 
 def in_set_fields(patches: list[Patch], task: Task) -> Iterator[Draft]:
-    """Where a patch is what sets the field, so that changing or dropping its value is enough."""
+    """Proposes to change or drop the value in a patch that sets the field already."""
     old, steps = task.source.manifest, list(operations(task.source.manifest, task.goal))
     for patch in patches:
         if isinstance(patch.value, list):
@@ -145,7 +148,7 @@ def in_merge_patches(overlay: Overlay, patches: list[Patch], task: Task) -> Iter
 
 
 def _json_patch(task: Task) -> list[Object]:
-    """For what a merge cannot say, such as two items with one key."""
+    """Proposes a JSON patch, for what a merge cannot say, such as two items with one key."""
     entries: list[Object] = []
     for step in operations(task.source.manifest, task.goal):
         words = [str(word).replace("~", "~0").replace("/", "~1") for word in step.place]

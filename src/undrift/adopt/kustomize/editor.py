@@ -61,19 +61,23 @@ class KustomizeEditor:
     def _image_and_patch(
         self, overlay: Overlay, task: Task, steps: list[Operation]
     ) -> Iterator[Draft]:
-        """An `images` entry overrides any patch, and the pull policy may have to be pinned too."""
+        """Proposes an `images` entry together with a patch.
+
+        An `images` entry overrides any patch, and the pull policy may have to be pinned too.
+        """
         manifest = task.source.manifest
-        for step in filter(fields.is_image, steps if len(steps) > 1 else ()):
-            for draft in chain(
-                self._builder.overrides(overlay.draft, step),
-                fields.set_entries(overlay, manifest, step),
-                fields.new_entries(overlay, manifest, step),
-            ):
-                edited = Overlay(
-                    self._files, self._root, self._folder, draft, self._builder.affixes
-                )
-                source = Desired(step.applied(manifest), task.source.origin)
-                rest = Task(source=source, goal=task.goal, shape=task.shape, weigh=task.weigh)
-                yield from documents.in_merge_patches(
-                    edited, documents.patches_of(edited, manifest), rest
-                )
+        if len(steps) > 1:
+            for step in filter(fields.is_image, steps):
+                for draft in chain(
+                    self._builder.overrides(overlay.draft, step),
+                    fields.set_entries(overlay, manifest, step),
+                    fields.new_entries(overlay, manifest, step),
+                ):
+                    edited = Overlay(
+                        self._files, self._root, self._folder, draft, self._builder.affixes
+                    )
+                    source = Desired(step.applied(manifest), task.source.origin)
+                    rest = Task(source=source, goal=task.goal, shape=task.shape, weigh=task.weigh)
+                    yield from documents.in_merge_patches(
+                        edited, documents.patches_of(edited, manifest), rest
+                    )

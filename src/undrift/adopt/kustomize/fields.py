@@ -29,8 +29,9 @@ def set_entries(overlay: Overlay, manifest: Object, step: Operation) -> Iterator
                 yield overlay.with_entry("replicas", index, entry | {"count": step.new})
     elif _is_data(manifest, step):
         for index, entry in overlay.listed("configMapGenerator", dict):
-            for key, value in _data_changes(step) if entry.get("name") == name else ():
-                yield from _generated(overlay, index, entry, key, value)
+            if entry.get("name") == name:
+                for key, value in _data_changes(step):
+                    yield from _generated(overlay, index, entry, key, value)
     elif len(step.place) > 2 and step.place[-2] in _SHARED_MAPS:
         holders: list[Path] = [(_SHARED_MAPS[str(step.place[-2])],)]
         holders += [("labels", index, "pairs") for index, _ in overlay.listed("labels", dict)]
@@ -68,14 +69,20 @@ def _is_data(manifest: Object, step: Operation) -> bool:
 
 
 def _data_changes(step: Operation) -> list[tuple[str, Any]]:
-    """The first key comes, and the last goes, with `data` itself."""
+    """Lists the data keys that a step changes, with their new values.
+
+    The first key comes, and the last goes, with `data` itself.
+    """
     if len(step.place) > 1:
         return [(str(step.place[1]), step.new)]
     return list(step.new.items()) if step.new is not ABSENT else [(k, ABSENT) for k in step.old]
 
 
 def _image_entry(entry: Object, old: Image, new: Image) -> Object:
-    """A tag alone drops the digest, and a digest alone the tag."""
+    """Writes an image as an entry of `images`.
+
+    A tag alone drops the digest, and a digest alone the tag.
+    """
     result = dict(entry)
     parts = {"newName": new.name} if new.name != old.name else {}
     if (new.tag, new.digest) != (old.tag, old.digest):
@@ -87,7 +94,7 @@ def _image_entry(entry: Object, old: Image, new: Image) -> Object:
 
 
 def _literal(key: str, value: str) -> str:
-    """Kustomize takes one pair of quotes off a literal."""
+    """Writes a generator's literal. Kustomize takes one pair of quotes off a literal."""
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
     return f'{key}="{value}"' if is_quoted else f"{key}={value}"
 

@@ -14,7 +14,10 @@ from undrift.render.kustomize import kustomization_in
 
 
 class Overlay:
-    """`folder` is a real path. `affixes` are a name prefix and suffix that override its own."""
+    """One kustomization, as a draft has it.
+
+    `folder` is a real path. `affixes` are a name prefix and suffix that override its own.
+    """
 
     def __init__(
         self, files: Files, root: Path, folder: Path, draft: Draft, affixes: tuple[str, str]
@@ -31,12 +34,16 @@ class Overlay:
     def listed(self, field: str, kind: type) -> Iterator[tuple[int, Any]]:
         """The entries of that type in one of its lists, with their indexes."""
         entries = self.value.get(field)
-        for index, entry in enumerate(entries if isinstance(entries, list) else ()):
-            if isinstance(entry, kind):
-                yield index, entry
+        if isinstance(entries, list):
+            for index, entry in enumerate(entries):
+                if isinstance(entry, kind):
+                    yield index, entry
 
     def own_file(self, name: object) -> File | None:
-        """None for a folder, an address, or a file outside the overlay, which others may share."""
+        """Opens a file that the kustomization names.
+
+        None for a folder, an address, or a file outside the overlay, which others may share.
+        """
         if not isinstance(name, str) or "\n" in name or "\0" in name:
             return None
         try:
@@ -63,7 +70,10 @@ class Overlay:
         return self.with_text(self._file, rewrite(self.text(self._file), value))
 
     def with_entry(self, field: str, index: int | None, entry: Any) -> Draft:
-        """With no index, the entry is a new last one."""
+        """Sets an entry in one of the kustomization's lists.
+
+        With no index, the entry is a new last one.
+        """
         entries = list(self.value.get(field) or [])
         entries[slice(len(entries), None) if index is None else slice(index, index + 1)] = [entry]
         return self.with_value(self.value | {field: entries})

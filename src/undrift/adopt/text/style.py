@@ -108,6 +108,7 @@ def style_of(text: str, root: Node, *, is_json: bool) -> Style:
 def _insets(text: str, root: Node, kind: str) -> Iterator[int]:
     """How far each block of that kind stands in from its key."""
     for node in root.walk():
-        for entry in node.entries if node.kind == "map" else ():
-            if entry.node.kind == kind and entry.node.is_block:
-                yield column(text, entry.node.entries[0].start) - column(text, entry.start)
+        if node.kind == "map":
+            for entry in node.entries:
+                if entry.node.kind == kind and entry.node.is_block:
+                    yield column(text, entry.node.entries[0].start) - column(text, entry.start)

@@ -3,10 +3,8 @@
 from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
-from undrift.cluster.connect import Clusters
 from undrift.model.errors import InputError, RenderError, UndriftError
 from undrift.model.objects import Desired
-from undrift.model.policy import Policy
 from undrift.model.report import AppReport, Failure
 from undrift.sources.app import AppRef, AppStatus, Method
 from undrift.sources.helm.app import Release
@@ -16,18 +14,16 @@ from undrift.sources.helm_tracking import MANAGED_BY
 from undrift.sources.helm_tracking import HelmTracking as HelmTracking
 from undrift.sources.helm_volatile import volatile_objects
 from undrift.sources.marking import with_labels_overwritten
-from undrift.sources.options import Sources
 from undrift.sources.session import Session
 from undrift.sources.shards import in_shard
 from undrift.sources.target import Deployer, Loaded, Target
 
 
-def load_releases(sources: Sources, clusters: Clusters) -> Loaded:
-    return load(Session(sources, clusters, Policy()))
-
-
 def load(session: Session) -> Loaded:
-    """`--all-helm-releases` covers every namespace, unless `-n` names one."""
+    """Loads the releases that the user named.
+
+    `--all-helm-releases` covers every namespace, unless `-n` names one.
+    """
     sources, cluster = session.sources, session.clusters.current()
     records: dict[ReleaseKey, list[Revision]] = {}
     missing: dict[str, str] = {}

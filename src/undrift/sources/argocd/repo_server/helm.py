@@ -55,5 +55,5 @@ def _release(job: Job) -> Release:
 
 
 def _in_repository(job: Job, origin: Origin) -> Origin:
-    """Helm names a template by its chart, and a repository knows it by its folder."""
+    """Names a template by its folder in the repository, where helm names it by its chart."""
     return Origin(Path(job.folder_name, origin.file.partition("/")[2]).as_posix())

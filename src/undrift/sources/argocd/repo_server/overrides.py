@@ -55,7 +55,7 @@ def _named(kustomization: Kustomization, *fields: str) -> list[dict[str, Any]]:
 
 
 def _without(items: list[dict[str, Any]], taken: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Of two items with one name, the first stays."""
+    """The items by name, but for the names in `taken`. Of two with one name, the first stays."""
     return {item["name"]: item for item in reversed(items) if item["name"] not in taken}
 
 
@@ -84,7 +84,10 @@ def _image(text: str) -> dict[str, str]:
 
 
 def _merge_images(present: list[dict[str, Any]], given: list[dict[str, str]]) -> list[Any]:
-    """An override replaces the whole entry of its name, except for a part written as `*`."""
+    """Lays image overrides over a kustomization's own.
+
+    An override replaces the whole entry of its name, except for a part written as `*`.
+    """
     before, merged = _without(present, {}), {}
     for image in given:
         old = before.get(image["name"], {})

@@ -84,7 +84,10 @@ class Directory(Block, frozen=True):
 
 
 class Source(Block, frozen=True):
-    """An empty `helm`, `kustomize` or `directory` is the same as none, as in Argo CD."""
+    """One source of an Application.
+
+    An empty `helm`, `kustomize` or `directory` is the same as none, as in Argo CD.
+    """
 
     repo_url: str = field(default="", name="repoURL")
     path: str = ""

@@ -17,7 +17,10 @@ _GLOB = re.compile(r"[*?\[]")
 
 
 class ValueFile(Struct, frozen=True):
-    """`name` counts from the root of `checkout`. With no checkout, it is a URL."""
+    """A file of Helm values.
+
+    `name` counts from the root of `checkout`. With no checkout, it is a URL.
+    """
 
     name: str
     checkout: Checkout | None = None
