@@ -1,6 +1,5 @@
 """The pure comparison, for controllers that cannot be run here and for hostile input."""
 
-import fnmatch
 import json
 import random
 
@@ -12,7 +11,7 @@ from undrift.compare.catalogue import catalogue
 from undrift.compare.engine import compare
 from undrift.compare.ignore import ignored_paths
 from undrift.compare.masking import masked
-from undrift.compare.patterns import glob_matches, parse_pattern
+from undrift.compare.patterns import parse_pattern
 from undrift.compare.schema import ANY, UNKNOWN_KIND, builtin_shape
 from undrift.compare.sides import Context
 from undrift.model.errors import InputError
@@ -76,13 +75,6 @@ def test_aks_may_add_its_own_expressions_only():
     assert judged(hooks(), selecting("control-plane"), record).drifts == ()
     assert judged(selecting("a"), selecting("control-plane", "a"), record).drifts == ()
     assert len(judged(selecting("a"), selecting("a", "control-plane", "b"), record).drifts) == 1
-
-
-def test_globs_agree_with_fnmatch():
-    rng = random.Random(3)
-    for _ in range(5000):
-        text, glob = ("".join(rng.choices(s, k=rng.randrange(6))) for s in ("ab/", "ab/**?"))
-        assert glob_matches(text, glob) == fnmatch.fnmatchcase(text, glob), (text, glob)
 
 
 def test_every_catalogue_path_parses():

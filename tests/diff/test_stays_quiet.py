@@ -47,6 +47,10 @@ def test_replicas_are_judged_by_the_autoscalers_range(space):
     space.deploy(deployment())
     space.kubectl("create", "-f", "-", stdin=autoscaler(3, 5))
     space.kubectl("scale", "deployment/web", "--replicas=3")
+    assert findings(space)["spec.replicas"].live == 3, "a hand-made autoscaler grants nothing"
+
+    space.kubectl("delete", "hpa/web")
+    space.kubectl("create", "--field-manager=helm", "-f", "-", stdin=autoscaler(3, 5))
     assert rules(space)["spec.replicas"] == "autoscaler"
 
     space.kubectl("scale", "deployment/web", "--replicas=0")
@@ -54,7 +58,7 @@ def test_replicas_are_judged_by_the_autoscalers_range(space):
 
     spec = {"scaleTargetRef": {"name": "web"}, "minReplicaCount": 0}
     keda = manifest("keda.sh/v1alpha1", "ScaledObject", "web", spec=spec)
-    space.kubectl("create", "-f", "-", stdin=keda)
+    space.kubectl("create", "--field-manager=helm", "-f", "-", stdin=keda)
     assert rules(space)["spec.replicas"] == "autoscaler"
 
 

@@ -32,6 +32,7 @@ class History:
         self.shape = builtin_shape(git["apiVersion"], git["kind"]) or UNKNOWN_KIND
         self.live = canonical(git, self.shape, defaults=False)
         self._owned = {deployer: set(_members(self.live, self.shape, ()))}
+        self._applier = deployer
         self._status = []
 
     def write(self, manager, changes):
@@ -55,8 +56,8 @@ class History:
     def managed_fields(self):
         return [self._entry(*owned) for owned in self._owned.items() if owned[1]] + self._status
 
-    def compare(self, volatile=(), **context):
-        source = Desired(self.git, Origin("git.yaml"), volatile=volatile)
+    def compare(self, volatile=(), grant=None, **context):
+        source = Desired(self.git, Origin("git.yaml"), volatile=volatile, grant=grant)
         context = Context(cluster="c", select=select_paths, explain=True, **context)
         return compare(source, self.live, self.managed_fields, self.shape, context)
 
@@ -72,7 +73,7 @@ class History:
         version = self.git["apiVersion"]
         return {
             "manager": manager,
-            "operation": "Update",
+            "operation": "Apply" if manager == self._applier else "Update",
             "apiVersion": version,
             "fieldsV1": fields,
         }

@@ -27,6 +27,8 @@ class _Names(Struct, frozen=True, rename="camel"):
     may_deploy: tuple[str, ...]
     controllers: tuple[str, ...]
     generic: tuple[str, ...]
+    likely_controllers: tuple[str, ...]
+    shares_values: tuple[str, ...]
 
 
 @cache
@@ -40,7 +42,10 @@ def _edits_by_hand(manager: str) -> bool:
 
 
 def actor_named(manager: str, policy: Policy) -> Actor:
-    """What the name alone says. The user's word counts most, but no hand edit is a deploy."""
+    """Classifies a manager by its name alone.
+
+    The policy overrides the built-in names, but cannot make a deployer of `kubectl edit`.
+    """
     if any_glob(policy.managers.people, manager) or _edits_by_hand(manager):
         return "person"
     if any_glob(policy.managers.deployers, manager):
@@ -77,6 +82,15 @@ def is_uncatalogued(manager: str, policy: Policy) -> bool:
     return actor == "unknown" or (actor == "controller" and manager in _names().generic)
 
 
+def is_named_like_controller(manager: str, policy: Policy) -> bool:
+    return is_uncatalogued(manager, policy) and any_glob(_names().likely_controllers, manager)
+
+
+def shares_values(manager: str) -> bool:
+    """Whether it is a controller that keeps its state inside a value that Git declares."""
+    return manager in _names().shares_values
+
+
 class Attribution:
     """The managers of one live object.
 
@@ -111,9 +125,10 @@ class Attribution:
         return own is not None and not _same_tool(own, entry.manager)
 
     def owners(self, difference: Difference) -> list[Entry]:
-        """Those that are no deployer come first. A deletion or a reordering leaves no record."""
-        inside_atomic = difference.unit is not None and difference.form != "member"
-        if not inside_atomic and (difference.live is ABSENT or difference.form == "order"):
+        """The owners of the live value, deployers last. A deletion or a reordering has none."""
+        if not difference.is_in_atomic and (
+            difference.live is ABSENT or difference.form == "order"
+        ):
             return []
         path = difference.unit or difference.path
         owners = self.ownership.owners(path, maybe_atomic=difference.shape is ANY)
@@ -126,7 +141,7 @@ class Attribution:
         return owners
 
     def _owners_as_respelt(self, path: Path) -> list[Entry]:
-        """An entry is in the API version that its manager used, where the field may be another."""
+        """Finds owners that wrote through another API version, which names the field otherwise."""
         gaps = gaps_for(group_of(self._declared["apiVersion"]), self._declared["kind"])
         others = (
             parse_pattern(other)

@@ -1,18 +1,23 @@
 """The catalogue of known controllers: what each may write without it being drift."""
 
 from functools import cache, lru_cache
+from typing import Literal
 
-from undrift.compare.difference import Difference
-from undrift.compare.patterns import any_glob, covers, kind_matches
+from undrift.compare.patterns import any_glob, kind_matches
 from undrift.compare.tables import load_table
 from undrift.model.objects import Object, Ref, annotations_of
-from undrift.model.paths import ABSENT, key_text
 from undrift.model.policy import ControllerEntry, Policy
 
 
+class CatalogueEntry(ControllerEntry, frozen=True, kw_only=True):
+    """One row of `data/controllers.yaml`, which describes `evidence`."""
+
+    evidence: Literal["seen", "read", "reported", "recalled"]
+
+
 @cache
-def catalogue() -> tuple[ControllerEntry, ...]:
-    return load_table("controllers.yaml", tuple[ControllerEntry, ...])
+def catalogue() -> tuple[CatalogueEntry, ...]:
+    return load_table("controllers.yaml", tuple[CatalogueEntry, ...])
 
 
 @lru_cache(maxsize=1024)
@@ -32,12 +37,5 @@ def entries_for(ref: Ref, desired: Object, policy: Policy) -> list[ControllerEnt
     ]
 
 
-def allows(entry: ControllerEntry, difference: Difference, *, declared: bool) -> bool:
-    """Whether the entry's controller may have made `difference`. The manager is not looked at."""
-    if declared and entry.writes == "add":
-        return False
-    if entry.values and (
-        difference.live is ABSENT or not any_glob(entry.values, key_text(difference.live))
-    ):
-        return False
-    return covers(entry.paths, difference.trail)
+def is_unverified(entry: ControllerEntry) -> bool:
+    return entry.evidence == "recalled" if isinstance(entry, CatalogueEntry) else not entry.verified

@@ -59,6 +59,11 @@ class Difference(Struct, frozen=True):
         return self.desired is ABSENT or self.live is ABSENT
 
     @property
+    def is_in_atomic(self) -> bool:
+        """Whether this is part of a value that is owned as a whole, such as an unkeyed list."""
+        return self.unit is not None and self.form != "member"
+
+    @property
     def field_names(self) -> list[str]:
         """Of two maps: Git's fields in Git's order, then those that are only live."""
         return list({**present(self.desired, {}), **present(self.live, {})})
@@ -78,7 +83,7 @@ def differences(desired: Object, live: Object, shape: Shape) -> list[Difference]
 
 
 def narrow(here: Difference) -> Iterator[Difference]:
-    """The highest nodes at which the two sides of `here` part."""
+    """Splits `here` into the highest nodes at which its two sides differ."""
     if here.holds(dict) and (not here.one_sided or _always_by_key(here.path)):
         yield from _fields(here)
     elif here.holds(list) and here.shape.is_set:

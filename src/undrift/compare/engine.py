@@ -1,4 +1,4 @@
-"""Steps 1 to 4 as one pure function, and the pure half of step 5."""
+"""Compares one desired object with its live one, and confirms the result against a dry run."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,6 +13,7 @@ from undrift.compare.judge import DEFAULT, Explained, Judge, Standing
 from undrift.compare.repeats import repeated_keys
 from undrift.compare.schema import Shape
 from undrift.compare.sides import Context, Sides
+from undrift.compare.suggestions import suggestions
 from undrift.compare.validation import Problem, problems
 from undrift.model.objects import Desired, Notice, Object
 from undrift.model.paths import ABSENT, Path, format_path, with_value
@@ -35,9 +36,9 @@ def compare(
     shape: Shape,
     context: Context,
 ) -> Comparison:
-    """`managed_fields` is called only if a difference needs its owner."""
+    """Finds and judges the differences. `managed_fields` is called only if one needs its owner."""
     sides = Sides(source, live, managed_fields, shape, context)
-    found = differences(sides.desired, sides.live, shape)
+    found = sides.differences
     # Whatever the server also holds is valid, so only a manifest that says more needs checking.
     flaws = tuple(problems_of(source, shape)) if any(d.desired is not ABSENT for d in found) else ()
     if any(flaw.type == "wrong-type" for flaw in flaws):
@@ -45,7 +46,7 @@ def compare(
     if flaws:
         pruned = replace(source, manifest=without_unknown(source.manifest, flaws))
         sides = Sides(pruned, live, managed_fields, shape, context)
-        found = differences(sides.desired, sides.live, shape)
+        found = sides.differences
     repeated = list(repeated_keys(sides.desired))
     if not found:
         return Comparison(warnings=_duplicates(repeated) if repeated else (), problems=flaws)
@@ -56,10 +57,12 @@ def compare(
     standing = [verdict for verdict in verdicts if isinstance(verdict, Standing)]
     defaults = [verdict.difference for verdict in explained if verdict.why is DEFAULT]
     repeated += [difference.path for difference in found if difference.form == "repeats"]
+    drifts = tuple(findings.drift(verdict, defaults) for verdict in standing)
+    advice = (*judge.rules.warnings.values(), *suggestions(sides, drifts)) if drifts else ()
     return Comparison(
-        drifts=tuple(findings.drift(verdict, defaults) for verdict in standing),
+        drifts=drifts,
         explained=tuple(map(findings.explanation, explained)) if context.explain else (),
-        warnings=(*_duplicates(repeated), *(judge.rules.warnings.values() if standing else ())),
+        warnings=(*_duplicates(repeated), *advice),
         problems=flaws,
     )
 

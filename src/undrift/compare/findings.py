@@ -29,6 +29,9 @@ class Drift(Struct, frozen=True, kw_only=True):
     # The value that a heal should leave: the desired one, sparing what is explained inside it.
     wanted: Any
     writer: Writer
+    # The items and fields in which `wanted` differs from the live value. Only an unkeyed list has
+    # others than `difference` itself.
+    parts: tuple[Difference, ...] = ()
     # False if Git says nothing here, so that `wanted` is ABSENT or only a default.
     declared: bool
     # Defaults that differ only because of this finding, and must change with it.
@@ -56,7 +59,8 @@ class Findings:
         owners = sides.attribution.owners(difference)
         actors = [sides.attribution.actor(owner) for owner in owners]
         declared = sides.declares(difference)
-        parts = list(leaves(replace(difference, desired=standing.wanted)))
+        wanted = replace(difference, desired=standing.wanted)
+        parts = list(leaves(wanted)) or [wanted]
         writer = writer_of(sides, owners, parts)
         named = [owner for owner in owners if owner.manager != ANCIENT_CHANGES]
         path = format_path(difference.path)
@@ -74,6 +78,7 @@ class Findings:
             managers=tuple(dict.fromkeys(owner.manager for owner in named)),
             actor=sides.attribution.actor(named[0]) if named else "unknown",
             time=named[0].time if named else None,
+            parts=tuple(format_path(p.path) for p in parts if p.path != difference.path),
         )
         kept = covers(gaps_for(sides.ref.group, sides.ref.kind).kept, difference.trail)
         return Drift(
@@ -81,6 +86,8 @@ class Findings:
             difference=difference,
             wanted=standing.wanted,
             writer=writer,
+            parts=tuple(parts),
+            unread=standing.unread,
             declared=declared,
             volatile=any(map(sides.holds_volatile, parts)),
             follows=tuple(d for d in defaults if _depends(d, difference)),
@@ -110,11 +117,11 @@ class Findings:
         if difference.form == "order":
             return _key_names(wanted), _key_names(live)
         if difference.form == "value" and wanted is ABSENT:
-            live = present(sides.at(sides.bare_live, path), live)
+            live = present(sides.in_bare_live(path), live)
         elif (
             difference.form == "value" and live is ABSENT and identical(wanted, difference.desired)
         ):
-            wanted = present(sides.at(sides.written, path), wanted)
+            wanted = present(sides.in_written(path), wanted)
         shown = self._mask.pair(path, wanted, live)
         return present(shown[0], None), present(shown[1], None)
 
@@ -124,7 +131,7 @@ def _key_names(keys: Any) -> list[str]:
 
 
 def _depends(default: Difference, cause: Difference) -> bool:
-    """A default follows from its siblings, or from something below them."""
+    """Whether `cause` can have moved the default, which depends only on what is beside it."""
     return is_within(cause.path, default.path[:-1])
 
 

@@ -4,7 +4,8 @@ from functools import cache, lru_cache
 
 from msgspec import Struct, field
 
-from undrift.compare.patterns import kind_matches
+from undrift.compare.difference import Difference
+from undrift.compare.patterns import covers, kind_matches
 from undrift.compare.tables import load_table
 
 
@@ -15,6 +16,12 @@ class Gaps(Struct, frozen=True, forbid_unknown_fields=True):
     lost: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     spellings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    leftovers: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def loses_owner(self, at: Difference) -> bool:
+        """Whether the live value can be without an owner though admission did not add it."""
+        left = (path for path, values in self.leftovers.items() if at.live in values)
+        return covers((*self.lost, *left), at.trail)
 
 
 @cache
@@ -30,4 +37,5 @@ def gaps_for(group: str, kind: str) -> Gaps:
         lost=tuple(path for row in rows for path in row.lost),
         kept=tuple(path for row in rows for path in row.kept),
         spellings={path: others for row in rows for path, others in row.spellings.items()},
+        leftovers={path: values for row in rows for path, values in row.leftovers.items()},
     )

@@ -16,10 +16,10 @@ class Harmless(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     reason: str
     paths: tuple[str, ...]
     kinds: tuple[str, ...] = ("*",)
-    writes: Literal["add", "set", "any"] = "add"
-    values: tuple[str, ...] = ()
+    writes: Literal["add", "set", "any", "order"] = "add"
+    values: tuple[str | bool, ...] = ()
     except_values: tuple[str, ...] = ()
-    owners: Literal["any", "deployers", "others", "nobody"] = "any"
+    owners: Literal["any", "deployers", "others", "machines", "nobody"] = "any"
     managers: tuple[str, ...] = ("*",)
 
 

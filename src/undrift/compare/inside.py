@@ -1,12 +1,18 @@
 """Looks inside an atomic value, which is one difference though only parts of it may matter."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
 from undrift.compare.difference import Difference, present
 from undrift.model.objects import identical
-from undrift.model.paths import ABSENT, key_text
+from undrift.model.paths import ABSENT, key_text, value_at
+
+# The indexes of one item on the two sides. None on the side that lacks it.
+_Pair = tuple[int | None, int | None]
+# Longer runs of changed items are paired by position.
+_MOST_PAIRS = 200
 
 
 def sparing(here: Difference, spared: Callable[[Difference], bool]) -> Any:
@@ -55,7 +61,7 @@ def leaves(here: Difference) -> Iterator[Difference]:
 
 
 def _opens(here: Difference) -> bool:
-    """A list item that only one side has stands or falls whole."""
+    """Whether `here` has parts to judge. A list item that only one side has is judged whole."""
     whole_item = here.one_sided and not isinstance(here.path[-1], str)
     return here.form == "value" and not whole_item and (here.holds(dict) or here.holds(list))
 
@@ -76,13 +82,56 @@ def _items(here: Difference) -> Iterator[Difference]:
         )
 
 
-def _align(desired: list[Any], live: list[Any]) -> Iterator[tuple[int | None, int | None]]:
-    """Pairs of indexes: by position, unless items came or went."""
-    if len(desired) == len(live) or not desired or not live:
+def _align(desired: list[Any], live: list[Any]) -> Iterator[_Pair]:
+    """Pairs each desired item with the live one that it has become, keeping the order of both."""
+    if not desired or not live:
         yield from zip_longest(range(len(desired)), range(len(live)))
         return
-    from difflib import SequenceMatcher
+    from undrift.model.line_diff import opcodes
 
-    matcher = SequenceMatcher(None, [key_text(x) for x in desired], [key_text(x) for x in live])
-    for _, i1, i2, j1, j2 in matcher.get_opcodes():
-        yield from zip_longest(range(i1, i2), range(j1, j2))
+    texts = ([key_text([item]) for item in side] for side in (desired, live))
+    for tag, i1, i2, j1, j2 in opcodes(*texts):
+        if tag == "replace" and (i2 - i1) * (j2 - j1) <= _MOST_PAIRS:
+            yield from _most_alike(desired, live, range(i1, i2), range(j1, j2))
+        else:
+            yield from zip_longest(range(i1, i2), range(j1, j2))
+
+
+def _most_alike(desired: list[Any], live: list[Any], rows: range, columns: range) -> list[_Pair]:
+    """Aligns two runs of changed items so that the paired ones share the most values."""
+    values = [
+        {i: set(_values(side[i], ())) for i in run}
+        for side, run in ((desired, rows), (live, columns))
+    ]
+
+    @cache
+    def best(i: int, j: int) -> tuple[int, list[_Pair]]:
+        if i == rows.stop or j == columns.stop:
+            return 0, list(zip_longest(range(i, rows.stop), range(j, columns.stop)))
+        options: list[tuple[int, _Pair, tuple[int, list[_Pair]]]] = [
+            (0, (i, None), best(i + 1, j)),
+            (0, (None, j), best(i, j + 1)),
+        ]
+        if not _named_apart(desired[i], live[j]):
+            options.insert(0, (1 + len(values[0][i] & values[1][j]), (i, j), best(i + 1, j + 1)))
+        gain, pair, (score, rest) = max(options, key=lambda option: option[0] + option[2][0])
+        return gain + score, [pair, *rest]
+
+    return best(rows.start, columns.start)[1]
+
+
+def _named_apart(one: Any, other: Any) -> bool:
+    names = [value_at(item, ("name",)) for item in (one, other)]
+    return ABSENT not in names and names[0] != names[1]
+
+
+def _values(node: Any, fields: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each scalar in `node`, with the names of the fields that lead to it."""
+    if isinstance(node, dict):
+        for name, child in node.items():
+            yield from _values(child, (*fields, name))
+    elif isinstance(node, list):
+        for child in node:
+            yield from _values(child, fields)
+    else:
+        yield fields, key_text(node)

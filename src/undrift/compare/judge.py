@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from undrift.compare.difference import Difference, narrow
 from undrift.compare.inside import sparing
-from undrift.compare.rules import Rules, Why
-from undrift.compare.sides import Sides
+from undrift.compare.rules import ADMISSION, Rules
+from undrift.compare.sides import Sides, Why
 from undrift.model.objects import identical
-from undrift.model.paths import ABSENT
+from undrift.model.paths import ABSENT, is_within
 
 DEFAULT = Why("default", "a default that follows from another field")
 
@@ -24,6 +24,8 @@ class Standing(Struct, frozen=True):
 
     difference: Difference
     wanted: Any
+    # Why objects that might have explained it could not be read.
+    unread: tuple[str, ...] = ()
 
 
 Verdict = Explained | Standing
@@ -42,15 +44,17 @@ class Judge:
         return [self._atomic(difference)]
 
     def _explain(self, difference: Difference) -> Why | None:
-        return self.rules.explain(difference) or (DEFAULT if self._follows(difference) else None)
+        why = self.rules.explain(difference)
+        # A default has no owner either, but must change when a heal changes what it follows from.
+        return DEFAULT if why in (None, ADMISSION) and self._follows(difference) else why
 
     def _follows(self, difference: Difference) -> bool:
-        """Neither side sets it, as when a Service's new type brings a new traffic policy."""
+        """Whether neither side holds more than a default, which another field has moved."""
         sides = self._sides
         return (
             difference.form == "value"
             and not sides.declares(difference)
-            and (difference.live is ABSENT or sides.at(sides.bare_live, difference.path) is ABSENT)
+            and (difference.live is ABSENT or sides.in_bare_live(difference.path) is ABSENT)
         )
 
     def _by_field(self, whole: Difference) -> list[Verdict]:
@@ -63,16 +67,17 @@ class Judge:
         ):
             owners = (self._sides.attribution.owners(v.difference) for v in verdicts)
             if len({found[0].manager if found else None for found in owners}) <= 1:
-                return [Standing(whole, whole.desired)]
+                return [self._standing(whole, whole.desired)]
         return verdicts
 
     def _atomic(self, difference: Difference) -> Verdict:
+        """Judges each item and field of an unkeyed list. What stands of it is one finding."""
         reasons: list[Why] = []
 
         def spared(part: Difference) -> bool:
             why = self.rules.explain(part)
             # An item is admitted only with its list, which was judged whole just before.
-            if why and why.rule != "admission":
+            if why and why is not ADMISSION:
                 reasons.append(why)
                 return True
             return False
@@ -80,4 +85,8 @@ class Judge:
         wanted = sparing(difference, spared)
         if reasons and identical(wanted, difference.live):
             return Explained(difference, reasons[0])
-        return Standing(difference, wanted if reasons else difference.desired)
+        return self._standing(difference, wanted if reasons else difference.desired)
+
+    def _standing(self, difference: Difference, wanted: Any) -> Standing:
+        unread = (why for path, why in self.rules.grants.unread if is_within(path, difference.path))
+        return Standing(difference, wanted, tuple(dict.fromkeys(unread)))

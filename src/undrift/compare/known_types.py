@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from undrift.compare.converters import Mode, converter
 from undrift.compare.difference import Difference, present
-from undrift.compare.schema import Shape, builtin_type
+from undrift.compare.schema import ANY, Shape, builtin_type
 from undrift.model.errors import InputError
 from undrift.model.objects import identical
 from undrift.model.paths import Path
@@ -31,13 +31,18 @@ class KnownType(Struct, frozen=True):
             return False
         desired, live = difference.desired, difference.live
         if self.type == _DURATION:
-            return _same_duration(desired, live)
+            return same_duration(desired, live)
         if difference.one_sided:
             if not inner or not isinstance(name := inner[-1], str):
                 return False
             inner, desired, live = inner[:-1], {name: present(desired, live)}, {}
         convert = converter(self._shape_at(inner), _AS_WRITTEN)
         return identical(convert(desired), convert(live))
+
+    def has(self, path: Path) -> bool:
+        """Whether `path` is a field that the type knows."""
+        inner = self._below(path)
+        return inner is not None and self._shape_at(inner) is not ANY
 
     def _below(self, path: Path) -> Path | None:
         """What follows the field in `path`, or None if it is elsewhere."""
@@ -56,7 +61,7 @@ class KnownType(Struct, frozen=True):
         return shape
 
 
-def _same_duration(desired: Any, live: Any) -> bool:
+def same_duration(desired: Any, live: Any) -> bool:
     texts = isinstance(desired, str) and isinstance(live, str)
     try:
         return texts and parse_duration(desired) == parse_duration(live)

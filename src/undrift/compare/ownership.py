@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -42,6 +43,7 @@ def member_step(value: Any) -> Key:
     return Key((("", key_text(value)),))
 
 
+@lru_cache(maxsize=16384)
 def step_of(name: str) -> Step | None:
     """Reads a FieldsV1 key, such as `f:image` or `k:{"name":"app"}`. None for `.` and nonsense."""
     prefix, _, rest = name.partition(":")
@@ -61,7 +63,7 @@ class Ownership:
 
     def __init__(self, managed_fields: Iterable[Any]) -> None:
         self.entries = tuple(_entry(raw) for raw in managed_fields if isinstance(raw, dict) and raw)
-        self._items: dict[int, dict[Step | None, Any]] = {}
+        self._items: dict[tuple[Entry, Path], dict[Step | None, Any]] = {}
 
     def owners(self, path: Path, *, maybe_atomic: bool = False) -> list[Entry]:
         """The entries that own `path` or something below it; first those that own it themselves.
@@ -81,20 +83,31 @@ class Ownership:
         for depth, step in enumerate(path):
             if depth and not node and maybe_atomic:
                 break
-            child = self.child(node, step)
-            if child is None:
+            if isinstance(step, Key):
+                # A long list is asked about once for each of its items.
+                if (items := self._items.get((entry, path[:depth]))) is None:
+                    items = self._items[entry, path[:depth]] = _by_step(node)
+                child = items.get(_sorted(step))
+            else:
+                child = node.get(f"f:{step}")
+            if not isinstance(child, dict):
                 return None
             node = child
         return node
 
     def child(self, node: FieldSet, step: Step) -> FieldSet | None:
-        if isinstance(step, Key):
-            if id(node) not in self._items:
-                self._items[id(node)] = {step_of(name): child for name, child in node.items()}
-            child = self._items[id(node)].get(Key(tuple(sorted(step.pairs))))
-        else:
-            child = node.get(f"f:{step}")
+        child = (
+            _by_step(node).get(_sorted(step)) if isinstance(step, Key) else node.get(f"f:{step}")
+        )
         return child if isinstance(child, dict) else None
+
+
+def _by_step(node: FieldSet) -> dict[Step | None, Any]:
+    return {step_of(name): child for name, child in node.items()}
+
+
+def _sorted(key: Key) -> Key:
+    return Key(tuple(sorted(key.pairs)))
 
 
 def _entry(raw: dict[str, Any]) -> Entry:

@@ -1,35 +1,24 @@
 """Globs over names, kinds and paths, as the data files and the policy write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from undrift.model.paths import Key, Path, key_text, parse_path
+from undrift.model.paths import ABSENT, Key, Path, key_text, parse_path, value_at
 
 # A path for matching: field names, and for each list step the item itself ({} for a scalar),
 # so that a pattern may pick items by any field, in atomic lists too.
 Trail = tuple[str | dict[str, Any], ...]
 
+_WILDCARDS = frozenset("*?[")
 _ANY_ITEM = Key((("*", "*"),))
 
 
 def glob_matches(text: str, glob: str) -> bool:
-    """`fnmatchcase`, without compiling a regular expression for each simple glob."""
-    if "?" in glob or "[" in glob:
-        return fnmatchcase(text, glob)
-    if "*" not in glob:
-        return text == glob
-    first, *middle, last = glob.split("*")
-    at, end = len(first), len(text) - len(last)
-    if at > end or not (text.startswith(first) and text.endswith(last)):
-        return False
-    for part in middle:
-        if (found := text.find(part, at, end)) < 0:
-            return False
-        at = found + len(part)
-    return True
+    # Most globs in the tables are plain names, and compiling each would slow the start.
+    return text == glob if _WILDCARDS.isdisjoint(glob) else fnmatchcase(text, glob)
 
 
 def any_glob(globs: Iterable[str], text: str) -> bool:
@@ -57,6 +46,18 @@ def names(patterns: Iterable[str], trail: Trail) -> bool:
     return any(_match(parse_pattern(pattern), trail, exact=True) for pattern in patterns)
 
 
+def values_at(obj: Any, patterns: Iterable[str]) -> Iterator[Any]:
+    """The values at paths in which `[*]` is each item of a list."""
+    for pattern in patterns:
+        found = [obj]
+        for step in parse_pattern(pattern):
+            if step == _ANY_ITEM:
+                found = [item for node in found if isinstance(node, list) for item in node]
+            else:
+                found = [value_at(node, (step,)) for node in found]
+        yield from (value for value in found if value is not ABSENT)
+
+
 def _match(pattern: Path, trail: Trail, *, exact: bool) -> bool:
     if len(pattern) > len(trail) + 1:
         return False
@@ -74,6 +75,11 @@ def _step_matches(wanted: str | int | Key, step: str | dict[str, Any]) -> bool:
     if isinstance(step, str):
         return isinstance(wanted, str) and "*" in wanted and glob_matches(step, wanted)
     return isinstance(wanted, Key) and (
-        wanted == _ANY_ITEM
-        or all(k in step and glob_matches(key_text(step[k]), glob) for k, glob in wanted.pairs)
+        wanted == _ANY_ITEM or all(_field_matches(step, *pair) for pair in wanted.pairs)
     )
+
+
+def _field_matches(item: dict[str, Any], field: str, glob: str) -> bool:
+    """With dots, `field` reaches into the item."""
+    value = item[field] if field in item else value_at(item, tuple(field.split(".")))
+    return value is not ABSENT and glob_matches(key_text(value), glob)

@@ -3,35 +3,36 @@
 from functools import cached_property
 from typing import Any
 
-from msgspec import Struct
-
-from undrift.compare.catalogue import allows, entries_for
 from undrift.compare.difference import Difference, present
 from undrift.compare.gaps import gaps_for
+from undrift.compare.grants import Grants
 from undrift.compare.harmless import Harmless, harmless_at
 from undrift.compare.ignore import ignored_paths, near_misses, rules_for
 from undrift.compare.inside import leaves, sparing
-from undrift.compare.ownership import BEFORE_FIRST_APPLY, Entry
-from undrift.compare.patterns import any_glob, covers
+from undrift.compare.ownership import ANCIENT_CHANGES, BEFORE_FIRST_APPLY
+from undrift.compare.patterns import any_glob
+from undrift.compare.respelling import respelled
 from undrift.compare.schema import ANY
 from undrift.compare.severity import severity_of
-from undrift.compare.sides import Sides
+from undrift.compare.sides import Sides, Why
 from undrift.model.errors import InputError
 from undrift.model.objects import Notice, Object, identical
-from undrift.model.paths import ABSENT, Path
-from undrift.model.policy import ControllerEntry, IgnoreRule
+from undrift.model.paths import ABSENT, Path, key_text, with_value
+from undrift.model.policy import IgnoreRule
 
-_AGGREGATORS = ("clusterrole-aggregation-*", "kube-controller-manager", "k3s", BEFORE_FIRST_APPLY)
+_AGGREGATORS = (
+    "clusterrole-aggregation-*",
+    "kube-controller-manager",
+    "k3s",
+    BEFORE_FIRST_APPLY,
+    ANCIENT_CHANGES,
+)
 # Argo CD rewrites its own objects through Go structs, which drop or add these when empty.
 _ARGO_KINDS = ("Application", "AppProject")
 _ARGO_BLOCKS = ("helm", "kustomize", "directory", "jsonnet", "syncPolicy")
 
 
-class Why(Struct, frozen=True):
-    """`rule` is a stable name, and `reason` is for people."""
-
-    rule: str
-    reason: str
+ADMISSION = Why("admission", "no manager wrote it, so admission added it")
 
 
 class Rules:
@@ -41,19 +42,27 @@ class Rules:
         self._sides, self._context = sides, sides.context
         # About ignore rules that could not be applied, and so explain nothing.
         self.warnings: dict[str, Notice] = {}
+        self.grants = Grants(sides)
+        self._edited_units: dict[Path, bool] = {}
 
     def explain(self, difference: Difference) -> Why | None:
+        return self._certain(difference) or self._beside_an_edit(difference)
+
+    def _certain(self, difference: Difference) -> Why | None:
         return (
             self._harmless(difference)
             or self._tracking_mark(difference)
-            or self._autoscaled(difference)
+            or self._left_by_deployer(difference)
             or self._aggregated(difference)
             or self._not_comparable(difference)
             or _null(difference)
             or self._emptied_by_argocd(difference)
-            or self._respelled(difference)
+            or self._known_type(difference)
             or self._ignored_path(difference)
-            or self._by_ownership(difference)
+            or self._ignored_manager(difference)
+            or respelled(self._sides, difference)
+            or self.grants.explain(difference)
+            or self._admitted(difference)
         )
 
     @cached_property
@@ -70,18 +79,20 @@ class Rules:
         return None
 
     def _fits(self, row: Harmless, difference: Difference) -> bool:
+        if row.writes == "order":
+            return _same_items(difference)
         if row.writes != "any" and difference.live is ABSENT:
             return False
         if row.writes == "add" and self._sides.declares(difference):
             return False
         if difference.live in row.except_values or (
-            row.values and difference.live not in row.values
+            row.values and not any(identical(difference.live, value) for value in row.values)
         ):
             return False
         if row.owners == "any":
             return True
         attribution = self._sides.attribution
-        owners = [e for e in attribution.owners(difference) if e.manager != BEFORE_FIRST_APPLY]
+        owners = [e for e in attribution.owners(difference) if not e.is_servers]
         if not all(any_glob(row.managers, entry.manager) for entry in owners):
             return False
         actors = {attribution.actor(entry) for entry in owners}
@@ -89,6 +100,8 @@ class Rules:
             return not owners and attribution.intact
         if row.owners == "deployers":
             return actors <= {"deployer"}
+        if row.owners == "machines":
+            return "person" not in actors
         return actors.isdisjoint({"person", "deployer"})
 
     def _tracking_mark(self, difference: Difference) -> Why | None:
@@ -98,10 +111,14 @@ class Rules:
             return Why("tracking", "the deployer's tracking metadata")
         return None
 
-    def _autoscaled(self, difference: Difference) -> Why | None:
-        allowed = self._context.autoscaler
-        if allowed and difference.path == ("spec", "replicas") and difference.live in allowed:
-            return Why("autoscaler", f"{allowed.scaler} allows {allowed.least} to {allowed.most}")
+    def _left_by_deployer(self, difference: Difference) -> Why | None:
+        """Obeys the deployer's own mark. An item added to an unkeyed list changes Git's value."""
+        grant = self._sides.source.grant
+        if grant and (
+            grant.covers == "everything"
+            or not (self._sides.declares(difference) or difference.is_in_atomic)
+        ):
+            return Why("handed-over", f"{grant.mark} tells the deployer to leave this")
         return None
 
     def _aggregated(self, difference: Difference) -> Why | None:
@@ -116,7 +133,7 @@ class Rules:
         return Why("aggregated", "the rules are gathered from other ClusterRoles")
 
     def _not_comparable(self, difference: Difference) -> Why | None:
-        """The value is unknown, but a key that came or went is still a finding."""
+        """Explains a value that Git cannot tell. A key that came or went is still a finding."""
         source = self._sides.source
         if difference.one_sided:
             return self._randomly_named(difference) if source.volatile else None
@@ -125,21 +142,20 @@ class Rules:
         if self._sides.is_volatile(difference.desired_path or difference.path) and (
             not self._edited_by_hand(difference)
         ):
-            return Why("volatile", "the value differs between two renders")
+            cause = "is encrypted in Git" if source.encrypted else "differs between two renders"
+            return Why("volatile", f"the value {cause}")
         return None
 
     def _edited_by_hand(self, difference: Difference) -> bool:
-        """The last writer of an unkeyed list owns all of it, and may have changed another part."""
+        """Whether a person wrote this value, and not just another part of the same unkeyed list."""
         sides = self._sides
         actors = {sides.attribution.actor(e) for e in sides.attribution.owners(difference)}
         if actors != {"person"}:
             return False
-        unit = difference.unit or difference.path
-        whole = Difference(unit, sides.at(sides.desired, unit), sides.at(sides.live, unit), ANY)
-        return all(map(sides.holds_volatile, leaves(whole)))
+        return all(map(sides.holds_volatile, leaves(self._whole(difference))))
 
     def _randomly_named(self, difference: Difference) -> Why | None:
-        """In a map or list whose very keys differ between renders, the deployer's are expected."""
+        """Explains the deployer's keys in a map or list whose keys differ between renders."""
         attribution = self._sides.attribution
         if self._sides.is_volatile((difference.desired_path or difference.path)[:-1]) and all(
             attribution.actor(owner) == "deployer" for owner in attribution.owners(difference)
@@ -154,16 +170,13 @@ class Rules:
         if not difference.one_sided or path[0] != "spec" or "valuesObject" in path:
             return None
         # `automated: {prune: false}` is not nothing, though its one field is.
-        parents = (
-            sides.at(sides.desired, (difference.desired_path or path)[:-1]),
-            sides.at(sides.live, path[:-1]),
-        )
+        parents = sides.parents(difference)
         value = present(difference.live, difference.desired)
         if all(isinstance(parent, dict) for parent in parents) and _is_hollow(path[-1], value):
             return Why("empty", "to Argo CD an empty value is the same as none")
         return None
 
-    def _respelled(self, difference: Difference) -> Why | None:
+    def _known_type(self, difference: Difference) -> Why | None:
         ref = self._sides.ref
         for known in self._context.known_types:
             if (known.group, known.kind) == (ref.group, ref.kind) and known.equates(difference):
@@ -177,7 +190,19 @@ class Rules:
             by = _lookup(self._ignored_live, difference.path)
         else:
             by = _lookup(self._ignored_desired, difference.desired_path or difference.path)
+            by = by or self._ignored_after_sync(difference)
         return Why("ignored", f"ignoreDifferences: {by}") if by else None
+
+    def _ignored_after_sync(self, difference: Difference) -> str | None:
+        """Finds a rule whose condition, such as a controller's label, only the live object meets.
+
+        Argo CD applies it to the object as a sync would leave it, which still has that label.
+        """
+        sides, path = self._sides, difference.path
+        if difference.unit or difference.form != "value" or not _lookup(self._ignored_live, path):
+            return None
+        synced = with_value(sides.live, path, difference.desired)
+        return _lookup(ignored_paths(synced, sides.shape, self._ignore_rules, self._select), path)
 
     @cached_property
     def _ignored_desired(self) -> dict[Path, str]:
@@ -196,18 +221,9 @@ class Rules:
             self.warnings[expression] = Notice("ignore-rule", str(error))
             return []
 
-    def _by_ownership(self, difference: Difference) -> Why | None:
-        owners = self._sides.attribution.owners(difference)
-        return (
-            self._ignored_manager(difference, owners)
-            or self._catalogued(difference, owners)
-            or self._filled_secret(difference, owners)
-            or self._controller_metadata(difference, owners)
-            or (None if owners else self._admitted(difference))
-        )
-
-    def _ignored_manager(self, difference: Difference, owners: list[Entry]) -> Why | None:
+    def _ignored_manager(self, difference: Difference) -> Why | None:
         named = {name for rule in self._ignore_rules for name in rule.managed_fields_managers}
+        owners = self._sides.attribution.owners(difference) if named else []
         ignored = [entry for entry in owners if entry.manager in named]
         # The owners of a map may each own a different part of it.
         shared = isinstance(difference.live, dict) and difference.unit is None
@@ -215,101 +231,63 @@ class Rules:
             return Why("ignored", f"ignoreDifferences: manager {ignored[0].manager}")
         return None
 
-    @cached_property
-    def _controllers(self) -> list[ControllerEntry]:
-        return entries_for(self._sides.ref, self._sides.desired, self._context.policy)
+    def _beside_an_edit(self, difference: Difference) -> Why | None:
+        """Spares a controller's part of an atomic value in which someone changed another part.
 
-    def _catalogued(self, difference: Difference, owners: list[Entry]) -> Why | None:
-        declared = self._sides.declares(difference)
-        for entry in self._controllers:
-            if allows(entry, difference, declared=declared) and (
-                self._wrote(entry, owners, difference, declared=declared)
-            ):
-                unverified = "" if entry.verified else " (unverified entry)"
-                return Why("controller", f"{entry.name} writes this{unverified}")
-        return None
-
-    def _wrote(
-        self, entry: ControllerEntry, owners: list[Entry], at: Difference, *, declared: bool
-    ) -> bool:
+        The last writer owns all of such a value, so the record cannot say who wrote this part. It
+        is spared only while the other part is a finding, so the object is never called Synced.
+        """
         attribution = self._sides.attribution
-        managers = [owner.manager for owner in owners]
-        if managers == [BEFORE_FIRST_APPLY] or not (owners or attribution.intact):
-            return entry.when_wiped and at.live is not ABSENT
-        others = [o for o in owners if not any_glob(entry.managers, o.manager)]
-        if len(others) < len(owners) and all(attribution.actor(o) == "deployer" for o in others):
-            return True
-        # Whoever last wrote an atomic value owns all of it, the controller's additions too.
-        added_inside = at.unit is not None and at.form == "value" and not declared
-        on_object = (e.manager for e in attribution.ownership.entries)
-        return (
-            added_inside
-            and any(any_glob(entry.managers, manager) for manager in on_object)
-            and (
-                all(attribution.actor(owner) == "deployer" for owner in others)
-                or self._differs_beyond(entry, at)
-            )
-        )
-
-    def _differs_beyond(self, entry: ControllerEntry, at: Difference) -> bool:
-        """If not, the atomic value's last writer can have changed only the controller's parts."""
-        sides, unit = self._sides, at.unit or ()
-        values = sides.at(sides.desired, unit), sides.at(sides.live, unit)
-        whole = Difference(unit, *values, ANY, at.trail[: len(unit)])
-        wanted = sparing(whole, lambda part: allows(entry, part, declared=False))
-        return not identical(wanted, whole.live)
-
-    def _filled_secret(self, difference: Difference, owners: list[Entry]) -> Why | None:
-        sides = self._sides
-        if not sides.ref.is_secret or difference.path[0] != "data" or sides.desired.get("data"):
+        owners = attribution.owners(difference) if difference.is_in_atomic else []
+        if all(attribution.actor(owner) == "deployer" for owner in owners):
             return None
-        # Argo CD's server stands for a person elsewhere, but fills its own Secret at start-up.
-        applications = [
-            owner
-            for owner in owners
-            if owner.manager == "argocd-server"
-            or sides.attribution.actor(owner) in ("controller", "unknown")
-        ]
-        lost = any(owner.manager == BEFORE_FIRST_APPLY for owner in owners)
-        if owners and applications == owners and not lost:
-            return Why("filled-secret", "Git leaves the Secret empty for its application to fill")
-        return None
+        why = self.grants.may_explain(difference)
+        return why if why and self._differs_elsewhere(difference) else None
 
-    def _controller_metadata(self, difference: Difference, owners: list[Entry]) -> Why | None:
-        if difference.path[:2] not in (("metadata", "labels"), ("metadata", "annotations")):
-            return None
-        attribution = self._sides.attribution
-        writers = {e.manager for e in attribution.ownership.entries if e.writes_status}
-        if (
-            owners
-            and difference.desired is ABSENT
-            and all(owner.manager in writers for owner in owners)
-            and all(attribution.actor(owner) in ("controller", "unknown") for owner in owners)
-        ):
-            return Why("status-writer", "added by the controller that writes the object's status")
-        return None
+    def _differs_elsewhere(self, at: Difference) -> bool:
+        unit = at.unit or ()
+        if unit not in self._edited_units:
+            whole = self._whole(at)
+            wanted = sparing(whole, lambda p: bool(self._certain(p) or self.grants.may_explain(p)))
+            self._edited_units[unit] = not identical(wanted, whole.live)
+        return self._edited_units[unit]
+
+    def _whole(self, at: Difference) -> Difference:
+        """The value that has one owner as a whole, and holds `at`."""
+        unit = at.unit or at.path
+        values = self._sides.in_desired(unit), self._sides.in_live(unit)
+        return Difference(unit, *values, ANY, at.trail[: len(unit)], unit)
 
     def _admitted(self, difference: Difference) -> Why | None:
         sides = self._sides
+        gaps = gaps_for(sides.ref.group, sides.ref.kind)
         if (
             difference.live is ABSENT
             or difference.form in ("order", "repeats")
+            or sides.attribution.owners(difference)
             or sides.declares(difference)
-            or covers(gaps_for(sides.ref.group, sides.ref.kind).lost, difference.trail)
+            or gaps.loses_owner(difference)
             or not sides.attribution.intact
             or severity_of(sides.ref, difference) == "high"
         ):
             return None
-        return Why("admission", "no manager wrote it, so admission added it")
+        return ADMISSION
 
 
 def _null(difference: Difference) -> Why | None:
-    """Where a custom kind keeps nulls, client-side apply drops Git's and Go clients add theirs."""
+    """Explains a null that client-side apply dropped, or that a Go client added."""
     dropped = difference.desired is None and difference.live is ABSENT
     added = difference.live is None and difference.path[-1] == "creationTimestamp"
     if isinstance(difference.path[-1], str) and (dropped or added):
         return Why("empty", "a null is the same as no value")
     return None
+
+
+def _same_items(difference: Difference) -> bool:
+    sides = difference.desired, difference.live
+    return all(isinstance(side, list) for side in sides) and (
+        sorted(map(key_text, sides[0])) == sorted(map(key_text, sides[1]))
+    )
 
 
 def _lookup(paths: dict[Path, str], path: Path) -> str | None:

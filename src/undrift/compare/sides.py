@@ -8,19 +8,27 @@ from msgspec import Struct, field
 
 from undrift.compare.attribution import Attribution
 from undrift.compare.canonical import canonical, without_defaults
-from undrift.compare.difference import Difference
+from undrift.compare.difference import Difference, differences
+from undrift.compare.handovers import FindHolders, Holders
 from undrift.compare.ignore import Select
 from undrift.compare.keys import keyed
 from undrift.compare.known_types import KnownType
 from undrift.compare.ownership import Ownership
 from undrift.compare.schema import Shape
 from undrift.model.objects import Desired, Object, Ref
-from undrift.model.paths import ABSENT, Key, Path, is_within
+from undrift.model.paths import ABSENT, Key, Path, is_within, value_at
 from undrift.model.policy import IgnoreRule, Policy
 
 
+class Why(Struct, frozen=True):
+    """Why a difference is no finding. `rule` is a stable name, and `reason` is for people."""
+
+    rule: str
+    reason: str
+
+
 class ReplicaRange(Struct, frozen=True):
-    """The counts that an autoscaler may set. `also` are single counts outside its range."""
+    """The former form of `handovers.ReplicaRange`."""
 
     scaler: str
     least: int
@@ -46,7 +54,7 @@ class Context(Struct, frozen=True, kw_only=True):
     deployed_by: str | None = None
     # The tracking metadata that the deployer adds.
     marks: Mapping[Path, str] = field(default_factory=dict)
-    autoscaler: ReplicaRange | None = None
+    find_holders: FindHolders = lambda row, ref: Holders()
     # Whether to list the differences that are no findings.
     explain: bool = False
 
@@ -67,7 +75,6 @@ class Sides:
         self.desired = canonical(source.manifest, shape)
         self.live = canonical(live, shape)
         self._managed_fields = managed_fields
-        self._indexes: dict[tuple[int, tuple[str, ...]], dict[Key, Any]] = {}
 
     @cached_property
     def written(self) -> Object:
@@ -75,9 +82,25 @@ class Sides:
         return canonical(self.source.manifest, self.shape, defaults=False)
 
     @cached_property
-    def bare_live(self) -> Object:
-        """The live object less every value that is a default."""
-        return without_defaults(self.live, self.shape)
+    def in_desired(self) -> "Lookup":
+        return Lookup(self.desired)
+
+    @cached_property
+    def in_live(self) -> "Lookup":
+        return Lookup(self.live)
+
+    @cached_property
+    def in_written(self) -> "Lookup":
+        return Lookup(self.written)
+
+    @cached_property
+    def in_bare_live(self) -> "Lookup":
+        """Looks in the live object less every value that is a default."""
+        return Lookup(without_defaults(self.live, self.shape))
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        return differences(self.desired, self.live, self.shape)
 
     @cached_property
     def attribution(self) -> Attribution:
@@ -105,19 +128,30 @@ class Sides:
         if difference.desired is ABSENT:
             return False
         path = difference.desired_path or difference.path
-        return self.at(self.written, path) is not ABSENT
+        return self.in_written(path) is not ABSENT
 
-    def at(self, node: Any, path: Path) -> Any:
-        """`value_at` for this comparison's objects, without a scan of each long keyed list."""
-        for step in path:
+    def parents(self, difference: Difference) -> tuple[Any, Any]:
+        """The desired and the live value that hold the difference."""
+        desired_path = difference.desired_path or difference.path
+        return self.in_desired(desired_path[:-1]), self.in_live(difference.path[:-1])
+
+
+class Lookup:
+    """`value_at` for one object, which indexes each keyed list so as not to scan it again."""
+
+    def __init__(self, obj: Object) -> None:
+        self._obj = obj
+        self._indexes: dict[tuple[Path, tuple[str, ...]], dict[Key, Any]] = {}
+
+    def __call__(self, path: Path) -> Any:
+        node: Any = self._obj
+        for depth, step in enumerate(path):
             if isinstance(step, Key) and isinstance(node, list):
                 fields = tuple(name for name, _ in step.pairs)
-                if (index := self._indexes.get((id(node), fields))) is None:
+                if (index := self._indexes.get((path[:depth], fields))) is None:
                     index = {Key.of(x, fields): x for x in node if isinstance(x, dict)}
-                    self._indexes[id(node), fields] = index
+                    self._indexes[path[:depth], fields] = index
                 node = index.get(step, ABSENT)
-            elif isinstance(step, int) and isinstance(node, list):
-                node = node[step] if step < len(node) else ABSENT
             else:
-                node = node.get(step, ABSENT) if isinstance(node, dict) else ABSENT
+                node = value_at(node, (step,))
         return node

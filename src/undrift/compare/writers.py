@@ -4,7 +4,7 @@ import enum
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from undrift.compare.attribution import is_uncatalogued
+from undrift.compare.attribution import is_uncatalogued, shares_values
 from undrift.compare.difference import Difference
 from undrift.compare.ownership import Entry, Ownership
 from undrift.compare.sides import Sides
@@ -38,13 +38,19 @@ def writer_of(sides: Sides, owners: Sequence[Entry], parts: Iterable[Difference]
 def controller_signs(managed_fields: Iterable[Any], policy: Policy) -> frozenset[str]:
     """The managers of one live object that write its status or hold a finalizer on it.
 
-    A manager that the catalogue has is left out, since anyone can borrow its name.
+    A manager that the catalogue has is left out, since anyone can borrow its name. One that
+    is known to keep its state inside a value of Git's is always included.
     """
-    ownership = Ownership(managed_fields)
-    return frozenset(
+    return signs_in(Ownership(managed_fields), policy)
+
+
+def signs_in(ownership: Ownership, policy: Policy) -> frozenset[str]:
+    """`controller_signs`, for a record that is parsed already."""
+    signed = (
         entry.manager
         for entry in ownership.entries
         if (entry.writes_status or ownership.find(entry, ("metadata", "finalizers")) is not None)
         and not entry.is_servers
         and is_uncatalogued(entry.manager, policy)
     )
+    return frozenset({*signed, *filter(shares_values, (e.manager for e in ownership.entries))})

@@ -33,6 +33,8 @@ class Finding(Struct, frozen=True, rename="camel", kw_only=True):
     time: str | None = None
     held_until: str | None = None
     held_reason: str | None = None
+    # In an unkeyed list, the paths of the items and fields that differ.
+    parts: tuple[str, ...] = ()
 
 
 class Explanation(Struct, frozen=True, kw_only=True):

@@ -10,11 +10,13 @@ from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
 from undrift.cluster.live import Live
 from undrift.cluster.resources import CRDS, Resource
-from undrift.compare.ownership import BEFORE_FIRST_APPLY, Ownership
+from undrift.compare.attribution import actor_named
+from undrift.compare.ownership import ANCIENT_CHANGES, BEFORE_FIRST_APPLY, Entry, Ownership
 from undrift.compare.patterns import any_glob
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.manifest_files import locate
 from undrift.model.objects import Object, Origin
+from undrift.model.policy import Policy
 from undrift.model.report import Failure
 from undrift.scan.deprecations import Release
 from undrift.scan.handwritten import last_applied
@@ -38,6 +40,7 @@ _CONTROL_PLANE = (
     "api-priority-and-fairness-config-*",
     "k3s",
     BEFORE_FIRST_APPLY,
+    ANCIENT_CHANGES,
 )
 _LAST_APPLIED = "last-applied"
 
@@ -129,13 +132,29 @@ def _live_uses(resource: Resource, items: list[Live]) -> list[_Found]:
 def _writers(live: Live) -> dict[str, tuple[str, ...]]:
     """The managers of an object, by the apiVersion that each last wrote in."""
     writers: dict[str, dict[str, None]] = {}
-    for entry in Ownership(live.managed_fields()).entries:
-        if entry.api_version and not any_glob(_CONTROL_PLANE, entry.manager):
+    ownership = Ownership(live.managed_fields())
+    former = [entry for entry in ownership.entries if _was_succeeded(entry, ownership)]
+    for entry in ownership.entries:
+        if entry.api_version and not (entry in former or any_glob(_CONTROL_PLANE, entry.manager)):
             writers.setdefault(entry.api_version, {})[entry.manager] = None
     applied = (last_applied(live.body()) or {}).get("apiVersion")
-    if isinstance(applied, str) and applied:
+    if isinstance(applied, str) and applied and not former:
         writers.setdefault(applied, {_LAST_APPLIED: None})
     return {version: tuple(managers) for version, managers in writers.items()}
+
+
+def _was_succeeded(entry: Entry, ownership: Ownership) -> bool:
+    """Whether it is a client-side apply after which a deployer has applied on the server.
+
+    That deployer leaves the older entry and its last-applied annotation in place for good.
+    """
+    return ownership.owns_last_applied(entry) and any(
+        other.operation == "Apply"
+        and not other.subresource
+        and (other.time or "") > (entry.time or "")
+        and actor_named(other.manager, Policy()) in ("deployer", "person")
+        for other in ownership.entries
+    )
 
 
 def _judged(

@@ -4,18 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from undrift.cluster.base import Cluster
+from undrift.compare.handovers import Handover, Holder, Holders
 from undrift.compare.sides import ReplicaRange
 from undrift.model.objects import Object, Ref, annotations_of, group_of
 from undrift.model.paths import value_at
+from undrift.scan.handovers import find_holders
 from undrift.scan.lister import ClusterLister, Lister, Unreadable
 
 # By group and kind. A later kind's range overrides an earlier one's: KEDA makes an HPA of its own.
 AUTOSCALER_KINDS = (("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject"))
 _PAUSED_AT = "autoscaling.keda.sh/paused-replicas"
-
-
-# Every kind that a check may ask its Lister for, and so every kind that the daemon watches for it.
-RELATED_KINDS = AUTOSCALER_KINDS
 
 
 class Autoscalers:
@@ -26,6 +24,19 @@ class Autoscalers:
 
     def range_for(self, workload: Ref) -> ReplicaRange | None:
         return range_for(self._lister, workload)
+
+    def holders(self, row: Handover, ref: Ref) -> Holders:
+        if row.holder_kind not in AUTOSCALER_KINDS and hasattr(self, "_lister"):
+            return find_holders(self._lister, row, ref)
+        allowed = self.range_for(ref) if row.holder_kind == AUTOSCALER_KINDS[0] else None
+        ranges = [(allowed.least, allowed.most), *((n, n) for n in allowed.also)] if allowed else []
+        head = {
+            "apiVersion": "autoscaling/v2",
+            "kind": row.holder_kind[1],
+            "metadata": {"name": ref.name},
+        }
+        made = ({**head, "spec": {"minReplicas": a, "maxReplicas": b}} for a, b in ranges)
+        return Holders(tuple(Holder(obj, obj, declared=True) for obj in made))
 
 
 def range_for(lister: Lister, workload: Ref) -> ReplicaRange | None:

@@ -1,5 +1,6 @@
 """Gathers what a comparison must know besides the two objects."""
 
+from functools import partial
 from typing import Any
 
 from undrift.cluster.live import Live
@@ -9,7 +10,8 @@ from undrift.compare.sides import Context
 from undrift.model.objects import Object
 from undrift.model.paths import Path
 from undrift.model.policy import Policy
-from undrift.scan.autoscalers import Autoscalers, range_for
+from undrift.scan.autoscalers import Autoscalers
+from undrift.scan.handovers import find_holders
 from undrift.scan.lister import Lister
 from undrift.scan.placement import ResolvedObject
 
@@ -25,19 +27,17 @@ def compare_in_context(
     explain: bool,
 ) -> tuple[Comparison, Context]:
     """Compares one object. `body` is that of `live`, which the caller has decoded already."""
-    context = _context(resolved, body, lister, policy, explain=explain)
+    context = _context(resolved, lister, policy, explain=explain)
     return compare(resolved.source, body, live.managed_fields, shape, context), context
 
 
 def _context(
     resolved: ResolvedObject,
-    live: Object,
     lister: Lister | Autoscalers,
     policy: Policy,
     *,
     explain: bool,
 ) -> Context:
-    """Runs for every object, so it asks `lister` only where the answer can matter."""
     target, ref = resolved.target, resolved.ref
     marks: dict[Path, str] = {}
     if target.tracking:
@@ -45,10 +45,6 @@ def _context(
         labels = own.former_labels | own.labels
         for field, values in (("labels", labels), ("annotations", own.annotations)):
             marks.update({("metadata", field, key): value for key, value in values.items()})
-    autoscaler = None
-    if _replicas(resolved.source.manifest) != _replicas(live):
-        old = isinstance(lister, Autoscalers)
-        autoscaler = lister.range_for(ref) if old else range_for(lister, ref)  # type: ignore[union-attr,arg-type]
     return Context(
         cluster=target.cluster.name,
         select=_select,
@@ -57,7 +53,9 @@ def _context(
         known_types=target.known_types,
         deployed_by=target.deployer.manager if target.deployer else None,
         marks=marks,
-        autoscaler=autoscaler,
+        find_holders=lister.holders
+        if isinstance(lister, Autoscalers)
+        else partial(find_holders, lister),
         explain=explain,
     )
 
@@ -66,9 +64,3 @@ def _select(expression: str, obj: Object) -> list[Any]:
     from undrift.scan.jq_paths import select_paths
 
     return select_paths(expression, obj)
-
-
-def _replicas(obj: Object) -> Any:
-    """Only a built-in workload is known to have 1 by default."""
-    spec, default = obj.get("spec"), 1 if obj.get("apiVersion") == "apps/v1" else None
-    return spec.get("replicas", default) if isinstance(spec, dict) else default

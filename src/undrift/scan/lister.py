@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.errors import ApiError
+from undrift.cluster.live import Live
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
 
@@ -49,11 +50,18 @@ class Related:
 NOTHING = Related()
 
 
+def related_object(live: Live) -> Object:
+    """An object as `Related` holds it: with its `managedFields`, and without its `status`."""
+    body = live.body()
+    body["metadata"]["managedFields"] = live.managed_fields()
+    return body
+
+
 class Lister(Protocol):
     """Thread-safe. The namespace of a cluster-scoped kind is empty."""
 
     def live(self, group: str, kind: str, namespace: str) -> Related | Unreadable:
-        """Live objects, without their `status`. A kind that is not served has none.
+        """Live objects, as `related_object` gives them. A kind that is not served has none.
 
         A lister whose cache is still filling may raise an exception of its own, which passes
         through the check.
@@ -112,7 +120,7 @@ class ClusterLister:
             return {}
         by_namespace: dict[str, list[Object]] = {}
         for live in self._cluster.list(versions[0], scope).items:
-            by_namespace.setdefault(live.namespace, []).append(live.body())
+            by_namespace.setdefault(live.namespace, []).append(related_object(live))
         return {namespace: Related(found) for namespace, found in by_namespace.items()}
 
 

@@ -4,8 +4,10 @@
 # lost       A field here can lose its owner and stay, so having none does not point to admission.
 # kept       A replace keeps the live value, so a dry run of Git does not show what Git makes.
 # spellings  A path, and the paths under which another way of writing records its owner.
+# leftovers  A path, and the defaults that an earlier manifest can leave there. Apply owns none.
 
 - lost: [spec.replicas, "**.serviceAccountName"]
+  leftovers: {"**.imagePullPolicy": [IfNotPresent]}
 
 # Nothing but the keys is in these, so one deleted entry would hide all that was added.
 - kinds: [/ConfigMap]

@@ -2,9 +2,10 @@
 #
 # kinds, paths   As in controllers.yaml.
 # writes         add: only what Git does not declare. set: changes too. any: removals too.
+#                order: only the order of a list's items.
 # values         If given, the only live values that fit. exceptValues never fit.
 # owners         deployers: nobody but a deployer owns it. others: no person or deployer does.
-#                nobody: it has no owner, and the record is intact.
+#                machines: no person does. nobody: it has no owner, and the record is intact.
 # managers       With `owners`: globs that each owner must match.
 
 - rule: tracking
@@ -21,6 +22,20 @@
     - metadata.labels["helm.toolkit.fluxcd.io/name"]
     - metadata.labels["helm.toolkit.fluxcd.io/namespace"]
     - metadata.labels["applyset.kubernetes.io/part-of"]
+
+- rule: tracking
+  reason: kapp's tracking metadata
+  owners: deployers
+  paths:
+    - '**["kapp.k14s.io/app"]'
+    - '**["kapp.k14s.io/association"]'
+    - metadata.annotations["kapp.k14s.io/identity"]
+    - metadata.annotations["kapp.k14s.io/original*"]
+
+- rule: tracking
+  reason: the tracking metadata of Rancher, Fleet and k3s
+  owners: machines
+  paths: ['metadata.*["objectset.rio.cattle.io/*"]']
 
 - rule: tracking
   reason: Argo CD's mark on a running hook
@@ -45,6 +60,39 @@
   kinds: [networking.k8s.io/Ingress]
   paths: [spec.ingressClassName]
   owners: nobody
+
+# GKE Autopilot does this. Only a dry run can vouch for any other change to a security context.
+- rule: admission
+  reason: no manager wrote it, and it only takes privileges away
+  owners: nobody
+  paths: ["**.securityContext.capabilities.drop"]
+
+- rule: admission
+  reason: no manager wrote it, and it only takes privileges away
+  owners: nobody
+  paths:
+    - "**.securityContext.seccompProfile.type"
+    - "**.securityContext.runAsNonRoot"
+    - "**.securityContext.readOnlyRootFilesystem"
+  values: [RuntimeDefault, true]
+
+- rule: admission
+  reason: no manager wrote it, and it only takes privileges away
+  owners: nobody
+  paths: ["**.securityContext.allowPrivilegeEscalation"]
+  values: [false]
+
+- rule: order
+  reason: the same metrics in another order, which has no meaning
+  kinds: [autoscaling/HorizontalPodAutoscaler]
+  writes: order
+  paths: [spec.metrics]
+
+- rule: empty
+  reason: a pause that was lifted
+  kinds: [argoproj.io/Rollout]
+  paths: [spec.paused]
+  values: [false]
 
 - rule: server
   reason: the Deployment controller counts rollouts here
@@ -98,7 +146,9 @@
 - rule: restart
   reason: a rollout restart
   writes: set
-  paths: ['spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]']
+  paths:
+    - spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]
+    - spec.template.metadata.annotations["cattle.io/timestamp"]
 
 - rule: restart
   reason: a rollout restart
@@ -120,6 +170,7 @@
     - metadata.annotations["argocd.argoproj.io/refresh*"]
     - metadata.annotations["argocd.argoproj.io/hydrate*"]
     - metadata.annotations["argocd.argoproj.io/application-set-refresh"]
+    - metadata.annotations["argocd.argoproj.io/deletion-approved"]
 
 - rule: server
   reason: the server adds this to every Pod

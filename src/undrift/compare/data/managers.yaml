@@ -43,3 +43,11 @@ controllers: [kube-apiserver, kube-scheduler, kubelet, cloud-controller-manager,
 # Names that many unrelated programs share, since they are only the name of a binary or a library.
 # An entry in controllers.yaml for one of these says nothing about the other programs.
 generic: [manager, controller, operator, agent, webhook, provider, main, unknown, Go-http-client]
+
+# Names that suggest a controller. They explain nothing, but the report offers an entry to paste.
+likelyControllers: ["*operator*", "*controller*", "*reconciler*", "*manager"]
+
+# Controllers that keep their state inside a value that Git declares, where no path can single it
+# out. Their changes are findings, and count as signs of a controller. EKS adds each node group's
+# role to the text of the aws-auth ConfigMap.
+sharesValues: [vpcLambda]

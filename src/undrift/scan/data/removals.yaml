@@ -32,6 +32,7 @@
 - {apiVersion: storage.k8s.io/v1beta1, kinds: [CSIStorageCapacity], removed: "1.27", replacement: storage.k8s.io/v1}
 - {apiVersion: flowcontrol.apiserver.k8s.io/v1beta2, removed: "1.29", replacement: flowcontrol.apiserver.k8s.io/v1}
 - {apiVersion: flowcontrol.apiserver.k8s.io/v1beta3, deprecated: "1.29", removed: "1.32", replacement: flowcontrol.apiserver.k8s.io/v1}
+- {apiVersion: admissionregistration.k8s.io/v1alpha1, kinds: [ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding], deprecated: "1.29", removed: "1.32", replacement: admissionregistration.k8s.io/v1}
 - {apiVersion: admissionregistration.k8s.io/v1beta1, kinds: [ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding], deprecated: "1.31", removed: "1.34", replacement: admissionregistration.k8s.io/v1}
 - {apiVersion: storage.k8s.io/v1alpha1, kinds: [VolumeAttributesClass], deprecated: "1.32", removed: "1.35", replacement: storage.k8s.io/v1}
 - {apiVersion: storagemigration.k8s.io/v1alpha1, deprecated: "1.33", removed: "1.36"}
@@ -44,6 +45,7 @@
 - {apiVersion: coordination.k8s.io/v1beta1, kinds: [LeaseCandidate], deprecated: "1.36", removed: "1.39"}
 - {apiVersion: admissionregistration.k8s.io/v1beta1, kinds: [MutatingAdmissionPolicy, MutatingAdmissionPolicyBinding], deprecated: "1.37", removed: "1.40", replacement: admissionregistration.k8s.io/v1}
 - {apiVersion: certificates.k8s.io/v1beta1, kinds: [ClusterTrustBundle, PodCertificateRequest], deprecated: "1.37", removed: "1.40", replacement: certificates.k8s.io/v1}
+- {apiVersion: storagemigration.k8s.io/v1beta1, deprecated: "1.37", removed: "1.40"}
 - {apiVersion: resource.k8s.io/v1beta2, kinds: [DeviceTaintRule], deprecated: "1.39", removed: "1.42"}
 
 - {apiVersion: v1, kinds: [ComponentStatus], deprecated: "1.19"}

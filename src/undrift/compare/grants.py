@@ -1,0 +1,261 @@
+"""Grants: the evidence, in Git, the cluster or the catalogue, that a field is a controller's."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from undrift.compare.attribution import actor_named
+from undrift.compare.catalogue import entries_for, is_unverified
+from undrift.compare.difference import Difference
+from undrift.compare.handovers import Handover, Holder, ReplicaRange, handovers_for
+from undrift.compare.ownership import Entry, Ownership
+from undrift.compare.patterns import any_glob, covers
+from undrift.compare.severity import severity_of
+from undrift.compare.sides import Sides, Why
+from undrift.model.objects import Object, Ref
+from undrift.model.paths import ABSENT, Path, key_text, parse_path, value_at
+
+_MARKS = (("metadata", "labels"), ("metadata", "annotations"))
+_DATA = ("data", "binaryData")
+_REPLICAS = ("spec", "replicas")
+
+
+class Grant(Struct, frozen=True, kw_only=True):
+    """What a controller may write on one object, by a catalogue entry or a hand-over."""
+
+    why: Why
+    paths: tuple[str, ...]
+    writes: Literal["add", "any"]
+    managers: tuple[str, ...]
+    values: tuple[str, ...] = ()
+    counts: ReplicaRange | None = None
+    # A hand-over is evidence in itself, and holds for any machine among `managers`.
+    handed_over: bool = False
+    # Whether it holds for people and deployers too.
+    anyone: bool = False
+    # Whether it holds where the record does not say who wrote the field.
+    when_wiped: bool = True
+
+
+class Grants:
+    """The grants on one object. Related objects are read only for a difference they bear on."""
+
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides
+        self._handed: dict[Handover, tuple[list[Grant], str | None]] = {}
+        # The paths that a hand-over might have explained, and why it could not be read.
+        self.unread: list[tuple[Path, str]] = []
+
+    def explain(self, difference: Difference) -> Why | None:
+        """Explains a difference whose recorded writer has a grant for it."""
+        owners = self._sides.attribution.owners(difference)
+        by_hand = any(self._sides.attribution.actor(owner) == "person" for owner in owners)
+        return (
+            self._held(self._catalogued(difference), difference, owners)
+            or self._placeholder(difference, owners)
+            or self._status_writer(difference, owners)
+            or self._held(self._handed_over(difference, anyone_only=by_hand), difference, owners)
+        )
+
+    def may_explain(self, difference: Difference) -> Why | None:
+        """Finds a grant for part of an atomic value whose last writer took it from a controller.
+
+        A controller that changes only that value leaves the record when it loses it, so then no
+        entry of its own can be asked for.
+        """
+        for grants in (self._catalogued(difference), self._handed_over(difference)):
+            for grant in grants:
+                if grant.handed_over or grant.writes == "any" or self._is_on_record(grant):
+                    return Why(grant.why.rule, f"{grant.why.reason}, and the edit lies beside it")
+        return None
+
+    def _held(self, grants: Iterator[Grant], at: Difference, owners: list[Entry]) -> Why | None:
+        return next((grant.why for grant in grants if self._wrote(grant, at, owners)), None)
+
+    def _wrote(self, grant: Grant, at: Difference, owners: list[Entry]) -> bool:
+        attribution = self._sides.attribution
+        if grant.anyone:
+            return True
+        if all(owner.is_servers for owner in owners) and (owners or not attribution.intact):
+            return grant.when_wiped and at.live is not ABSENT
+        others = [owner for owner in owners if not self._is_holder(grant, owner)]
+        if not owners or any(attribution.actor(owner) != "deployer" for owner in others):
+            return False
+        if len(others) < len(owners):
+            return True
+        # A heal or a sync that spares the controller's part gives the deployer the whole value.
+        added = not self._sides.declares(at) and self._is_on_record(grant)
+        return at.is_in_atomic and (grant.handed_over or added)
+
+    def _is_holder(self, grant: Grant, entry: Entry) -> bool:
+        return any_glob(grant.managers, entry.manager) and (
+            not grant.handed_over or self._sides.attribution.is_machine(entry)
+        )
+
+    def _is_on_record(self, grant: Grant) -> bool:
+        return any(self._is_holder(grant, e) for e in self._sides.attribution.ownership.entries)
+
+    def _allows(self, grant: Grant, at: Difference) -> bool:
+        """Whether the grant covers the path and the value. The writer is not looked at."""
+        if grant.counts is not None:
+            return at.live in grant.counts
+        return (
+            covers(grant.paths, at.trail)
+            and (grant.writes == "any" or not self._sides.declares(at))
+            and (
+                not grant.values
+                or (at.live is not ABSENT and any_glob(grant.values, key_text(at.live)))
+            )
+        )
+
+    def _catalogued(self, difference: Difference) -> Iterator[Grant]:
+        return (grant for grant in self._catalogue if self._allows(grant, difference))
+
+    @cached_property
+    def _catalogue(self) -> list[Grant]:
+        sides = self._sides
+        return [
+            Grant(
+                why=Why(
+                    "controller",
+                    f"{entry.name} writes this{' (unverified entry)' * is_unverified(entry)}",
+                ),
+                paths=entry.paths,
+                writes=entry.writes,
+                managers=entry.managers,
+                values=entry.values,
+                when_wiped=entry.when_wiped,
+            )
+            for entry in entries_for(sides.ref, sides.desired, sides.context.policy)
+        ]
+
+    def _handed_over(self, at: Difference, *, anyone_only: bool = False) -> Iterator[Grant]:
+        for row in handovers_for(self._sides.ref.group, self._sides.ref.kind):
+            if anyone_only and not row.anyone:
+                continue
+            if self._is_count(at) if row.counts else covers(row.paths_for(None), at.trail):
+                if row not in self._handed:
+                    self._handed[row] = self._read(row) if row.by else (self._marked(row), None)
+                grants, unread = self._handed[row]
+                if unread:
+                    self.unread.append((at.path, unread))
+                yield from (grant for grant in grants if self._allows(grant, at))
+
+    def _is_count(self, at: Difference) -> bool:
+        """A custom kind may keep its replica count under another name, which `scale` then owns."""
+        owners = self._sides.attribution.owners
+        return at.path == _REPLICAS or any(owner.subresource == "scale" for owner in owners(at))
+
+    def _marked(self, row: Handover) -> list[Grant]:
+        """Only a mark in Git counts, or anyone could hide an edit by adding one."""
+        sides = self._sides
+        mark = row.mark_on(sides.desired)
+        if mark is None:
+            return []
+        writers = sides.attribution.ownership.owners(("metadata", *mark))
+        if row.marked_by and not any(any_glob(row.marked_by, e.manager) for e in writers):
+            return []
+        return [_grant(row, sides.desired, f"the mark {mark[1]}")]
+
+    def _read(self, row: Handover) -> tuple[list[Grant], str | None]:
+        holders = self._sides.context.find_holders(row, self._sides.ref)
+        trusted = [h.body for h in holders.found if not self._is_hand_made(row, h)]
+        return [_grant(row, body, str(Ref.of(body))) for body in trusted], holders.unread
+
+    def _is_hand_made(self, row: Handover, holder: Holder) -> bool:
+        """Whether a person made it and no source declares it, so that it is drift itself.
+
+        Where `kubectl apply` deploys this object, what else it applied is likely in another file.
+        """
+        if holder.declared:
+            return False
+        sides, record = self._sides, holder.origin["metadata"].get("managedFields")
+        ownership = Ownership(record if isinstance(record, list) else ())
+        places = (parse_path(path.partition("[")[0]) for path in (*row.refs, *row.names))
+        makers = {e.manager for place in places for e in ownership.owners(place)}
+        deployer = sides.attribution.deployer
+        return (
+            bool(makers)
+            and all(actor_named(maker, sides.context.policy) == "person" for maker in makers)
+            and not (deployer and deployer.manager in makers)
+        )
+
+    def _placeholder(self, at: Difference, owners: list[Entry]) -> Why | None:
+        if not self._by_machines(owners):
+            return None
+        if self._fills(at):
+            # Reports have always used this name for a Secret with no data.
+            whole = self._sides.ref.is_secret and not self._sides.desired.get("data")
+            rule = "filled-secret" if whole else "placeholder"
+            return Why(rule, "Git leaves this empty for a controller to fill")
+        is_mark = at.path[:2] in _MARKS and at.desired is ABSENT and not self._is_high(at)
+        if is_mark and all(owner.manager in self._fillers for owner in owners):
+            return Why("placeholder", "a mark of the controller that fills what Git leaves empty")
+        return None
+
+    def _fills(self, at: Difference) -> bool:
+        """Charts render many an empty map or list by default, so those ask nobody to fill them."""
+        if at.live is ABSENT or at.form != "value" or at.unit is not None:
+            return False
+        if at.path[0] in _DATA and self._has_no_data:
+            return True
+        if at.desired not in (ABSENT, None, "") and self._sides.declares(at):
+            return False
+        written = "" if at.desired == "" else value_at(self._sides.source.manifest, at.path)
+        return written in (None, "") and not (
+            isinstance(at.live, (dict, list)) and self._is_high(at)
+        )
+
+    @cached_property
+    def _has_no_data(self) -> bool:
+        sides = self._sides
+        maps = (sides.desired.get(field) for field in _DATA)
+        return (sides.ref.group, sides.ref.kind) in (("", "Secret"), ("", "ConfigMap")) and not any(
+            any(values.values()) for values in maps if isinstance(values, dict)
+        )
+
+    @cached_property
+    def _fillers(self) -> set[str]:
+        attribution = self._sides.attribution
+        filled = (at for at in self._sides.differences if self._fills(at))
+        return {owner.manager for at in filled for owner in attribution.owners(at)}
+
+    def _status_writer(self, at: Difference, owners: list[Entry]) -> Why | None:
+        sides = self._sides
+        if sides.declares(at) or at.live is ABSENT or not self._by_machines(owners):
+            return None
+        if at.path[:2] not in _MARKS and not sides.shape.custom:
+            return None
+        # The last writer of a list owns all of it, a person's earlier additions too.
+        if at.is_in_atomic and (not isinstance(at.path[-1], str) or self._is_high(at)):
+            return None
+        writers = {e.manager for e in sides.attribution.ownership.entries if e.writes_status}
+        if all(owner.manager in writers for owner in owners):
+            return Why("status-writer", "added by the controller that writes the object's status")
+        return None
+
+    def _by_machines(self, owners: list[Entry]) -> bool:
+        return bool(owners) and all(map(self._sides.attribution.is_machine, owners))
+
+    def _is_high(self, at: Difference) -> bool:
+        return severity_of(self._sides.ref, at) == "high"
+
+
+def _grant(row: Handover, holder: Object, evidence: str) -> Grant:
+    counts = row.counts.of(holder) if row.counts else None
+    why = (
+        Why("autoscaler", f"{evidence} allows {counts.least} to {counts.most}")
+        if counts
+        else Why("handed-over", f"{evidence} hands this to {row.to}")
+    )
+    return Grant(
+        why=why,
+        paths=row.paths_for(holder),
+        writes=row.writes,
+        managers=row.managers,
+        counts=counts,
+        handed_over=True,
+        anyone=row.anyone,
+    )

@@ -1,0 +1,138 @@
+"""The table of hand-overs: marks and objects that give a field away to a controller."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from undrift.compare.patterns import any_glob, kind_matches, values_at
+from undrift.compare.tables import load_table
+from undrift.model.objects import Object, Ref, annotations_of, group_of, labels_of
+from undrift.model.paths import key_text
+
+# A name that is put into a path must not be read as a glob or as more steps.
+_PLAIN_NAME = re.compile(r"[\w./-]+")
+
+
+class _Row(Struct, frozen=True, rename="camel", forbid_unknown_fields=True, eq=False):
+    pass
+
+
+class ReplicaRange(Struct, frozen=True):
+    """The counts that an autoscaler may set. `also` are single counts outside its range."""
+
+    least: int
+    most: int
+    also: tuple[int, ...] = ()
+
+    def __contains__(self, replicas: object) -> bool:
+        return type(replicas) is int and (
+            self.least <= replicas <= self.most or replicas in self.also
+        )
+
+
+class Counts(_Row, frozen=True, eq=False):
+    """Where an autoscaler states its range. Of the paths and numbers, the first found counts."""
+
+    least: tuple[str | int, ...]
+    most: tuple[str | int, ...]
+    also: tuple[str, ...] = ()
+
+    def of(self, scaler: Object) -> ReplicaRange:
+        least, most = (next(_counts(scaler, places), 0) for places in (self.least, self.most))
+        return ReplicaRange(least, most, tuple(_counts(scaler, self.also)))
+
+
+class Handover(_Row, frozen=True, eq=False, kw_only=True):
+    """One row of `data/handovers.yaml`, which describes the fields."""
+
+    to: str
+    evidence: Literal["seen", "read", "reported", "recalled"]
+    kinds: tuple[str, ...] = ("*",)
+    marks: tuple[str, ...] = ()
+    marked_by: tuple[str, ...] = ()
+    by: str = ""
+    refs: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    each: str = ""
+    counts: Counts | None = None
+    writes: Literal["add", "any"] = "any"
+    managers: tuple[str, ...] = ("*",)
+    anyone: bool = False
+
+    @property
+    def holder_kind(self) -> tuple[str, str]:
+        """The group and kind of the objects that hand the field over."""
+        group, _, kind = self.by.partition("/")
+        return group, kind
+
+    def targets(self, holder: Object) -> Iterator[tuple[str, str, str]]:
+        """The group, kind and name of what `holder` names, with `*` for what it leaves open."""
+        for ref in values_at(holder, self.refs):
+            if isinstance(ref, dict):
+                version, kind = ref.get("apiVersion"), str(ref.get("kind") or "Deployment")
+                yield group_of(str(version)) if version else "*", kind, str(ref.get("name"))
+        for name in values_at(holder, self.names):
+            yield "*", "*", str(name)
+
+    def mark_on(self, obj: Object) -> tuple[str, str] | None:
+        """The metadata field and the key of the first of `marks` that `obj` carries."""
+        for field, marks in (("annotations", annotations_of(obj)), ("labels", labels_of(obj))):
+            for key, value in marks.items():
+                if any_glob(self.marks, key) or any_glob(self.marks, f"{key}={key_text(value)}"):
+                    return field, key
+        return None
+
+    def paths_for(self, holder: Object | None) -> tuple[str, ...]:
+        """The paths with `$` filled in from `holder`, or without one, with `$` as any name."""
+        names: Iterable[str] = ["*"]
+        if holder is not None:
+            found = map(key_text, values_at(holder, [self.each] if self.each else []))
+            names = [name for name in found if _PLAIN_NAME.fullmatch(name)]
+        fixed = [path for path in self.paths if "$" not in path]
+        return (*fixed, *(p.replace("$", name) for p in self.paths if "$" in p for name in names))
+
+
+class Holder(Struct, frozen=True):
+    """An object that names the one being compared. A live one has its `managedFields`."""
+
+    body: Object
+    # What someone asked for: `body` itself, or the owner from which a controller made it.
+    origin: Object
+    # Whether a source declares `origin`.
+    declared: bool
+
+
+class Holders(Struct, frozen=True):
+    """`unread` says why the live ones could not be listed. `found` then has Git's."""
+
+    found: tuple[Holder, ...] = ()
+    unread: str | None = None
+
+
+# Finds the objects of a row's `by` kind that name this object. It may read the cluster.
+FindHolders = Callable[[Handover, Ref], Holders]
+
+
+def target_keys(ref: Ref) -> tuple[tuple[str, str, str], ...]:
+    """Each value of `Handover.targets` that means this object."""
+    return (ref.group, ref.kind, ref.name), ("*", ref.kind, ref.name), ("*", "*", ref.name)
+
+
+@cache
+def handovers() -> tuple[Handover, ...]:
+    return load_table("handovers.yaml", tuple[Handover, ...])
+
+
+@lru_cache(maxsize=1024)
+def handovers_for(group: str, kind: str) -> tuple[Handover, ...]:
+    return tuple(row for row in handovers() if kind_matches(row.kinds, group, kind))
+
+
+def _counts(scaler: Object, places: Iterable[str | int]) -> Iterator[int]:
+    for place in places:
+        values: Iterable[Any] = [place] if isinstance(place, int) else values_at(scaler, [place])
+        yield from (int(text) for text in map(key_text, values) if re.fullmatch("[0-9]{1,9}", text))
