@@ -133,28 +133,23 @@ def _writers(live: Live) -> dict[str, tuple[str, ...]]:
     """The managers of an object, by the apiVersion that each last wrote in."""
     writers: dict[str, dict[str, None]] = {}
     ownership = Ownership(live.managed_fields())
-    former = [entry for entry in ownership.entries if _was_succeeded(entry, ownership)]
+    # A server-side deploy leaves an earlier client-side apply's entry and annotation for good.
+    deployed = max(
+        (e.time or "" for e in ownership.entries if _is_server_side_deploy(e)), default=""
+    )
     for entry in ownership.entries:
-        if entry.api_version and not (entry in former or any_glob(_CONTROL_PLANE, entry.manager)):
+        former = ownership.owns_last_applied(entry) and (entry.time or "") < deployed
+        if entry.api_version and not (former or any_glob(_CONTROL_PLANE, entry.manager)):
             writers.setdefault(entry.api_version, {})[entry.manager] = None
     applied = (last_applied(live.body()) or {}).get("apiVersion")
-    if isinstance(applied, str) and applied and not former:
+    if isinstance(applied, str) and applied and not deployed:
         writers.setdefault(applied, {_LAST_APPLIED: None})
     return {version: tuple(managers) for version, managers in writers.items()}
 
 
-def _was_succeeded(entry: Entry, ownership: Ownership) -> bool:
-    """Whether it is a client-side apply after which a deployer has applied on the server.
-
-    That deployer leaves the older entry and its last-applied annotation in place for good.
-    """
-    return ownership.owns_last_applied(entry) and any(
-        other.operation == "Apply"
-        and not other.subresource
-        and (other.time or "") > (entry.time or "")
-        and actor_named(other.manager, Policy()) in ("deployer", "person")
-        for other in ownership.entries
-    )
+def _is_server_side_deploy(entry: Entry) -> bool:
+    is_apply = entry.operation == "Apply" and not entry.subresource
+    return is_apply and actor_named(entry.manager, Policy()) in ("deployer", "person")
 
 
 def _judged(
