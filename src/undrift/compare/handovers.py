@@ -23,6 +23,7 @@ class _Row(Struct, frozen=True, rename="camel", forbid_unknown_fields=True, eq=F
 class ReplicaRange(Struct, frozen=True):
     """The counts that an autoscaler may set. `also` are single counts outside its range."""
 
+    scaler: str
     least: int
     most: int
     also: tuple[int, ...] = ()
@@ -42,7 +43,7 @@ class Counts(_Row, frozen=True, eq=False):
 
     def of(self, scaler: Object) -> ReplicaRange:
         least, most = (next(_counts(scaler, places), 0) for places in (self.least, self.most))
-        return ReplicaRange(least, most, tuple(_counts(scaler, self.also)))
+        return ReplicaRange(str(Ref.of(scaler)), least, most, tuple(_counts(scaler, self.also)))
 
 
 class Handover(_Row, frozen=True, eq=False, kw_only=True):

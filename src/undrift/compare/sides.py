@@ -10,6 +10,7 @@ from undrift.compare.attribution import Attribution
 from undrift.compare.canonical import canonical, without_defaults
 from undrift.compare.difference import Difference, differences
 from undrift.compare.handovers import FindHolders, Holders
+from undrift.compare.handovers import ReplicaRange as ReplicaRange
 from undrift.compare.ignore import Select
 from undrift.compare.keys import keyed
 from undrift.compare.known_types import KnownType
@@ -25,20 +26,6 @@ class Why(Struct, frozen=True):
 
     rule: str
     reason: str
-
-
-class ReplicaRange(Struct, frozen=True):
-    """The former form of `handovers.ReplicaRange`."""
-
-    scaler: str
-    least: int
-    most: int
-    also: tuple[int, ...] = ()
-
-    def __contains__(self, replicas: object) -> bool:
-        return isinstance(replicas, int) and (
-            self.least <= replicas <= self.most or replicas in self.also
-        )
 
 
 class Context(Struct, frozen=True, kw_only=True):

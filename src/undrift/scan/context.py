@@ -10,7 +10,6 @@ from undrift.compare.sides import Context
 from undrift.model.objects import Object
 from undrift.model.paths import Path
 from undrift.model.policy import Policy
-from undrift.scan.autoscalers import Autoscalers
 from undrift.scan.handovers import find_holders
 from undrift.scan.lister import Lister
 from undrift.scan.placement import ResolvedObject
@@ -21,7 +20,7 @@ def compare_in_context(
     live: Live,
     body: Object,
     shape: Shape,
-    lister: Lister | Autoscalers,
+    lister: Lister,
     policy: Policy,
     *,
     explain: bool,
@@ -33,7 +32,7 @@ def compare_in_context(
 
 def _context(
     resolved: ResolvedObject,
-    lister: Lister | Autoscalers,
+    lister: Lister,
     policy: Policy,
     *,
     explain: bool,
@@ -53,9 +52,7 @@ def _context(
         known_types=target.known_types,
         deployed_by=target.deployer.manager if target.deployer else None,
         marks=marks,
-        find_holders=lister.holders
-        if isinstance(lister, Autoscalers)
-        else partial(find_holders, lister),
+        find_holders=partial(find_holders, lister),
         explain=explain,
     )
 

@@ -6,11 +6,6 @@ from undrift.model.objects import Object, Ref, group_of
 from undrift.scan.lister import Lister, Unreadable
 
 
-def related_kinds() -> tuple[tuple[str, str], ...]:
-    """The group and kind of everything that a check may ask its Lister for."""
-    return tuple(dict.fromkeys(row.holder_kind for row in handovers() if row.by))
-
-
 def find_holders(lister: Lister, row: Handover, ref: Ref) -> Holders:
     """The objects of the row's kind that name `ref`. If they are unreadable, Git's stand in."""
     live = lister.live(*row.holder_kind, ref.namespace)
@@ -34,7 +29,7 @@ def _made_from(lister: Lister, obj: Object) -> Object | None:
     """The object's owner, if that hands fields over too, as a ScaledObject owns its HPA."""
     for owner in values_at(obj, ["metadata.ownerReferences[*]"]):
         kind = group_of(owner.get("apiVersion", "")), owner.get("kind")
-        if kind in related_kinds():
+        if any(row.holder_kind == kind for row in handovers() if row.by):
             owners = lister.live(*kind, Ref.of(obj).namespace)
             if not isinstance(owners, Unreadable):
                 return next(iter(owners.by_index(_name, owner.get("name"))), None)

@@ -11,7 +11,7 @@ from undrift.model.clock import Clock
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Ref
 from undrift.model.threads import Spawner
-from undrift.scan.lister import NOTHING, Related, Unreadable
+from undrift.scan.lister import NOTHING, Related, Unreadable, related_object
 from undrift.scan.placement import Placement
 
 # What one read asks for: a group, a kind and a namespace.
@@ -58,7 +58,7 @@ class RelatedInformers:
                 return Unreadable.of(kind, error)
             if query not in self._decoded:
                 objects = informer.in_namespace(namespace)
-                self._decoded[query] = Related(live.body() for live in objects)
+                self._decoded[query] = Related(map(related_object, objects))
             return self._decoded[query]
 
     def add_dependent(self, query: _Query, key: Ref) -> None:
