@@ -9,7 +9,7 @@ import yaml
 
 from tests.adopt.support import adopted, pod_of, reasons, request_for, variables
 from tests.support.repos import application, archive, below, serving
-from undrift.adopt.helm.chart import merged
+from undrift.model.values import merged
 from undrift.model.yaml.reader import read_one
 
 CHART = Path(__file__).with_name("chart")

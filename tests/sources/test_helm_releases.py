@@ -103,7 +103,7 @@ def volatile(space):
     objects = (desired for target in loaded.targets for desired in target.objects)
     return {
         d.manifest["metadata"]["name"]: {p[-1] for p in d.volatile} for d in objects
-    }, loaded.notes
+    }, loaded.notes[1:]  # The first says that Git was not consulted.
 
 
 SECRET = """

@@ -94,7 +94,9 @@ class Editors:
         if part.layout.tool == "helm":
             return HelmEditor(part, self._values_file)
         if part.layout.tool == "kustomize":
-            return KustomizeEditor(self.files, part.workspace.root, part.folder, part)
+            return KustomizeEditor(
+                self.files, part.workspace.root, part.folder, part, part.layout.resources
+            )
         return PlainEditor(part.open(origin.file))
 
 

@@ -102,13 +102,16 @@ class Context(Struct, frozen=True):
 class Kubeconfig:
     """The merge of some files, in which the first to set a thing wins. Raises ClusterError."""
 
-    def __init__(self, explicit: str | None = None) -> None:
-        """Reads `explicit`, which must exist, or else those usual files that do."""
+    def __init__(self, explicit: str | None = None, data: bytes | None = None) -> None:
+        """Reads `explicit`, which must exist, or else those usual files that do.
+
+        With `data` it reads no file, and `explicit` is only a name for messages.
+        """
         self.current_context = ""
         self.paths = [Path(explicit)] if explicit else _usual_paths()
         self._entries: dict[tuple[str, str], tuple[_Entry, Path]] = {}
         for path in self.paths:
-            file = _parse(_read(path, required=bool(explicit)), path)
+            file = _parse(_read(path, required=bool(explicit)) if data is None else data, path)
             self.current_context = self.current_context or file.current_context
             self._merge("cluster", file.clusters, path)
             self._merge("user", file.users, path)
@@ -146,6 +149,14 @@ class Kubeconfig:
             credentials=_credentials(user, cluster, user_file, oidc),
             impersonation=_impersonation(user.user),
         )
+
+    def is_self_contained(self, name: str) -> bool:
+        """Whether the context has all its credentials inline, and so names no file or program."""
+        context = self._find("context", name)[0].context
+        cluster = self._find("cluster", context.cluster)[0].cluster
+        user = self._find("user", context.user)[0].user if context.user else _User()
+        files = (user.token_file, user.client_certificate, user.client_key)
+        return not (cluster.certificate_authority or any(files) or user.exec or user.auth_provider)
 
     def id_token(self, user: str) -> str:
         """The token that the user's auth-provider has saved, which may be empty."""

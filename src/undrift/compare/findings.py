@@ -10,7 +10,7 @@ from undrift.compare.difference import Difference, present
 from undrift.compare.gaps import gaps_for
 from undrift.compare.inside import leaves
 from undrift.compare.judge import Explained, Standing
-from undrift.compare.masking import Mask
+from undrift.compare.masking import Mask, hidden_paths
 from undrift.compare.ownership import ANCIENT_CHANGES
 from undrift.compare.patterns import covers
 from undrift.compare.severity import severity_of
@@ -52,7 +52,9 @@ def finding_id(cluster: str, ref: Ref, path: str) -> str:
 class Findings:
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
-        self._mask = Mask(sides.ref, sides.desired, sides.live)
+        self._mask = Mask(
+            sides.ref, sides.desired, sides.live, hidden=hidden_paths(sides.source, sides.shape)
+        )
 
     def drift(self, standing: Standing, defaults: list[Difference]) -> Drift:
         sides, difference = self._sides, standing.difference

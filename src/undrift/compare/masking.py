@@ -1,13 +1,15 @@
 """Masks the values of one object: nearly all of a Secret, and the credentials in other kinds."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from undrift.compare.canonical import SERVER_METADATA
-from undrift.model.objects import Object, Ref
-from undrift.model.paths import ABSENT, Path
+from undrift.compare.canonical import SERVER_METADATA, canonical
+from undrift.compare.keys import keyed
+from undrift.compare.schema import Shape
+from undrift.model.objects import Desired, Object, Ref
+from undrift.model.paths import ABSENT, Path, is_within, scalars, value_at, with_value
 from undrift.model.report import MASK
 from undrift.model.scrub.output import scrub_pair
 from undrift.model.scrub.seen import SEEN
@@ -25,10 +27,13 @@ _SHORTEST_VALUE = 4
 
 
 class Mask:
-    """Masks values of one object. `versions` are its desired and live forms."""
+    """Masks values of one object. `versions` are its desired and live forms.
 
-    def __init__(self, ref: Ref, *versions: Object) -> None:
-        self._secret, self._versions = ref.is_secret, versions
+    Whatever stands at one of the `hidden` paths is masked too, in any version.
+    """
+
+    def __init__(self, ref: Ref, *versions: Object, hidden: Sequence[Path] = ()) -> None:
+        self._secret, self._versions, self._hidden = ref.is_secret, versions, hidden
         if self._secret:
             # A version may come from a journal, which is neither desired nor live.
             for version in versions:
@@ -38,6 +43,7 @@ class Mask:
         """`value`, which stands at `path`, as it may be shown. Keys stay visible."""
         if value is ABSENT or (path in _PUBLIC and not isinstance(value, dict)):
             return value
+        value = without_hidden(path, value, self._hidden)
         if not self._secret and path not in ((), ("metadata",)):
             return scrub_value(value, path, self._versions)
         if isinstance(value, dict) and (len(path) < 2 or path[0] == "metadata"):
@@ -57,6 +63,27 @@ class Mask:
     def _values(self) -> set[str]:
         spellings = (s for version in self._versions for s in _spellings(version))
         return {s for text in spellings if len(s := text.strip()) >= _SHORTEST_VALUE}
+
+
+def hidden_paths(source: Desired, shape: Shape) -> tuple[Path, ...]:
+    """The sensitive places of a desired object, with each item of a keyed list named by its key."""
+    if not source.sensitive:
+        return ()
+    # A key may have a part that only a default fills in.
+    versions = (source.manifest, canonical(source.manifest, shape))
+    paths = (keyed(version, path, shape) for path in source.sensitive for version in versions)
+    return tuple(dict.fromkeys(path for path in paths if path not in _PUBLIC))
+
+
+def without_hidden(path: Path, value: Any, hidden: Sequence[Path]) -> Any:
+    """`value`, which stands at `path`, with a mask on each scalar at or below a hidden path."""
+    for place in hidden:
+        if is_within(path, place) or is_within(place, path):
+            inner = place[len(path) :]
+            if (secret := value_at(value, inner)) is not ABSENT:
+                for leaf, _ in scalars(secret, inner):
+                    value = with_value(value, leaf, MASK)
+    return value
 
 
 def masked(obj: Object, *other_versions: Object) -> Object:

@@ -10,7 +10,7 @@ from undrift.model.errors import RenderError
 T = TypeVar("T")
 
 # A null in these is a value: it deletes one of a chart's defaults.
-_FREE_FORM = ("valuesObject",)
+_FREE_FORM = ("values", "valuesObject")
 
 
 class Block(Struct, frozen=True, rename="camel", omit_defaults=True, kw_only=True):

@@ -53,6 +53,8 @@ class Release(Struct, frozen=True, kw_only=True):
 
     name: str
     namespace: str
+    # Any but the first is an upgrade.
+    revision: int = 1
     capabilities: Capabilities = Capabilities()
     # In rising precedence.
     values: tuple[InputFile, ...] = ()
@@ -120,6 +122,8 @@ class _Template:
 
     def run(self, files: Files, inputs: Files | None = None) -> Rendered:
         """Renders the chart `files`. `inputs` stand in for the release's own value files."""
+        if self._release.revision > 1:
+            files = templates.at_revision(files, self._release.revision)
         command = [self._program, "template", str(self._folder_with(files)), *self._flags]
         # Validation changes no output, so a schema that would read other files is not run.
         if self._release.skip_schema_validation or chart.refers_outside(files):
@@ -169,6 +173,8 @@ def _identity_flags(release: Release) -> Iterator[str]:
     yield f"--name-template={release.name}"
     yield f"--namespace={release.namespace}"
     yield from release.capabilities.flags("--")
+    if release.revision > 1:
+        yield "--is-upgrade"
     if release.include_crds:
         yield "--include-crds"
     if release.skip_tests:

@@ -4,9 +4,13 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from undrift.model import sops
 from undrift.model.errors import InputError, RenderError
-from undrift.model.manifests import read_manifests
+from undrift.model.manifests import manifests_from
 from undrift.model.objects import Desired, Origin
+from undrift.model.yaml.reader import read_documents
 from undrift.tools.process import Limits, ToolFailed, run
 from undrift.tools.redact import redacted
 
@@ -18,7 +22,10 @@ def kustomization_in(folder: Path) -> Path | None:
 
 
 def build(folder: str | Path) -> list[Desired]:
-    """The objects of a kustomization that the user named, and so trusts."""
+    """The objects of a kustomization that the user named, and so trusts.
+
+    One that SOPS has encrypted is compared by key.
+    """
     path = Path(folder)
     if not path.is_dir():
         raise InputError(f"{folder}: no such folder: -k takes the folder of a kustomization.yaml")
@@ -28,8 +35,12 @@ def build(folder: str | Path) -> list[Desired]:
         output = build_output(path.absolute(), Limits())
     except RenderError as error:
         raise RenderError(f"{folder}: {error}") from None
-    origin = Origin(str(folder))
-    return [Desired(d.manifest, origin, d.warnings) for d in read_manifests(output, str(folder))]
+    name, objects = str(folder), []
+    for document in read_documents(output, name):
+        desired = sops.by_key(Desired(document.value, Origin(name)))
+        checked = manifests_from([replace(document, value=desired.manifest)], name)
+        objects += [replace(desired, manifest=each.manifest) for each in checked]
+    return objects
 
 
 def build_output(

@@ -1,9 +1,11 @@
 """What a render may learn about its cluster, and what it gives back."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from undrift.cluster.base import Cluster
 from undrift.model.objects import Desired, Ref
 
 
@@ -12,6 +14,17 @@ class Capabilities(Struct, frozen=True):
 
     version: str = ""
     api_versions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, cluster: Cluster) -> "Capabilities":
+        """What the cluster says of itself. Raises ClusterError if it does not answer."""
+        discovery = cluster.discovery()
+        served = [
+            r for kind in discovery.preferred() for r in discovery.versions(kind.group, kind.kind)
+        ]
+        apis = {r.api_version for r in served} | {f"{r.api_version}/{r.kind}" for r in served}
+        version = re.search(r"\d+\.\d+(\.\d+)?", cluster.version() or "")
+        return cls(version[0] if version else "", tuple(sorted(apis | set(discovery.failures))))
 
     def flags(self, prefix: str) -> Iterator[str]:
         if self.version:

@@ -21,6 +21,7 @@ def _calls_of(names: bytes) -> re.Pattern[bytes]:
 
 
 _NOW, _LOOKUP = _calls_of(b"now"), _calls_of(b"lookup")
+_REVISION = re.compile(rb"%s|(?<![\w.)])(\$?\.Release\.Revision)\b" % _LITERAL, re.DOTALL)
 _FEW_OUTCOMES = re.compile(rb"\{\{[^}]{0,500}\b(randInt|rand\w+ [1-4])\b")
 _UNSTEADY_NAMES = (
     rb"lookup|now|ago|rand[A-Z]\w*|shuffle|uuidv4|bcrypt|htpasswd|encryptAES"
@@ -61,6 +62,16 @@ def with_later_clock(files: Files) -> Files:
     def change(name: str, content: bytes) -> bytes:
         is_timed = _is_template(name) and b"now" in content
         return _replaced(_NOW, _LATER, content) if is_timed else content
+
+    return with_each_file(files, change)
+
+
+def at_revision(files: Files, number: int) -> Files:
+    """The chart as a release's later revision sees itself. `helm template` always says 1."""
+
+    def change(name: str, content: bytes) -> bytes:
+        is_numbered = _is_template(name) and b".Release.Revision" in content
+        return _replaced(_REVISION, b"%d" % number, content) if is_numbered else content
 
     return with_each_file(files, change)
 

@@ -1,12 +1,13 @@
 """Whole objects for showing. Every one of them is masked."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from undrift.cluster.live import Live
 from undrift.compare.canonical import canonical, without_defaults
 from undrift.compare.difference import Difference, present
 from undrift.compare.findings import Drift
-from undrift.compare.masking import masked
+from undrift.compare.masking import hidden_paths, masked, without_hidden
 from undrift.model.objects import LAST_APPLIED, Object, Ref, identical
 from undrift.model.paths import ABSENT, Key, Path, value_at, with_value
 from undrift.model.report import MASK
@@ -20,17 +21,17 @@ def desired_view(checked: CheckResult) -> Object | None:
     """The manifest as written, with its final namespace. None for an orphan."""
     if checked.resolved is None:
         return None
-    return masked(checked.resolved.source.manifest, *_versions(checked))
+    return masked(_hidden(checked.resolved.source.manifest, checked), *_versions(checked))
 
 
-def live_view(live: Live, *others: Object) -> Object:
+def live_view(live: Live, *others: Object, hidden: Sequence[Path] = ()) -> Object:
     """Without managedFields and last-applied.
 
     `others` are unmasked versions of the object, such as Git's, whose values must not show either.
     """
     obj = with_value(live.whole(), ("metadata", "managedFields"), ABSENT)
     obj = _remove(obj, ("metadata", "annotations", LAST_APPLIED), {})
-    return _shown(obj, *others)
+    return _shown(without_hidden((), obj, hidden), *others)
 
 
 def compared_views(checked: CheckResult) -> tuple[Object | None, Object | None]:
@@ -44,7 +45,7 @@ def compared_views(checked: CheckResult) -> tuple[Object | None, Object | None]:
     source = checked.resolved and checked.resolved.source
     written = canonical(source.manifest, shape, defaults=False) if source else {}
     if checked.live is None:
-        return masked(_headed(written), *versions), None
+        return masked(_headed(_hidden(written, checked)), *versions), None
     live = without_defaults(canonical(checked.live.body(), shape), shape)
     if source is None:
         return None, _shown(live, *versions)
@@ -59,7 +60,7 @@ def compared_views(checked: CheckResult) -> tuple[Object | None, Object | None]:
 
 def _shown_apart(desired: Object, live: Object, checked: CheckResult) -> tuple[Object, Object]:
     """Masks both sides, and marks each mask that hides a finding."""
-    left, right = (_shown(side, *_versions(checked)) for side in (desired, live))
+    left, right = (_shown(_hidden(side, checked), *_versions(checked)) for side in (desired, live))
     for difference in (drift.difference for drift in checked.drifts):
         path = difference.path[: None if difference.form in ("value", "order") else -1]
         shown = value_at(left, path), value_at(right, path)
@@ -67,6 +68,13 @@ def _shown_apart(desired: Object, live: Object, checked: CheckResult) -> tuple[O
         if marked != shown:
             left, right = with_value(left, path, marked[0]), with_value(right, path, marked[1])
     return left, right
+
+
+def _hidden(obj: Object, checked: CheckResult) -> Object:
+    """Masks the places of a version of the object whose desired values came from Secrets."""
+    source = checked.resolved and checked.resolved.source
+    shown: Object = without_hidden((), obj, hidden_paths(source, checked.shape) if source else ())
+    return shown
 
 
 def _versions(checked: CheckResult) -> list[Object]:

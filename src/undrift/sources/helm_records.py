@@ -16,6 +16,8 @@ from undrift.model.errors import RenderError
 from undrift.model.objects import Desired, Object, Ref, labels_of
 from undrift.model.paths import value_at
 from undrift.render.output import read_helm_output
+from undrift.sources.app import AppRef
+from undrift.sources.helm_tracking import RELEASE
 
 # The namespace of a release's records, and its name.
 ReleaseKey = tuple[str, str]
@@ -87,6 +89,11 @@ class Revision(Struct, frozen=True):
         except (binascii.Error, TypeError, ValueError, RecursionError, msgspec.MsgspecError):
             raise RenderError(f"{what} is damaged: it holds no Helm release") from None
         return msgspec.structs.replace(content, namespace=content.namespace or self.live.namespace)
+
+
+def release_ref(cluster: Cluster, key: ReleaseKey) -> AppRef:
+    """Its name is that in reports and in `--helm-release`."""
+    return AppRef(RELEASE, key[1] if key[0] == cluster.namespace else "/".join(key))
 
 
 def read_revisions(

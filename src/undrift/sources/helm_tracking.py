@@ -6,6 +6,8 @@ from undrift.model.objects import Object, Ref, annotations_of, labels_of
 from undrift.sources.marking import is_copy, is_kept_by_helm
 from undrift.sources.target import Marks
 
+# The type of app of a release that Helm itself deploys.
+RELEASE = "helm-release"
 MANAGED_BY = {"app.kubernetes.io/managed-by": "Helm"}
 RELEASE_NAME, RELEASE_NAMESPACE = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
 

@@ -26,3 +26,8 @@ def check_sources(sources: Sources) -> None:
         raise InputError(f"no desired state was named: pass {', '.join(ways[:-1])} or {ways[-1]}")
     for source in registry.SOURCES:
         source.check(sources)
+    for field in ("revision", "checkout"):
+        readers = [source for source in registry.SOURCES if field in source.shared_flags]
+        if getattr(sources, field) and not any(source.is_named(sources) for source in readers):
+            ways = [flag.usage for source in readers for flag in source.flags if flag.names]
+            raise InputError(f"nothing reads --{field}: it is for {', '.join(ways)}")

@@ -4,13 +4,20 @@ from msgspec import Struct
 
 
 class Sources(Struct, frozen=True, kw_only=True):
-    """Any mix of files, kustomizations, Helm releases and Argo CD Applications."""
+    """Any mix of files, kustomizations, Helm releases, and Argo CD's and Flux's apps."""
 
     # Files, folders, or `-` for standard input.
     files: tuple[str, ...] = ()
     kustomize: tuple[str, ...] = ()
     helm_releases: tuple[str, ...] = ()
     all_helm_releases: bool = False
+    # A chart's folder or archive, and its value files, to compare the one named release with.
+    chart: str | None = None
+    values: tuple[str, ...] = ()
+    # Flux's objects, as `NAMESPACE/NAME`.
+    kustomizations: tuple[str, ...] = ()
+    flux_releases: tuple[str, ...] = ()
+    all_flux: bool = False
     # `NAME` or `NAMESPACE/NAME`.
     apps: tuple[str, ...] = ()
     all_apps: bool = False

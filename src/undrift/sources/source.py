@@ -60,6 +60,10 @@ class Source(Protocol):
     def flags(self) -> tuple[Flag, ...]: ...
 
     @property
+    def shared_flags(self) -> tuple[str, ...]:
+        """Which of `revision` and `checkout` it reads. They are an error if no source does."""
+
+    @property
     def names_own_cluster(self) -> bool:
         """Whether an app says where it deploys, so that `--context` says only where the app is."""
 

@@ -25,6 +25,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     local: bool
     # A name prefix and suffix that override those of a kustomization.
     affixes: tuple[str, str] = ("", "")
+    # The files and folders that the deployer builds where the folder has no kustomization.
+    resources: tuple[str, ...] | None = None
 
 
 class ValuesFile(Struct, frozen=True):

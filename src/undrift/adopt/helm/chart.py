@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from typing import Any
 
 from msgspec import Struct, field
 
@@ -10,7 +9,7 @@ from undrift.fetch import archives
 from undrift.model.errors import InputError
 from undrift.model.objects import Object
 from undrift.model.paths import value_at
-from undrift.model.yaml.reader import read_documents
+from undrift.model.values import merged, values_in
 from undrift.render.chart import Files
 from undrift.sources.workspace import HelmInputs
 
@@ -44,27 +43,6 @@ def chart_of(inputs: HelmInputs) -> Chart:
     if any(entry.get("name") not in present for entry in _dependencies(files)):
         files = inputs.add_dependencies(files)
     return _chart(files, ())
-
-
-def merged(lower: Any, upper: Any, *, keep_nulls: bool = True) -> Any:
-    """As Helm lays values over each other: maps merge, and all else replaces."""
-    if not (isinstance(lower, dict) and isinstance(upper, dict)):
-        return upper
-    result = dict(lower)
-    for key, value in upper.items():
-        if value is None and not keep_nulls:
-            result.pop(key, None)
-        else:
-            result[key] = merged(lower.get(key), value, keep_nulls=keep_nulls)
-    return result
-
-
-def values_in(data: bytes | str, name: str) -> Object:
-    """Reads a values file, and merges its documents. Raises InputError."""
-    values: Object = {}
-    for document in read_documents(data, name):
-        values = merged(values, document.value) if isinstance(document.value, dict) else values
-    return values
 
 
 def _chart(files: Files, scope: tuple[str, ...]) -> Chart:

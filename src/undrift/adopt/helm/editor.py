@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from undrift.adopt.editor import Proposal, Task
 from undrift.adopt.files import Draft, text_of
-from undrift.adopt.helm.chart import Chart, chart_of, merged, values_in
+from undrift.adopt.helm.chart import Chart, chart_of
 from undrift.adopt.helm.layers import (
     Layer,
     changes,
@@ -25,6 +25,7 @@ from undrift.adopt.refusal import Refusal
 from undrift.adopt.text.splice import rewrite
 from undrift.model.objects import Desired, Object, identical
 from undrift.model.paths import ABSENT, format_path, key_text, value_at, with_value
+from undrift.model.values import merged, values_in
 from undrift.model.yaml.reader import read_documents
 from undrift.sources.workspace import HelmInputs
 
@@ -96,7 +97,7 @@ class HelmEditor:
             if not order:
                 raise Refusal(
                     f"{self._values_file} is none of the app's value files in the checkout: "
-                    "add it to valueFiles"
+                    "add it to valueFiles, or to --values"
                 )
             return order[:1]
         shared = [n for n in (*files, 0) if self._sharing(layers, n)]

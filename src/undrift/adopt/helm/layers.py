@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from undrift.adopt.helm.chart import merged
 from undrift.adopt.operations import Place
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, value_at, with_value
+from undrift.model.values import merged
 from undrift.model.yaml.scalars import resolve
 from undrift.sources.workspace import HelmParameter
 

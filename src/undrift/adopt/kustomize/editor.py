@@ -27,10 +27,21 @@ class Builder(Protocol):
 
 
 class KustomizeEditor:
-    """An `Editor`. `folder` is the overlay in the checkout `root`."""
+    """An `Editor`. `folder` is the overlay in the checkout `root`.
 
-    def __init__(self, files: Files, root: Path, folder: Path, builder: Builder) -> None:
+    `resources` are what the deployer builds in a folder that has no kustomization.
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        root: Path,
+        folder: Path,
+        builder: Builder,
+        resources: Sequence[str] | None = None,
+    ) -> None:
         self._files, self._root, self._folder, self._builder = files, root, folder, builder
+        self._resources = resources
 
     def baseline(self, draft: Draft) -> Sequence[Desired]:
         return self._builder.render(draft, once=False)
@@ -39,7 +50,22 @@ class KustomizeEditor:
         return self._builder.render(draft)
 
     def proposals(self, draft: Draft, task: Task) -> Iterator[Proposal]:
-        return map(Proposal, self._drafts(draft, task))
+        drafts = self._drafts if self._resources is None else self._drafts_of_resources
+        return map(Proposal, drafts(draft, task))
+
+    def _drafts_of_resources(self, draft: Draft, task: Task) -> Iterator[Draft]:
+        """Edits of a listed file, or else of a listed folder's own kustomization."""
+        builder, resources = self._builder, self._resources or ()
+        overlay = Overlay(self._files, self._root, self._folder, draft, builder.affixes, resources)
+        steps = list(operations(task.source.manifest, task.goal))
+        if len(steps) == 1:
+            yield from builder.overrides(draft, steps[0])
+        yield from documents.in_resources(overlay, task)
+        folders = (self._folder / name for name in resources if (self._folder / name).is_dir())
+        name = overlay.inner_name(task.source.manifest)
+        for folder in sorted(folders, key=lambda folder: folder.name not in name):
+            inner = KustomizeEditor(self._files, self._root, folder.resolve(), builder)
+            yield from inner._drafts(draft, task)
 
     def _drafts(self, draft: Draft, task: Task) -> Iterator[Draft]:
         overlay = Overlay(self._files, self._root, self._folder, draft, self._builder.affixes)

@@ -1,6 +1,7 @@
 """One kustomization as a draft has it, and the files that are its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +18,31 @@ class Overlay:
     """One kustomization, as a draft has it.
 
     `folder` is a real path. `affixes` are a name prefix and suffix that override its own.
+    `resources` stand in for the kustomization of a folder that has none. Only they can be edited.
     """
 
     def __init__(
-        self, files: Files, root: Path, folder: Path, draft: Draft, affixes: tuple[str, str]
+        self,
+        files: Files,
+        root: Path,
+        folder: Path,
+        draft: Draft,
+        affixes: tuple[str, str],
+        resources: Sequence[str] | None = None,
     ) -> None:
         self._files, self._root, self._folder, self.draft = files, root, folder, draft
-        path = kustomization_in(folder)
-        if path is None:
-            raise Refusal(f"there is no kustomization.yaml in {folder}")
-        self._file = files.open(path, root)
-        self.value: Object = read_one(self.text(self._file), self._file.name) or {}
+        self.value: Object = {"resources": list(resources or ())}
+        if resources is None:
+            self.value = read_one(self.text(self._file), self._file.name) or {}
         self._prefix = affixes[0] or str(self.value.get("namePrefix") or "")
         self._suffix = affixes[1] or str(self.value.get("nameSuffix") or "")
+
+    @cached_property
+    def _file(self) -> File:
+        path = kustomization_in(self._folder)
+        if path is None:
+            raise Refusal(f"there is no kustomization.yaml in {self._folder}")
+        return self._files.open(path, self._root)
 
     def listed(self, field: str, kind: type) -> Iterator[tuple[int, Any]]:
         """The entries of that type in one of its lists, with their indexes."""

@@ -66,6 +66,7 @@ class ArgoCDSource:
             help="Compare this commit, not the synced one.",
         ),
     )
+    shared_flags = ("revision", "checkout")
     names_own_cluster = True
 
     def is_named(self, sources: Sources) -> bool:
@@ -76,10 +77,10 @@ class ArgoCDSource:
             raise InputError(
                 "Argo CD's API cannot render a local clone: drop --checkout or --argocd-server"
             )
-        given = {"--revision": sources.revision, "--argocd-server": sources.argocd_server}
-        for flag, value in given.items():
-            if value and not self.is_named(sources):
-                raise InputError(f"{flag} applies to Applications: pass --app NAME or --all-apps")
+        if sources.argocd_server and not self.is_named(sources):
+            raise InputError(
+                "--argocd-server applies to Applications: pass --app NAME or --all-apps"
+            )
 
     def home_namespace(self, sources: Sources) -> str:
         return sources.argocd_namespace

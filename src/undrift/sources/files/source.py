@@ -37,6 +37,8 @@ class FilesSource:
             help="A kustomization.",
         ),
     )
+    # It bounds the files that `adopt` may edit.
+    shared_flags = ("checkout",)
     names_own_cluster = False
 
     def is_named(self, sources: Sources) -> bool:

@@ -3,7 +3,7 @@
 from undrift.cluster.base import Cluster
 from undrift.model.objects import Object, Ref
 from undrift.sources.app import Method, ObjectOptions
-from undrift.sources.helm_records import PENDING, ReleaseKey, Revision, read_revisions
+from undrift.sources.helm_records import PENDING, Content, ReleaseKey, Revision, read_revisions
 from undrift.sources.marking import helm_keep_mark, sync_wave
 from undrift.sources.plain import PlainApp
 from undrift.sources.write_policy import AppWide, Ground, Objection, WritePolicy
@@ -15,7 +15,10 @@ class Release(PlainApp, frozen=True, kw_only=True):
     cluster: Cluster
     key: ReleaseKey
     revision: int
+    content: Content
     method: Method
+    # False if `--chart` or `--values` show that it was made from other inputs.
+    is_as_in_git: bool
 
     def object_options(self, obj: Object) -> ObjectOptions:
         return ObjectOptions(method=self.method, wave=sync_wave(obj), keep=helm_keep_mark(obj))
@@ -27,6 +30,10 @@ class Release(PlainApp, frozen=True, kw_only=True):
         if latest is None or latest.number != self.revision:
             message = "the release has changed since it was compared: heal again"
             return AppWide((Objection("app-changed", message),))
+        if automatic and not self.is_as_in_git:
+            # The files may simply be older than a release that a pipeline has made.
+            message = "the release's chart or values are not Git's: heal it by hand, or upgrade it"
+            return AppWide((Objection("not-deployed", message),))
         return AppWide()
 
     def deployed_once(self, ref: Ref, live: Object) -> bool:

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from undrift.cluster.base import Cluster
 from undrift.model.objects import Object, Ref, annotations_of
 from undrift.model.once import Once
-from undrift.sources.app import AppRef
 from undrift.sources.helm.app import latest_revision, unfinished
-from undrift.sources.helm.releases import label_of
-from undrift.sources.helm.source import RELEASE
-from undrift.sources.helm_records import PENDING, Content, ReleaseKey, read_revisions
+from undrift.sources.helm_records import PENDING, Content, ReleaseKey, read_revisions, release_ref
 from undrift.sources.helm_tracking import RELEASE_NAME, RELEASE_NAMESPACE
 from undrift.sources.source import Claimant
 from undrift.sources.write_policy import AppWide, WritePolicy
@@ -57,5 +54,5 @@ def _marked(live: Object) -> ReleaseKey | None:
 
 
 def _claimant(cluster: Cluster, key: ReleaseKey) -> Claimant:
-    name = label_of(cluster, key)
-    return Claimant(ref=AppRef(RELEASE, name), title=f'the Helm release "{name}"')
+    ref = release_ref(cluster, key)
+    return Claimant(ref=ref, title=f'the Helm release "{ref.name}"')

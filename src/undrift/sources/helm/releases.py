@@ -1,15 +1,21 @@
-"""Loads Helm releases. Desired state is the manifest in the last record that was deployed."""
+"""Loads Helm releases. Desired state is the last deployed record, or else `--chart`."""
 
 from msgspec.structs import replace
 
-from undrift.cluster.base import Cluster
 from undrift.model.errors import InputError, RenderError, UndriftError
 from undrift.model.objects import Desired
 from undrift.model.report import AppReport, Failure
-from undrift.sources.app import AppRef, AppStatus, Method
+from undrift.render.result import Rendered
+from undrift.sources.app import AppStatus, Method
 from undrift.sources.helm.app import Release
-from undrift.sources.helm.source import RELEASE
-from undrift.sources.helm_records import PENDING, ReleaseKey, Revision, read_revisions
+from undrift.sources.helm_records import (
+    PENDING,
+    Content,
+    ReleaseKey,
+    Revision,
+    read_revisions,
+    release_ref,
+)
 from undrift.sources.helm_tracking import MANAGED_BY
 from undrift.sources.helm_tracking import HelmTracking as HelmTracking
 from undrift.sources.helm_volatile import volatile_objects
@@ -17,6 +23,12 @@ from undrift.sources.marking import with_labels_overwritten
 from undrift.sources.session import Session
 from undrift.sources.shards import in_shard
 from undrift.sources.target import Deployer, Loaded, Target
+
+_NO_GIT = (
+    "Git was not consulted: a release is compared with its own record, so a `helm upgrade` by hand "
+    "does not show. Pass --chart and --values to compare one with Git"
+)
+_RECORD_STAYS = "Helm's record keeps the release's own values: upgrade it from Git as well"
 
 
 def load(session: Session) -> Loaded:
@@ -42,58 +54,74 @@ def load(session: Session) -> Loaded:
     if not records:
         where = "" if everywhere else f' in the namespace "{cluster.namespace}"'
         raise InputError("; ".join(missing.values()) or f"there is no Helm release{where}")
-    parts = [Loaded(errors=tuple(Failure(message=m, app=app) for app, m in missing.items()))]
+    errors = tuple(Failure(message=message, app=app) for app, message in missing.items())
+    parts = [Loaded(errors=errors, notes=(_NO_GIT,) if sources.chart is None else ())]
     for key in sorted(records):
         if in_shard("/".join(key), sources.shard):
             parts.append(_load(session, key, records[key]))
     return Loaded.of(parts)
 
 
-def label_of(cluster: Cluster, key: ReleaseKey) -> str:
-    """A release's name in reports and in `--helm-release`."""
-    return key[1] if key[0] == cluster.namespace else "/".join(key)
-
-
 def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
     cluster, latest = session.clusters.current(), history[-1]
     deployed = next((each for each in reversed(history) if each.status == "deployed"), None)
-    label, revision = label_of(cluster, key), str(deployed.number) if deployed else None
+    ref, revision = release_ref(cluster, key), str(deployed.number) if deployed else None
+    label, is_git = ref.name, session.sources.chart is not None
     report = AppReport(name=label, type="helm-release", cluster=cluster.name, revision=revision)
     try:
         if deployed is None:
             raise RenderError(f"it has no deployed revision, and {latest}: see `helm history`")
         content = deployed.content()
-        rendered = volatile_objects(content, session.policy)
+        rendered, differences, other_chart = _desired(session, content, deployed.number)
     except UndriftError as error:
         failure = Failure(message=f"{label}: {error}", app=label, cluster=cluster.name)
         return Loaded(errors=(failure,), apps=(report,))
     method = Method("helm", server_side=content.apply_method == "ssa")
+    status = AppStatus(
+        basis="chosen" if is_git else "deployed",
+        deploying=latest.status in PENDING,
+        cautions=(_RECORD_STAYS,) if differences else (),
+    )
     app = Release(
         session=session,
-        ref=AppRef(RELEASE, label),
-        status=AppStatus(basis="deployed", deploying=latest.status in PENDING),
+        ref=ref,
+        status=status,
         cluster=cluster,
         key=key,
         revision=deployed.number,
+        content=content,
         method=method,
+        is_as_in_git=not differences,
     )
     unsettled = None if latest is deployed else str(latest)
+    objects = (_as_deployed(desired, None if is_git else revision) for desired in rendered.objects)
     target = Target(
         app=app,
         cluster=cluster,
         namespace=content.namespace,
-        objects=tuple(_as_deployed(desired, revision) for desired in rendered.objects),
+        objects=tuple(objects),
         report=report,
         tracking=HelmTracking(content.namespace, key[1]),
         deployer=Deployer(method.manager, method.server_side),
         unsettled=unsettled,
+        incomplete=other_chart,
     )
-    notes = (f"{label}: compared with revision {revision}, but {latest}",) if unsettled else ()
-    return Loaded(
-        targets=(target,),
-        apps=(report,),
-        notes=(*notes, *(f"{label}: {note}" for note in rendered.notes)),
-    )
+    lag = unsettled and f"compared with {'Git' if is_git else f'revision {revision}'}, but {latest}"
+    remarks = filter(None, (lag, other_chart, *differences, *rendered.notes))
+    notes = tuple(f"{label}: {remark}" for remark in remarks)
+    return Loaded(targets=(target,), apps=(report,), notes=notes)
+
+
+def _desired(
+    session: Session, content: Content, number: int
+) -> tuple[Rendered, list[str], str | None]:
+    """The objects, how the release's inputs differ from Git's, and a remark on a wrong chart."""
+    if session.sources.chart is None:
+        return volatile_objects(content, session.policy), [], None
+    from undrift.sources.helm.git import GitRelease
+
+    with GitRelease(session, content, number) as git:
+        return git.render(git.chart, git.values), git.differences(), git.other_chart()
 
 
 def _as_deployed(desired: Desired, revision: str | None) -> Desired:

@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from undrift.cluster.base import Cluster
+from undrift.model.errors import InputError
 from undrift.sources.flags import Flag
+from undrift.sources.helm_tracking import RELEASE
 from undrift.sources.options import Sources
 from undrift.sources.session import Session
 from undrift.sources.source import AppIndex
@@ -11,9 +13,7 @@ from undrift.sources.target import Loaded
 
 if TYPE_CHECKING:
     from undrift.sources.watching import SourceWatcher, WatchContext
-    from undrift.sources.workspace import Uneditable
-
-RELEASE = "helm-release"
+    from undrift.sources.workspace import Uneditable, Workspaces
 
 
 class HelmSource:
@@ -34,14 +34,35 @@ class HelmSource:
             role="choose",
             help="Every Helm release, or those in -n.",
         ),
+        Flag(
+            spellings=("--chart",),
+            field="chart",
+            metavar="PATH",
+            is_path=True,
+            role="setting",
+            help="Compare the release with this chart.",
+        ),
+        Flag(
+            spellings=("--values",),
+            field="values",
+            metavar="FILE",
+            is_path=True,
+            role="setting",
+            help="Values for --chart, as in helm.",
+        ),
     )
+    shared_flags = ()
     names_own_cluster = False
 
     def is_named(self, sources: Sources) -> bool:
         return sources.names_releases
 
     def check(self, sources: Sources) -> None:
-        """Any mix of releases is valid."""
+        if sources.values and sources.chart is None:
+            raise InputError("--values are for a chart: pass --chart PATH too")
+        is_one = len(set(sources.helm_releases)) == 1 and not sources.all_helm_releases
+        if sources.chart is not None and not is_one:
+            raise InputError("--chart is for one release: pass --helm-release NAME, once")
 
     def home_namespace(self, sources: Sources) -> None:
         return None
@@ -61,7 +82,10 @@ class HelmSource:
 
         return ReleaseIndex()
 
-    def workspaces(self, session: Session) -> "Uneditable":
+    def workspaces(self, session: Session) -> "Workspaces | Uneditable":
+        from undrift.sources.helm.workspace import ReleaseWorkspaces
         from undrift.sources.workspace import Uneditable
 
-        return Uneditable("a Helm release has no file to edit: change its values, and upgrade it")
+        if session.sources.chart is None:
+            return Uneditable("a Helm release has no file to edit: pass --chart and --values")
+        return ReleaseWorkspaces()

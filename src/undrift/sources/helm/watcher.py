@@ -28,6 +28,8 @@ class ReleaseWatcher:
         sources, clusters, home = session.sources, session.clusters, session.clusters.current()
         assert isinstance(home, ApiCluster)
         self._session, self._sources, self._sink = session, sources, context.sink
+        # The files of `--chart` and `--values` are read again at each interval.
+        self._interval = None if sources.chart is None else context.interval
         self._lock, self._due = threading.Lock(), threading.Event()
         self._stopped = self._failed = self.has_synced = False
         named = {text.rpartition("/")[0] or home.namespace for text in sources.helm_releases}
@@ -50,7 +52,7 @@ class ReleaseWatcher:
         for reflector in self._reflectors:
             reflector.start()
         while True:
-            self._due.wait(_RETRY_SECONDS if self._failed else None)
+            self._due.wait(_RETRY_SECONDS if self._failed else self._interval)
             time.sleep(_GATHER_SECONDS)
             if self._stopped:
                 return
@@ -102,5 +104,7 @@ class ReleaseWatcher:
             parts = by_app(loaded)
             gone = dict.fromkeys(self._sink.names())
             self._sink.update({**gone, **parts})
+            own = {note for part in parts.values() for note in part.notes}
+            notes = tuple(note for note in loaded.notes if note not in own)
             others = tuple(error for error in loaded.errors if error.app not in parts)
-            self._sink.set_status(Loaded(errors=others))
+            self._sink.set_status(Loaded(errors=others, notes=notes))
