@@ -7,13 +7,13 @@ export UNDRIFT_TEST_KUBERNETES := $(KUBERNETES)
 # The tests start undrift hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browser test-package lint bench
+.PHONY: demo test test-browser test-package test-argocd lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/undrift demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m 'not browser and not package' $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m 'not browser and not package and not argocd' $(ARGS)
 
 test-browser: .venv/.dev
 	$(BIN)/python -m tests.support.browser
@@ -21,6 +21,9 @@ test-browser: .venv/.dev
 
 test-package: .venv/.dev
 	$(BIN)/pytest -m package tests/package $(ARGS)
+
+test-argocd: .venv/.dev
+	$(BIN)/python -m tests.argocd $(ARGS)
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.diff

@@ -72,8 +72,9 @@ def test_an_app_that_is_pointed_at_a_second_cluster(space, argo, remote):
     argo.sync("shop", config_map(), syncPolicy=AUTOMATED)
     with watching(space, *argo.flags, "--self-heal", "--interval", "1s") as daemon:
         here, there = ({"name": name} for name in ("in-cluster", "far"))
-        argo.patch("shop", {"spec": {"destination": {**there, "namespace": remote.namespace}}})
-        daemon.logged("not healed", cluster="far", rule="first-sync")
+        moved = {"spec": {"destination": {**there, "namespace": remote.namespace}}}
+        space.patch(f"application/{argo.name('shop')}", moved, "Terraform")
+        daemon.logged("not healed", cluster="far")
 
         argo.patch("shop", {"status": {"sync": {"comparedTo": {"destination": here}}}})
         remote.deploy(config_map(colour="red", size="big"))

@@ -8,9 +8,10 @@ from tests.support.repos import application, serving
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy import ArgoCD, Policy
-from undrift.sources.argocd.fleet import Fleet
+from undrift.sources.argocd.loader import ApplicationLoader
 from undrift.sources.load import load
 from undrift.sources.options import Sources
+from undrift.sources.session import Session
 
 _namespaces = (f"argocd-{n}" for n in itertools.count())
 
@@ -20,7 +21,7 @@ class Argo:
 
     def __init__(self, plane, clusters):
         self.plane, self.clusters, self.namespace = plane, clusters, next(_namespaces)
-        self.policy = ArgoCD()
+        self.policy = ArgoCD(version="3.5.1")
         self._made = False
 
     def create(self, *objects):
@@ -37,9 +38,9 @@ class Argo:
     def app(self, source, name="shop", **spec):
         return application(name, self.namespace, source, **spec)
 
-    def fleet(self, **options):
+    def loader(self, **options):
         sources = Sources(all_apps=True, argocd_namespace=self.namespace, **options)
-        return Fleet(sources, self.clusters, Policy(argocd=self.policy))
+        return ApplicationLoader(Session(sources, self.clusters, Policy(argocd=self.policy)))
 
     def select(self, **options):
         """Loads the Applications that were created."""
@@ -48,8 +49,8 @@ class Argo:
 
     def load(self, *apps, **options):
         """Loads Applications that need not be in the cluster. A source stands for its app."""
-        with self.fleet(**options) as fleet:
-            return fleet.load([app if "kind" in app else self.app(app) for app in apps])
+        with self.loader(**options) as loader:
+            return loader.load([app if "kind" in app else self.app(app) for app in apps])
 
     def target(self, app, **options):
         loaded = self.load(app, **options)

@@ -1,4 +1,4 @@
-"""Argo CD does not run here: a local server gives the replies that its source code describes."""
+"""Desired state from a local stand-in for Argo CD's API. `make test-argocd` asks the real one."""
 
 import base64
 import json
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.argocd import recordings
 from tests.support.repos import serving, write_files
 from tests.support.samples import config_map, secret
 
@@ -53,10 +54,23 @@ def test_the_synced_revision_is_asked_for_when_argo_cd_is_ahead(argo, api):
         assert data.pop("appNamespace") == argo.namespace
         return data
 
-    assert asked(PLUGIN, {"history": [{"revision": "abc"}]}) == {"revision": "abc"}
+    api.pages[f"{BASE}/managed-resources"] = managed(config_map(colour="unreleased"))
+    waiting = recordings.status("release_waits", argo.namespace, PLUGIN, "abc", "def")
+    assert asked(PLUGIN, waiting) == {"revision": "abc"}
     assert asked(PLUGIN, None, revision="a&b") == {"revision": "a&b"}
     several = asked([PLUGIN, PLUGIN], {"history": [{"revisions": ["a", "b"]}]})
     assert several == {"revisions": "a,b", "sourcePositions": "1,2"}
+
+
+def test_a_hydrated_commit_is_not_sent_to_the_api_which_renders_the_dry_source(argo, api):
+    repo = api.repository()
+    api.authorization = None
+    commit = repo.commit({"out/a.yaml": [config_map(colour="hydrated")]})
+    api.pages[f"{BASE}/managed-resources"] = managed(config_map(colour="unreleased"))
+    status = recordings.status("release_waits", argo.namespace, repo.source("out"), commit, "def")
+    hydrator = {"drySource": repo.source(), "syncSource": {"path": "out", "targetBranch": "main"}}
+    app = argo.app(None, status=status, sourceHydrator=hydrator)
+    assert argo.data(app, argocd_server=api.url) == {"colour": "hydrated"}
 
 
 def test_a_comparison_that_failed_is_not_taken_for_an_empty_app(argo, api):

@@ -111,7 +111,7 @@ def test_a_chart_repository_gives_the_highest_version_in_range(argo, server, rep
     source = {"repoURL": url, "chart": "shop", "targetRevision": "1.*", "helm": helm}
     target = argo.target([source, repo.source("", ref="values")])
     assert target.objects[0].manifest["data"] == {"version": "1.10.0", "a": "lent"}
-    assert target.application.revisions == ("1.10.0", commit)
+    assert target.app.application.revisions == ("1.10.0", commit)
     assert "ref: values" in argo.error(source)
     assert 'matches "3.*"' in argo.error(source | {"targetRevision": "3.*"})
     assert 'no chart "other"' in argo.error(source | {"chart": "other"})
@@ -133,7 +133,7 @@ def test_an_oci_artifact_is_like_a_checkout(argo, server):
     layer = archive({"prod/a.yaml": [config_map(n="1")]})
     digest = server.push("config", "stable", layer, "application/vnd.oci.image.layer.v1.tar+gzip")
     source = {"repoURL": f"oci://{server.host}/config", "path": "prod", "targetRevision": "stable"}
-    assert argo.target(source).application.revisions == (digest,)
+    assert argo.target(source).app.application.revisions == (digest,)
     assert argo.data(source | {"targetRevision": digest}) == {"n": "1"}
     server.push("shop", "1.0.0", archive(below("shop", chart(VERSION))))
     source = {"repoURL": f"oci://{server.host}/shop", "path": ".", "targetRevision": "1.x"}

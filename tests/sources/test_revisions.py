@@ -53,7 +53,7 @@ def test_the_revision_that_was_synced_is_compared(argo, repo):
 
     def compared(**status):
         target = argo.target(argo.app(repo.source(), status=status))
-        return target.application.basis, target.objects[0].manifest["data"]["n"]
+        return target.app.application.basis, target.objects[0].manifest["data"]["n"]
 
     sync = {"status": "Synced", "revision": synced}
     assert compared(sync=sync, history=history) == ("synced", "1")
@@ -88,7 +88,7 @@ def test_the_revision_flag_is_for_the_repositories_that_have_it(argo, server, re
     packaged = {"repoURL": url, "chart": "shop", "targetRevision": "1.0.0"}
     sources = [packaged, repo.source(), other.source()]
     for revision in ("next", proposed):
-        application = argo.target(sources, revision=revision).application
+        application = argo.target(sources, revision=revision).app.application
         assert (application.basis, application.revisions) == (
             "override",
             ("1.0.0", proposed, pinned),

@@ -1,6 +1,10 @@
-import pytest
+import json
 
-from tests.support.samples import config_map, service
+import pytest
+from msgspec.structs import replace
+
+from tests.support.repos import chart
+from tests.support.samples import config_map, deployment, service
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.compare.engine import compare
@@ -8,8 +12,8 @@ from undrift.compare.known_types import KnownType
 from undrift.compare.schema import UNKNOWN_KIND
 from undrift.compare.sides import Context
 from undrift.model.errors import UndriftError
-from undrift.model.objects import Desired, Origin, Ref
-from undrift.model.policy import IgnoreRule
+from undrift.model.objects import LAST_APPLIED, Desired, Origin, Ref
+from undrift.model.policy import ArgoCD, IgnoreRule
 from undrift.scan.checker import Checker
 from undrift.scan.jq_paths import select_paths
 from undrift.scan.run import scan
@@ -208,8 +212,82 @@ def test_the_sync_policy_is_read(argo, source):
     policy = {"automated": {"selfHeal": True}, "syncOptions": ["ServerSideApply=true"]}
     target = argo.target(argo.app(source, syncPolicy=policy))
     assert target.deployer == Deployer("argocd-controller", server_side=True)
-    assert (target.report.self_heal, target.application.self_heal) == (True, True)
-    assert not target.application.prune
+    assert (target.report.self_heal, target.app.status.self_heal) == (True, True)
+    assert not target.app.status.prune
     policy["automated"]["enabled"] = False
     target = argo.target(argo.app(source, syncPolicy=policy))
-    assert (target.report.self_heal, target.application.self_heal) == (False, False)
+    assert (target.report.self_heal, target.app.status.self_heal) == (False, False)
+
+
+def controller(image):
+    template = deployment()["spec"] | {"replicas": 0}
+    template["template"]["spec"]["containers"][0]["image"] = image
+    metadata = {"name": "cd-argocd-application-controller"}
+    return {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": metadata, "spec": template}
+
+
+@pytest.mark.parametrize(
+    ("image", "stated", "method", "helm", "has_patch"),
+    [
+        ("quay.io/argoproj/argocd:v2.14.21", "", "label", 3, False),
+        ("host:5000/argocd:v3.3.3@sha256:" + "a" * 64, "", "annotation", 3, True),
+        ("quay.io/argoproj/argocd:v2.14.21", "3.5", "annotation", 4, True),
+        ("quay.io/argoproj/argocd:latest", "", "annotation", 4, True),
+    ],
+)
+def test_the_version_decides_the_defaults(argo, repo, image, stated, method, helm, has_patch):
+    argo.create(controller(image))
+    argo.policy = ArgoCD(version=stated)
+    review = '{{ .Capabilities.APIVersions.Has "authentication.k8s.io/v1/TokenReview" }}'
+    repo.commit(chart({"version": "{{ .Capabilities.KubeVersion.Version }}", "review": review}))
+    with argo.loader() as loader:
+        settings, (desired,) = loader.settings, loader.target(argo.app(repo.source())).objects
+    assert (settings.tracking_method, settings.tools.helm_major) == (method, helm)
+    assert ("argocd.version" in "".join(settings.notes)) == image.endswith("latest")
+    served, data = argo.clusters.current().version(), desired.manifest["data"]
+    minor = served.rpartition(".")[0]
+    assert data["version"] in ([served] if has_patch else [minor, f"{minor}.0"])
+    assert data["review"] == "false"
+
+
+def test_an_object_with_an_owner_is_claimed_only_if_a_sync_wrote_it(argo, source):
+    target = argo.target(source)
+    metadata = {"annotations": target.tracking.marks(OLD).annotations, "ownerReferences": [{}]}
+    for manager, is_own in (("argocd-controller", True), ("operator", False)):
+        live = {"metadata": metadata | {"managedFields": [{"manager": manager}]}}
+        assert (target.tracking.claims(OLD, live), target.app.deployed_once(OLD, live)) == (
+            is_own,
+        ) * 2
+
+
+def test_a_labelled_copy_in_another_namespace_was_never_deployed(argo, source):
+    app, own = argo.target(source).app, replace(OLD, namespace=argo.namespace)
+    applied = {LAST_APPLIED: json.dumps({"metadata": {"name": "old", "namespace": "prod"}})}
+    synced = {"managedFields": [{"manager": "argocd-controller"}]}
+    for annotations, deployed in (({}, [own]), (applied, [OLD])):
+        live = {"metadata": synced | {"annotations": annotations}}
+        assert [ref for ref in (own, OLD) if app.deployed_once(ref, live)] == deployed
+
+
+def test_a_prune_follows_the_apps_propagation_policy(argo, source):
+    for options, propagation in (([], "Background"), (["PrunePropagationPolicy=orphan"], "Orphan")):
+        app = argo.target(argo.app(source, syncPolicy={"syncOptions": options})).app
+        assert app.object_options(config_map()).propagation == propagation
+
+
+def test_hooks_that_stay_and_the_managed_namespace_are_desired(argo, repo):
+    marks = {
+        "stays": {"helm.sh/hook": "pre-install,pre-upgrade"},
+        "absent": {"argocd.argoproj.io/hook": "PreSync"},
+        "test": {"helm.sh/hook": "test"},
+        "skipped": {"argocd.argoproj.io/hook": "Skip", "helm.sh/hook": "pre-install"},
+        "passing": {"helm.sh/hook": "pre-install", "helm.sh/hook-delete-policy": "hook-succeeded"},
+    }
+    hooks = [config_map() | {"metadata": {"name": n, "annotations": a}} for n, a in marks.items()]
+    repo.commit({"hooks.yaml": hooks})
+    argo.create(*(hook for hook in hooks if hook["metadata"]["name"] != "absent"))
+    managed = {"labels": {"team": "a"}}
+    policy = {"syncOptions": ["CreateNamespace=true"], "managedNamespaceMetadata": managed}
+    objects = argo.objects(argo.app(repo.source(), syncPolicy=policy))
+    assert list(objects) == ["stays", argo.namespace]
+    assert objects[argo.namespace]["metadata"]["labels"] == {"team": "a"}

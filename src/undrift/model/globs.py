@@ -23,6 +23,25 @@ def matches_path(pattern: str, path: str) -> bool:
     return any(_parts_match(plain.split("/"), path.split("/")) for plain in _expand(pattern))
 
 
+def matches_separated(pattern: str, text: str) -> bool:
+    """Matches as Argo CD matches a repository: only `**` crosses `/`, even inside a name."""
+    checked = _with_classes_checked(pattern)
+    return checked is not None and any(_tokens_match(plain, text) for plain in _expand(checked))
+
+
+def _tokens_match(pattern: str, text: str) -> bool:
+    reached, slashed = {0}, f"{text}/"
+    for token in re.findall(r"\*+|\[!?[^\]]+\]|.", pattern):
+        if token.startswith("**"):
+            reached = set(range(min(reached, default=len(slashed)), len(slashed)))
+        elif token == "*":
+            reached = {end for i in reached for end in range(i, slashed.index("/", i) + 1)}
+        else:
+            glob = "[!/]" if token == "?" else token
+            reached = {i + 1 for i in reached if fnmatch.fnmatchcase(text[i : i + 1], glob)}
+    return len(text) in reached
+
+
 def _parts_match(pattern: list[str], parts: list[str]) -> bool:
     reached = {0}
     for step in pattern:

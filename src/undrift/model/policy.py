@@ -75,6 +75,10 @@ class ArgoCD(Section, frozen=True, kw_only=True):
     # The programs for an Argo CD that runs Helm 3 or Helm 4, if they are not on PATH.
     helm3: str = ""
     helm4: str = ""
+    # Argo CD's version, such as "2.14.21", if undrift cannot find it.
+    version: Annotated[str, Meta(pattern=r"^(v?[123]\.\d{1,3}(\.\d{1,3})?)?$")] = ""
+    # The kubeconfig context of each cluster that you reach at another address than Argo CD does.
+    contexts: dict[str, str] = {}
 
 
 class Holds(Section, frozen=True):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from undrift.model.hooks import is_hook
 from undrift.model.manifests import manifests_from
-from undrift.model.objects import Desired, Origin, Ref
+from undrift.model.objects import Origin, Ref
 from undrift.model.yaml.reader import Document, decode_text, read_documents
 from undrift.render.result import Rendered, joined
 
@@ -31,10 +31,6 @@ def read_objects(documents: Iterable[Document], name: str) -> Rendered:
         else:
             named.append(document)
     return Rendered(tuple(manifests_from(named, name)), tuple(unnamed))
-
-
-def objects_in(documents: Iterable[Document], name: str) -> list[Desired]:
-    return list(read_objects(documents, name).objects)
 
 
 def with_origins(rendered: Rendered, origin: Callable[[Origin], Origin]) -> Rendered:

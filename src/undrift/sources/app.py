@@ -1,6 +1,6 @@
 """The `App` protocol: all that the rest of undrift may ask about one deployed unit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
@@ -48,6 +48,8 @@ class Record(Struct, frozen=True, kw_only=True):
     # The deployer calls the whole app in sync.
     synced: bool
     objects: Mapping[Ref, Verdict]
+    # Why undrift's render may differ from the deployer's, for when the record shows that it does.
+    caveats: tuple[str, ...] = ()
 
 
 class Method(Struct, frozen=True):
@@ -106,6 +108,9 @@ class App(Protocol):
 
     def write_policy(self, *, automatic: bool) -> "WritePolicy":
         """Reads what the deployer allows at this moment. `automatic` is for the daemon."""
+
+    def visible(self, refs: Collection[Ref]) -> set[Ref]:
+        """Reads which of these live objects the deployer would show to a viewer of this app."""
 
     def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
         """What the deployer would make before this object, though Git does not declare it."""

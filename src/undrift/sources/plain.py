@@ -1,6 +1,6 @@
 """The app of manifests that the user gave, which no deploy tool keeps a record of."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -27,6 +27,9 @@ class PlainApp(Struct, frozen=True, kw_only=True):
 
     def write_policy(self, *, automatic: bool) -> WritePolicy:
         return AppWide()
+
+    def visible(self, refs: Collection[Ref]) -> set[Ref]:
+        return set(refs)
 
     def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
         return ()

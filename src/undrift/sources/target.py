@@ -1,7 +1,7 @@
 """What every source turns into: desired objects, and the cluster where they belong."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -16,9 +16,6 @@ from undrift.sources.app import App
 from undrift.sources.options import Sources
 from undrift.sources.plain import PlainApp
 from undrift.sources.session import Session
-
-if TYPE_CHECKING:
-    from undrift.sources.argocd.application import Application
 
 
 class Marks(Struct, frozen=True):
@@ -68,8 +65,6 @@ class Target(Struct, frozen=True, kw_only=True):
     report: AppReport | None = None
     tracking: Tracking | None = None
     deployer: Deployer | None = None
-    # None for a Helm release too.
-    application: "Application | None" = None
     # Why a Helm release may rightly differ from its last deployed record, as during an upgrade.
     unsettled: str | None = None
     # An Application's, which are never compared, but whose apiVersions must be served too.

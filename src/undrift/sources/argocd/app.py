@@ -1,28 +1,43 @@
 """An Application as an `App`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Literal
 
-from msgspec.structs import replace
+import msgspec
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import NAMESPACES
 from undrift.model.errors import RenderError
-from undrift.model.objects import Desired, Object, Origin, Ref, annotations_of
+from undrift.model.objects import LAST_APPLIED, Desired, Object, Ref, annotations_of
 from undrift.model.paths import value_at
-from undrift.sources.app import AppRef, AppStatus, Basis, Home, Method, ObjectOptions
-from undrift.sources.argocd.application import Application, label_of
+from undrift.sources.app import (
+    AppRef,
+    AppStatus,
+    Basis,
+    Home,
+    Method,
+    ObjectOptions,
+    Record,
+    Verdict,
+)
+from undrift.sources.argocd.application import Application
+from undrift.sources.argocd.desired import DesiredState, Unrenderable
+from undrift.sources.argocd.extras import SYNC_OPTIONS, created_namespace
 from undrift.sources.argocd.kinds import APPLICATIONS
-from undrift.sources.argocd.lag import is_syncing, status_lags
+from undrift.sources.argocd.live import CONTROLLER, ownership_of, sync_entries
 from undrift.sources.argocd.settings import comma_separated
 from undrift.sources.argocd.source import APPLICATION
+from undrift.sources.argocd.tracking import TRACKING_ID, ArgoTracking
 from undrift.sources.marking import helm_keep_mark, sync_wave
 from undrift.sources.plain import PlainApp
 from undrift.sources.session import Session
 from undrift.sources.write_policy import WritePolicy
 
-CONTROLLER = "argocd-controller"
-
-_BASES: dict[str, Basis] = {"override": "chosen", "target": "undeployed"}
+_BASES: Mapping[str, Basis] = {"override": "chosen", "target": "undeployed"}
+_PROPAGATIONS: Mapping[str, Literal["Foreground", "Orphan"]] = {
+    "PrunePropagationPolicy=foreground": "Foreground",
+    "PrunePropagationPolicy=orphan": "Orphan",
+}
 
 
 class ArgoApp(PlainApp, frozen=True, kw_only=True):
@@ -30,8 +45,8 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
 
     application: Application
     cluster: Cluster
-    # The objects whose manifests name no namespace, so that they follow the destination.
-    placeless: frozenset[Ref]
+    desired: DesiredState
+    tracking: ArgoTracking
 
     @classmethod
     def of(
@@ -39,100 +54,145 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         session: Session,
         application: Application,
         cluster: Cluster,
-        objects: Sequence[Desired],
+        desired: DesiredState,
+        tracking: ArgoTracking,
     ) -> "ArgoApp":
-        raw, itself = application.raw, (application.namespace, application.name)
+        declared, policy = application.declared, application.declared.spec.sync_policy
         status = AppStatus(
             basis=_BASES.get(application.basis, "deployed"),
-            deploying=is_syncing(raw) or status_lags(raw),
-            reverts=application.self_heal,
-            self_heal=application.self_heal,
-            prune=application.prune,
-            cautions=tuple(_cautions(application)),
+            deploying=declared.is_syncing or declared.deployed.lags,
+            reverts=policy.self_heals,
+            self_heal=policy.self_heals,
+            prune=policy.prunes,
+            cautions=tuple(_cautions(application, desired)),
         )
-        home = Home(
-            application.home,
-            APPLICATIONS.api_version,
-            Ref(APPLICATIONS.group, APPLICATIONS.kind, *itself),
-            application.uid,
-            application.argocd_namespace,
-        )
-        refs = (Ref.of(desired.manifest) for desired in objects)
         return cls(
             session=session,
-            ref=AppRef(APPLICATION, label_of(raw, application.argocd_namespace)),
+            ref=AppRef(APPLICATION, application.label),
             status=status,
-            home=home,
+            record=_record(application, desired),
+            home=home_of(application),
             application=application,
             cluster=cluster,
-            placeless=frozenset(ref for ref in refs if not ref.namespace),
+            desired=desired,
+            tracking=tracking,
         )
 
     def object_options(self, obj: Object) -> ObjectOptions:
-        own = comma_separated(str(annotations_of(obj).get("argocd.argoproj.io/sync-options", "")))
-        pairs = (option.partition("=") for option in (*self.application.sync_options, *own))
+        common = self.application.declared.spec.sync_policy.sync_options
+        own = comma_separated(str(annotations_of(obj).get(SYNC_OPTIONS, "")))
+        pairs = (option.partition("=") for option in (*common, *own))
         options = {name: value for name, _, value in pairs}
         replaces, prune = options.get("Replace") == "true", options.get("Prune")
         server_side = options.get("ServerSideApply") == "true" and not replaces
         unpruned = f"the sync option Prune={prune}" if prune in ("false", "confirm") else None
+        propagation = next((_PROPAGATIONS[o] for o in common if o in _PROPAGATIONS), None)
         return ObjectOptions(
             method=Method(CONTROLLER, server_side, not server_side and not replaces),
             wave=sync_wave(obj),
             keep=unpruned or helm_keep_mark(obj),
+            propagation=propagation or "Background",
         )
 
     def write_policy(self, *, automatic: bool) -> WritePolicy:
         from undrift.sources.argocd.write_policy import read_write_policy
 
-        return read_write_policy(self.application, self.placeless, automatic=automatic)
+        return read_write_policy(self, automatic=automatic)
+
+    def visible(self, refs: Collection[Ref]) -> set[Ref]:
+        from undrift.sources.argocd.project.reading import read_project
+
+        project = read_project(self.application)
+        return {ref for ref in refs if project.permits(self.application.destination, ref)}
 
     def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
-        application, name = self.application, creation.namespace
-        wanted = "CreateNamespace=true" in application.sync_options
-        if not (wanted and name and name == application.destination.namespace):
+        spec, name = self.application.declared.spec, creation.namespace
+        if not (spec.sync_policy.creates_namespace and name and name == spec.destination.namespace):
+            return ()
+        if Ref("", "Namespace", "", name) in self.desired.extras:
             return ()
         reading = self.cluster.read(NAMESPACES, [("", name)])
         if reading.objects or reading.failures:
             return ()
-        managed = value_at(application.raw, ("spec", "syncPolicy", "managedNamespaceMetadata"))
-        given = managed if isinstance(managed, dict) else {}
-        metadata = {key: given[key] for key in ("labels", "annotations") if given.get(key)}
-        manifest = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, **metadata}}
-        return [(Desired(manifest, Origin("CreateNamespace=true")), Method(CONTROLLER, True))]
+        return [(created_namespace(name, None), Method(CONTROLLER, server_side=True))]
 
     def upcoming(self) -> Sequence[Desired]:
-        """Renders the Application as if what Argo CD last compared had been synced."""
-        from undrift.sources.argocd.fleet import Fleet
-
-        raw = self.application.raw
-        if self.application.basis != "history" or not _is_ahead(self.application):
+        compared = self.desired.compared
+        if isinstance(compared, Unrenderable):
+            raise RenderError(compared.reason)
+        if not (compared and self.desired.choice.awaiting):
             return ()
-        synced = {**raw, "status": {"sync": {**raw["status"]["sync"], "status": "Synced"}}}
-        sources = replace(self.session.sources, revision=None, checkout=None)
-        with Fleet(sources, self.session.clusters, self.session.policy) as fleet:
-            loaded = fleet.load([synced])
-        if loaded.errors:
-            raise RenderError(loaded.errors[0].message)
-        return loaded.targets[0].objects
+        return self.tracking.marked({**compared.objects, **self.desired.extras})
+
+    def render_afresh(self) -> Sequence[Desired] | None:
+        from undrift.sources.argocd.loader import ApplicationLoader
+
+        if self.session.sources.argocd_server:
+            return None
+        with ApplicationLoader(self.session) as loader:
+            return loader.target(self.application.raw, fresh=True).objects
 
     def deployed_once(self, ref: Ref, live: Object) -> bool:
-        """A tracking id names the object's own kind, namespace and name."""
-        return True
+        """A tracking id names its object. A label does not, so then the place needs other proof."""
+        if ownership_of(live).entries and not sync_entries(live):
+            return False
+        annotations = annotations_of(live)
+        if TRACKING_ID in annotations:
+            return True
+        try:
+            applied = value_at(
+                msgspec.json.decode(annotations.get(LAST_APPLIED, "")), ("metadata",)
+            )
+        except msgspec.DecodeError:
+            places = {"", self.application.destination.namespace}
+            return ref.namespace in places | {
+                each.namespace for each in self.desired.choice.objects
+            }
+        place = value_at(applied, ("namespace",)), value_at(applied, ("name",))
+        return place[1] == ref.name and ref.namespace in ("", place[0])
 
 
-def _cautions(application: Application) -> Iterator[str]:
-    if application.basis == "override" and application.self_heal:
-        prunes = " and prune what it lacks" if application.prune else ""
+def home_of(application: Application) -> Home:
+    return Home(
+        application.home,
+        APPLICATIONS.api_version,
+        application.ref,
+        application.uid,
+        application.argocd_namespace,
+    )
+
+
+def _record(application: Application, desired: DesiredState) -> Record | None:
+    """Argo CD's verdicts on the objects that undrift compares with the same manifest as it does."""
+    status, deployed = application.declared.status, application.declared.deployed
+    synced = application.basis == "synced"
+    if application.basis in ("override", "target") or isinstance(desired.compared, Unrenderable):
+        return None
+    # Argo CD leaves out `resources` for an empty app, but says what it has rendered.
+    if not deployed.verdicts and not (synced and (status.source_type or status.source_types)):
+        return None
+    verdicts: dict[Ref, Verdict] = {
+        ref: verdict
+        for ref, verdict in deployed.verdicts.items()
+        # What is extra in a Synced app is marked IgnoreExtraneous.
+        if ref not in desired.choice.awaiting and not (synced and verdict == "extra")
+    }
+    caveats = (caveat for rendered in desired.main.renders for caveat in rendered.caveats)
+    return Record(
+        synced=synced,
+        objects=verdicts | dict.fromkeys(desired.extras, "unknown"),
+        caveats=tuple(dict.fromkeys(caveats)),
+    )
+
+
+def _cautions(application: Application, desired: DesiredState) -> Iterator[str]:
+    policy = application.declared.spec.sync_policy
+    if application.basis == "override" and policy.self_heals:
+        prunes = " and prune what it lacks" if policy.prunes else ""
         yield f"Argo CD's self-heal is on, and will go back to its own revision{prunes}"
-    elif application.basis == "history" and _is_ahead(application):
+    elif desired.choice.awaiting:
         yield (
             "Argo CD syncs automatically, and a newer revision awaits: it may change this again"
-            if application.automated
+            if policy.is_automated
             else "this goes back to the last sync; Git has moved on, and may hold the live value"
         )
-
-
-def _is_ahead(application: Application) -> bool:
-    sync = value_at(application.raw, ("status", "sync"))
-    compared = (sync.get("revisions") or [sync.get("revision")]) if isinstance(sync, dict) else []
-    return any(revision and revision not in application.revisions for revision in compared)

@@ -1,6 +1,7 @@
 """Finds an Application's cluster. With no match it fails: it never takes the current one."""
 
 import re
+from typing import Any
 
 import msgspec
 from msgspec import Struct, field
@@ -14,9 +15,11 @@ from undrift.model.errors import ClusterError
 from undrift.model.once import Once
 from undrift.model.policy import ArgoCD
 from undrift.render.result import Capabilities
-from undrift.sources.argocd.application import Destination, Wanted
+from undrift.sources.argocd.application import Destination
 from undrift.sources.argocd.secrets import ClusterSecret, Secrets
 from undrift.sources.argocd.settings import Coverage, Settings
+from undrift.sources.argocd.status import Wanted
+from undrift.sources.argocd.version import NEWEST, Version
 from undrift.tools.redact import without_userinfo
 
 IN_CLUSTER_NAME, IN_CLUSTER_SERVER = "in-cluster", "https://kubernetes.default.svc"
@@ -59,8 +62,15 @@ class _Config(Block, frozen=True):
     exec_provider_config: _Exec | None = None
 
 
+_KEYS = {
+    key.lower(): key
+    for block in (_Config, _Tls, _Aws, _Exec)
+    for key in block.__struct_encode_fields__
+}
+
+
 class Place(Struct, frozen=True):
-    """A destination, and the way to it."""
+    """A destination, its cluster, and the kinds that Argo CD manages there."""
 
     cluster: Cluster
     destination: Destination
@@ -84,9 +94,10 @@ class Destinations:
         destination = msgspec.structs.replace(place.destination, namespace=wanted.namespace)
         return Place(place.cluster, destination, place.coverage)
 
-    def capabilities(self, cluster: Cluster) -> Capabilities:
+    def capabilities(self, place: Place) -> Capabilities:
         """Raises ClusterError if the cluster does not answer."""
-        return self._capabilities.get(id(cluster), lambda: _capabilities(cluster))
+        server, version = place.destination.server, self._settings.version or NEWEST
+        return self._capabilities.get(server, lambda: _capabilities(place.cluster, version))
 
     def _find(self, wanted: Wanted) -> Place:
         secret = self._secret_for(wanted)
@@ -114,9 +125,12 @@ class Destinations:
         return named[0] if named else None
 
     def _reach(self, name: str, server: str, secret: ClusterSecret | None) -> Cluster:
-        """The user's own access comes first, and a server's address is surer than a name."""
-        cluster = self._clusters.find(server=server) or self._clusters.find(name=name)
-        if cluster:
+        """Prefers the user's own access. A context's name counts only if no address is known."""
+        stated = self._policy.contexts.get(secret.name if secret else name or server)
+        if stated and not self._clusters.find(name=stated):
+            raise ClusterError(f'argocd.contexts names "{stated}", which is not in the kubeconfig')
+        by_name = stated or (None if server else name)
+        if cluster := self._clusters.find(name=by_name) or self._clusters.find(server=server):
             return cluster
         shown = without_userinfo(name or server)
         if self._clusters.options.live:
@@ -130,13 +144,18 @@ class Destinations:
         )
 
 
-def _capabilities(cluster: Cluster) -> Capabilities:
+def _capabilities(cluster: Cluster, argocd: Version) -> Capabilities:
+    """Argo CD tells a chart only of the kinds that it can list and watch."""
     discovery = cluster.discovery()
     served = [
-        r for kind in discovery.preferred() for r in discovery.versions(kind.group, kind.kind)
+        resource
+        for kind in discovery.preferred()
+        for resource in discovery.versions(kind.group, kind.kind)
+        if {"list", "watch"} <= resource.verbs or not resource.verbs
     ]
     apis = {r.api_version for r in served} | {f"{r.api_version}/{r.kind}" for r in served}
-    version = re.search(r"\d+\.\d+(\.\d+)?", cluster.version() or "")
+    form = r"\d+\.\d+" if argocd < (3, 3, 3) else r"\d+\.\d+(\.\d+)?"
+    version = re.search(form, cluster.version() or "")
     return Capabilities(
         version[0] if version else "", tuple(sorted(apis | set(discovery.failures)))
     )
@@ -145,7 +164,7 @@ def _capabilities(cluster: Cluster) -> Capabilities:
 def _endpoint(secret: ClusterSecret, policy: ArgoCD) -> Endpoint:
     what = f"config in the cluster Secret {secret.secret_name}"
     try:
-        config = typed(msgspec.json.decode(secret.config or "{}"), _Config, what)
+        config = typed(_respelt(msgspec.json.decode(secret.config or "{}")), _Config, what)
     except (msgspec.DecodeError, RecursionError):
         raise ClusterError(f"{what} is not JSON") from None
     tls = config.tls_client_config
@@ -166,6 +185,16 @@ def _endpoint(secret: ClusterSecret, policy: ArgoCD) -> Endpoint:
         proxy_url=config.proxy_url,
         credentials=credentials,
     )
+
+
+def _respelt(config: Any) -> Any:
+    """Spells each key as `_Config` does. Argo CD ignores their case, so it takes `roleArn`."""
+    if not isinstance(config, dict):
+        return config
+    return {
+        _KEYS.get(key.lower(), key): value if key.lower() == "env" else _respelt(value)
+        for key, value in config.items()
+    }
 
 
 def _plugin(secret: ClusterSecret, config: _Config, policy: ArgoCD) -> ExecPlugin | None:

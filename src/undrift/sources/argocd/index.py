@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from undrift.cluster.base import Cluster
-from undrift.model.errors import ClusterError
+from undrift.model.blocks import typed
+from undrift.model.errors import ClusterError, UndriftError
 from undrift.model.objects import Object, Ref, annotations_of, labels_of
 from undrift.model.once import Once
 from undrift.model.paths import value_at
 from undrift.sources.app import AppRef
 from undrift.sources.argocd import selection
-from undrift.sources.argocd.application import Wanted, label_of
+from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.destinations import Destinations
 from undrift.sources.argocd.kinds import APPLICATIONS
+from undrift.sources.argocd.live import read_live
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.settings import Settings, read_settings
 from undrift.sources.argocd.source import APPLICATION
+from undrift.sources.argocd.status import Status, Wanted
 from undrift.sources.argocd.tracking import TRACKING_ID, application_named
 from undrift.sources.argocd.write_policy import activity_objections
 from undrift.sources.options import Sources
@@ -25,20 +28,21 @@ from undrift.sources.write_policy import AppWide, WritePolicy
 
 
 class ApplicationIndex:
-    """An `AppIndex`."""
+    """The `AppIndex` of one Argo CD."""
 
     def __init__(self, session: Session, home: Cluster) -> None:
         self._session, self._home = session, home
         self._namespace = session.sources.argocd_namespace
-        self._applications = Once[Object | None]()
+        self._applications, self._twins = Once[Object | None](), Once[bool]()
 
     def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
         instance = self._instance(ref, live) if self._is_installed else None
         raw = self._read(*application_named(instance, self._namespace)) if instance else None
-        return self._claimant(raw) if raw else None
+        return self._claimant(raw) if raw and self._may_deploy_to(raw, cluster) else None
 
     def listing(self, cluster: Cluster, ref: Ref, live: Object) -> Sequence[Claimant]:
-        return [self._claimant(raw) for raw in self._wanting.get(ref, ())]
+        wanting = self._wanting.get(ref, ())
+        return [self._claimant(raw) for raw in wanting if self._may_deploy_to(raw, cluster)]
 
     def undo_policy(self, cluster: Cluster, app: str) -> WritePolicy:
         namespace, _, name = app.rpartition("/")
@@ -46,9 +50,22 @@ class ApplicationIndex:
         return AppWide(tuple(activity_objections(raw)) if raw else ())
 
     def connect(self, server: str) -> Cluster:
+        return self._destinations.find(Wanted(server=server)).cluster
+
+    @cached_property
+    def _destinations(self) -> Destinations:
         secrets, session = Secrets(self._home, self._namespace), self._session
-        destinations = Destinations(session.clusters, secrets, Settings(), session.policy.argocd)
-        return destinations.find(Wanted(server=server)).cluster
+        return Destinations(session.clusters, secrets, Settings(), session.policy.argocd)
+
+    def _may_deploy_to(self, raw: Object, cluster: Cluster) -> bool:
+        """False only if the Application's destination is known to be another cluster."""
+        try:
+            wanted = typed(value_at(raw, ("spec", "destination")), Wanted, "its destination")
+            theirs = self._destinations.find(wanted)
+        except UndriftError:
+            return True
+        pair = theirs.destination.server, cluster.name
+        return self._twins.get(pair, lambda: _may_be_one(theirs.cluster, cluster))
 
     @cached_property
     def _is_installed(self) -> bool:
@@ -56,7 +73,7 @@ class ApplicationIndex:
 
     @cached_property
     def _settings(self) -> Settings:
-        return read_settings(self._home, self._namespace)
+        return read_settings(self._home, self._namespace, self._session.policy.argocd)
 
     @cached_property
     def _wanting(self) -> dict[Ref, list[Object]]:
@@ -66,11 +83,8 @@ class ApplicationIndex:
         everything = Sources(all_apps=True, argocd_namespace=self._namespace)
         found: dict[Ref, list[Object]] = {}
         for raw in selection.list_applications(self._home, everything, self._settings)[0]:
-            listed = value_at(raw, ("status", "resources"))
-            for item in listed if isinstance(listed, list) else ():
-                if isinstance(item, dict) and not item.get("requiresPruning"):
-                    parts = (item.get(key) or "" for key in ("group", "kind", "namespace", "name"))
-                    found.setdefault(Ref(*parts), []).append(raw)
+            for ref in Status.of(raw).wanted:
+                found.setdefault(ref, []).append(raw)
         return found
 
     def _instance(self, ref: Ref, live: Object) -> str | None:
@@ -92,8 +106,7 @@ class ApplicationIndex:
 
     def _claimant(self, raw: Object) -> Claimant:
         name, reverts = label_of(raw, self._namespace), None
-        automated = value_at(raw, ("spec", "syncPolicy", "automated"))
-        if value_at(automated, ("selfHeal",)) is True and automated.get("enabled") is not False:
+        if selection.self_heals(raw):
             reverts = (
                 f'the Application "{name}" has self-heal on, so Argo CD will revert any field that '
                 "Git declares, whatever the hold: "
@@ -101,3 +114,15 @@ class ApplicationIndex:
             )
         ref = AppRef(APPLICATION, name)
         return Claimant(ref=ref, title=f'the Application "{name}"', reverts=reverts)
+
+
+def _may_be_one(one: Cluster, other: Cluster) -> bool:
+    """A cluster can have several addresses, but its `kube-system` has one uid."""
+    if one is other:
+        return True
+    ref = Ref("", "Namespace", "", "kube-system")
+    try:
+        uids = {read_live(each, [ref])[ref]["metadata"].get("uid") for each in (one, other)}
+    except (ClusterError, KeyError):
+        return True
+    return len(uids) == 1

@@ -1,4 +1,4 @@
-"""Which sources an app is rendered from, once --revision and --checkout have had their say."""
+"""Resolves an app's sources to the versions to render, with --revision and --checkout applied."""
 
 from msgspec import Struct
 
@@ -8,8 +8,9 @@ from undrift.fetch.fetcher import Fetcher, Pin
 from undrift.fetch.git import UnknownRevision
 from undrift.fetch.urls import DIGEST
 from undrift.model.errors import RenderError
-from undrift.sources.argocd.application import Basis, Declared
+from undrift.sources.argocd.application import Declared
 from undrift.sources.argocd.repo_server.source import Source
+from undrift.sources.argocd.status import Release
 from undrift.tools.redact import without_userinfo
 
 
@@ -24,32 +25,29 @@ class Step(Struct, frozen=True):
     working_tree: bool = False
 
 
-class Plan(Struct, frozen=True):
-    basis: Basis
-    steps: tuple[Step, ...]
-
-
 class Planner(Struct, frozen=True):
     """Holds the user's overrides."""
 
     revision: str | None = None
     clone: Clone | None = None
 
-    def plan(self, declared: Declared, fetcher: Fetcher) -> Plan:
+    def plan(self, declared: Declared, fetcher: Fetcher) -> tuple[Step, ...]:
+        """The steps that the overrides ask for, or else those of the app's base release."""
+        return self.overridden(declared, fetcher) or steps_of(declared.deployed.base, fetcher)
+
+    def overridden(self, declared: Declared, fetcher: Fetcher) -> tuple[Step, ...] | None:
         """An override asks what a sync would deploy, so it takes the sources from the spec."""
-        basis, deployed, revisions = declared.deployed()
-        current = declared.spec.current_sources
+        base, current = declared.deployed.base, declared.spec.current_sources
         overridden = self._overrides(current, fetcher)
-        _check(current if overridden else deployed)
         if not overridden:
-            pairs = zip(deployed, revisions, strict=True)
-            return Plan(basis, tuple(Step(s, fetcher.resolve(s.remote(r))) for s, r in pairs))
+            return None
+        _check(current)
         steps = []
         for index, source in enumerate(current):
-            unchanged = deployed[index : index + 1] == (source,)
-            remote = source.remote(revisions[index] if unchanged else source.target_revision)
+            unchanged = base.sources[index : index + 1] == (source,)
+            remote = source.remote(base.revisions[index] if unchanged else source.target_revision)
             steps.append(overridden.get(index) or Step(source, fetcher.resolve(remote)))
-        return Plan("override", tuple(steps))
+        return tuple(steps)
 
     def is_local(self, source: Source) -> bool:
         return self.clone is not None and source.is_git and self.clone.is_of(source.repo_url)
@@ -95,6 +93,12 @@ class Planner(Struct, frozen=True):
         if commit is None:
             raise RenderError(f'the clone {self.clone.root} has no revision "{revision}"')
         return Step(source, Pin(remote, commit), self.clone)
+
+
+def steps_of(release: Release, fetcher: Fetcher) -> tuple[Step, ...]:
+    _check(release.sources)
+    pairs = zip(release.sources, release.revisions, strict=True)
+    return tuple(Step(source, fetcher.resolve(source.remote(at))) for source, at in pairs)
 
 
 def _check(sources: tuple[Source, ...]) -> None:

@@ -15,7 +15,7 @@ from undrift.sources.shards import in_shard
 def list_applications(
     home: Cluster, sources: Sources, settings: Settings
 ) -> tuple[list[Object], list[str]]:
-    """Those that match, in all shards, and notes on where it could not look."""
+    """Lists those that match, in all shards, with notes on where it could not look."""
     if not home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind):
         raise InputError(
             f'"{home.name}" has no Argo CD Applications: pass the --context where Argo CD runs'
@@ -28,7 +28,7 @@ def list_applications(
 
 
 def matches(raw: Object, sources: Sources, settings: Settings) -> bool:
-    """By namespace, name and project. The label selector is the API server's to apply."""
+    """Matches namespace, name and project. The API server applies the label selector."""
     name, namespace = raw["metadata"]["name"], raw["metadata"].get("namespace", "")
     if sources.projects and project_of(raw) not in sources.projects:
         return False
@@ -46,6 +46,12 @@ def is_in_shard(raw: Object, sources: Sources) -> bool:
 def project_of(raw: Object) -> str:
     project = value_at(raw, ("spec", "project"))
     return project if isinstance(project, str) and project else "default"
+
+
+def self_heals(raw: Object) -> bool:
+    automated = value_at(raw, ("spec", "syncPolicy", "automated"))
+    is_on = value_at(automated, ("enabled",)) is not False
+    return is_on and value_at(automated, ("selfHeal",)) is True
 
 
 def missing(found: list[Object], sources: Sources) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -13,11 +14,12 @@ from undrift.fetch import http
 from undrift.fetch.credentials import Credentials
 from undrift.fetch.urls import Url, parse_url, try_url
 from undrift.model.blocks import typed
-from undrift.model.errors import InputError, RenderError
+from undrift.model.errors import InputError, RenderError, UndriftError
 from undrift.model.objects import LAST_APPLIED, Desired, Object, Origin, Ref, annotations_of
 from undrift.model.paths import ABSENT, with_value
 from undrift.model.yaml.reader import Document, read_one
-from undrift.render.output import objects_in
+from undrift.render.output import read_objects
+from undrift.render.result import Rendered
 from undrift.sources.argocd.tracking import INSTALLATION_ID, TRACKING_ID
 from undrift.tools.process import Limits
 from undrift.tools.redact import without_secrets, without_userinfo
@@ -49,6 +51,10 @@ class _Config(Struct, rename="kebab"):
     contexts: list[_Context] = []
     servers: list[_Server] = []
     users: list[_User] = []
+
+
+class _About(Struct):
+    version: str = field(default="", name="Version")
 
 
 class _Item(Struct):
@@ -84,19 +90,29 @@ class Server:
             authorities=_pem(saved.certificate_authority_data),
         )
 
-    def last_compared(self, app: Object) -> list[Desired]:
+    def version(self) -> str | None:
+        """None if the server does not say. A request about an app then gives the reason."""
+        try:
+            url = parse_url(f"{self._base}/api/version", "https", "http")
+            return http.decode_json(
+                http.get(url, self._login, self._limits).body, _About, _NAME
+            ).version
+        except UndriftError:
+            return None
+
+    def last_compared(self, app: Object) -> Rendered:
         """What Argo CD's controller last rendered. It costs Argo CD no new render."""
         body = self._get(app, "managed-resources", [])
         items = http.decode_json(body, _Managed, _NAME).items or []
         return _objects([item.target_state for item in items])
 
-    def at(self, app: Object, revisions: dict[int, str]) -> list[Desired]:
-        """A render of the app's present sources. `revisions` is by index."""
+    def at(self, app: Object, revisions: Sequence[str]) -> Rendered:
+        """A render of the sources in the app's spec, each at its revision."""
         if app["spec"].get("sources"):
-            query = [("revisions", revision) for revision in revisions.values()]
-            query += [("sourcePositions", str(index + 1)) for index in revisions]
+            query = [("revisions", revision) for revision in revisions]
+            query += [("sourcePositions", str(index + 1)) for index in range(len(revisions))]
         else:
-            query = [("revision", revision) for revision in revisions.values()]
+            query = [("revision", revision) for revision in revisions]
         body = self._get(app, "manifests", query)
         return _objects(http.decode_json(body, _Manifests, _NAME).manifests or [])
 
@@ -116,17 +132,18 @@ class Server:
         raise RenderError(without_secrets(message, self._login.secrets))
 
 
-def _objects(states: list[str]) -> list[Desired]:
+def _objects(states: list[str]) -> Rendered:
     values: list[Any] = [http.decode_json(state or "null", object, _NAME) for state in states]
-    found = objects_in((Document(value, 1) for value in values if value is not None), _NAME)
-    return [
+    found = read_objects((Document(value, 1) for value in values if value is not None), _NAME)
+    objects = (
         Desired(_unmarked(d.manifest), Origin(_NAME), masked=Ref.of(d.manifest).is_secret)
-        for d in found
-    ]
+        for d in found.objects
+    )
+    return Rendered(tuple(objects), found.unnamed)
 
 
 def _unmarked(manifest: Object) -> Object:
-    """As it is in Git."""
+    """Removes the annotations that Argo CD has added to what is in Git."""
     for key in (TRACKING_ID, INSTALLATION_ID, LAST_APPLIED):
         if key in annotations_of(manifest):
             manifest = with_value(manifest, ("metadata", "annotations", key), ABSENT)
@@ -143,7 +160,7 @@ def _config_file() -> Path:
 
 
 def _saved_login(url: Url) -> tuple[_Server, str]:
-    """Only what was saved for this server: another's token must not be sent to it."""
+    """Reads what `argocd login` saved for this server. Another's token must not be sent to it."""
     path = _config_file()
     try:
         config = typed(read_one(path.read_bytes(), str(path)) or {}, _Config, str(path))

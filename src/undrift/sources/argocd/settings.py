@@ -1,7 +1,7 @@
-"""What the user has told Argo CD already, in its ConfigMaps."""
+"""Argo CD's version, and the settings in its ConfigMaps."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -12,12 +12,13 @@ from undrift.cluster.resources import CONFIG_MAPS
 from undrift.compare.known_types import KnownType
 from undrift.model import globs
 from undrift.model.blocks import Block, typed
-from undrift.model.objects import Object, labels_of
-from undrift.model.policy import IgnoreRule
+from undrift.model.objects import Object
+from undrift.model.policy import ArgoCD, IgnoreRule
 from undrift.model.yaml.reader import read_one
-from undrift.sources.argocd.application import Rule
 from undrift.sources.argocd.keyring import Trust
 from undrift.sources.argocd.repo_server.job import ToolSettings
+from undrift.sources.argocd.spec import Rule
+from undrift.sources.argocd.version import NEWEST, Version, installed_version, parse_version
 
 T = TypeVar("T")
 
@@ -80,14 +81,31 @@ class Settings(Struct, frozen=True, kw_only=True):
     known_types: tuple[KnownType, ...] = (_ROLLOUT_PODS,)
     exclusions: tuple[_Filter, ...] = ()
     inclusions: tuple[_Filter, ...] = ()
+    # None if it could not be found, and the newest is assumed.
+    version: Version | None = None
     tracking_method: str = "annotation"
+    # Either argocd-cm names the method, or the version is known.
+    is_tracking_known: bool = False
     instance_label: str = "app.kubernetes.io/instance"
     installation_id: str = ""
     tools: ToolSettings = ToolSettings()
     trust: Trust = Trust()
     # Globs or `/regular expressions/` for the other namespaces that may hold Applications.
     namespaces: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    # Why argocd-cm could not be read.
+    unread: str | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if self.unread:
+            return (f"argocd-cm's ignore rules and other settings are not applied: {self.unread}",)
+        if self.version is None:
+            newest = ".".join(map(str, NEWEST[:2]))
+            return (
+                f"Argo CD's version was not found, so its Helm and its tracking method are taken "
+                f"to be those of {newest}: set argocd.version in .undrift.yaml",
+            )
+        return ()
 
     def coverage(self, server: str) -> Coverage:
         return Coverage(
@@ -96,34 +114,42 @@ class Settings(Struct, frozen=True, kw_only=True):
         )
 
     def allows_namespace(self, namespace: str) -> bool:
-        return any(_namespace_matches(pattern, namespace) for pattern in self.namespaces)
+        return any(namespace_matches(pattern, namespace) for pattern in self.namespaces)
 
 
-def read_settings(home: Cluster, namespace: str) -> Settings:
+def read_settings(
+    home: Cluster,
+    namespace: str,
+    policy: ArgoCD,
+    version_from_api: Callable[[], Version | None] = lambda: None,
+) -> Settings:
     """Raises UndriftError for a setting that cannot be understood, as Argo CD would stop too."""
     names = (_MAIN, _PARAMETERS, _CERTIFICATES, _HOSTS)
     reading = home.read(CONFIG_MAPS, [(namespace, name) for name in names])
     found = {name: live.body() for (_, name), live in reading.objects.items()}
     data = {name: _data(found.get(name, {})) for name in names}
-    main, notes = data[_MAIN], []
-    if reason := reading.failures.get((namespace, _MAIN)):
-        notes.append(f"argocd-cm's ignore rules and other settings are not applied: {reason}")
-    # Before 3.0 the default was the label. Only Argo CD's Helm chart records the version here.
-    version = labels_of(found.get(_MAIN, {})).get("app.kubernetes.io/version", "")
-    usual = Settings(tracking_method="label" if re.match(r"v?[12]\.", version) else "annotation")
+    main, usual = data[_MAIN], Settings()
+    version = (
+        parse_version(policy.version)
+        or installed_version(home, namespace, found.get(_MAIN, {}))
+        or version_from_api()
+    )
+    method = main.get("application.resourceTrackingMethod")
     older = _parsed(main, _CUSTOM, dict[str, _Customization], {})
     return Settings(
         ignore=tuple(_ignore_rules(main, older)),
         known_types=(*usual.known_types, *_known_types(main, older)),
         exclusions=_parsed(main, "resource.exclusions", tuple[_Filter, ...], []),
         inclusions=_parsed(main, "resource.inclusions", tuple[_Filter, ...], []),
-        tracking_method=main.get("application.resourceTrackingMethod") or usual.tracking_method,
+        version=version,
+        tracking_method=method or ("label" if version and version < (3, 0, 0) else "annotation"),
+        is_tracking_known=bool(method or version),
         instance_label=main.get("application.instanceLabelKey") or usual.instance_label,
         installation_id=main.get("installationID", ""),
-        tools=_tools(main),
+        tools=_tools(main, data[_PARAMETERS], version),
         trust=Trust(data[_CERTIFICATES], data[_HOSTS].get("ssh_known_hosts", "")),
         namespaces=comma_separated(data[_PARAMETERS].get("application.namespaces", "")),
-        notes=tuple(notes),
+        unread=reading.failures.get((namespace, _MAIN)),
     )
 
 
@@ -168,16 +194,21 @@ def _ignore_rules(
         yield replace(rule, group=group, kind=kind).as_ignore_rule()
 
 
-def _tools(main: Mapping[str, str]) -> ToolSettings:
+def _tools(
+    main: Mapping[str, str], parameters: Mapping[str, str], version: Version | None
+) -> ToolSettings:
     tools = ("helm", "kustomize", "jsonnet")
     return ToolSettings(
         tuple(tool for tool in tools if main.get(f"{tool}.enable", "").lower() == "false"),
         tuple(main.get("kustomize.buildOptions", "").split()),
         comma_separated(main.get("helm.valuesFileSchemes", "https, http")),
+        submodules=parameters.get("reposerver.enable.git.submodule", "").lower() != "false",
+        argocd_version=version[:2] if version else None,
     )
 
 
-def _namespace_matches(pattern: str, namespace: str) -> bool:
+def namespace_matches(pattern: str, namespace: str) -> bool:
+    """The pattern is a glob, or a regular expression between slashes."""
     if not (len(pattern) > 2 and pattern[0] == pattern[-1] == "/"):
         return globs.matches(pattern, namespace)
     try:

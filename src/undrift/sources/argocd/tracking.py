@@ -1,14 +1,17 @@
 """How Argo CD marks the objects of one Application."""
 
 import re
+from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.model.hooks import is_hook
-from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.model.objects import Desired, Object, Ref, annotations_of, labels_of
 from undrift.model.paths import ABSENT, value_at
+from undrift.sources.argocd.live import sync_entries
 from undrift.sources.argocd.settings import Coverage, Settings, comma_separated
-from undrift.sources.marking import is_copy
+from undrift.sources.marking import is_copy, with_labels_overwritten
 from undrift.sources.target import Marks
 
 TRACKING_ID = "argocd.argoproj.io/tracking-id"
@@ -20,7 +23,7 @@ _LONGEST_LABEL = 63
 
 
 class ArgoTracking(Struct, frozen=True, kw_only=True):
-    """A `Tracking`."""
+    """The `Tracking` of one Application."""
 
     instance: str
     # The destination's, which is in the id of a cluster-scoped object too.
@@ -29,12 +32,16 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
     coverage: Coverage
     # The app's own, though they are not among its desired objects.
     spared: frozenset[Ref] = frozenset()
+    # The objects that must have their marks.
+    required: frozenset[Ref] = frozenset()
+    # What Argo CD deploys without marks, other than CRDs: the Namespace that it creates.
+    unmarked: frozenset[Ref] = frozenset()
     # Groups and kinds of which the app makes an object under a random name.
     unnamed: frozenset[tuple[str, str]] = frozenset()
 
     def marks(self, ref: Ref) -> Marks:
         settings = self.settings
-        if (ref.group, ref.kind) == _CRD:
+        if (ref.group, ref.kind) == _CRD or ref in self.unmarked:
             return Marks({}, {})
         if settings.tracking_method == "label":
             return Marks({settings.instance_label: self.instance}, {})
@@ -47,8 +54,20 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
             return Marks(labels, annotations)
         return Marks({}, annotations, former_labels=labels)
 
+    def marked(self, objects: Mapping[Ref, Desired]) -> tuple[Desired, ...]:
+        """The objects as Argo CD applies them. A mark that is declared is missed if it is gone."""
+        return tuple(self._marked(ref, desired) for ref, desired in objects.items())
+
     def claims(self, ref: Ref, live: Object) -> bool:
-        if not self._is_marked(ref, live) or is_hook(live) or ref in self.spared:
+        if (
+            not self._is_marked(ref, live)
+            or is_hook(live)
+            or ref in self.spared
+            or ref in self.unmarked
+        ):
+            return False
+        # An owner shows that a controller made it, unless a sync has written it too.
+        if live["metadata"].get("ownerReferences") and not sync_entries(live):
             return False
         options = comma_separated(str(annotations_of(live).get(_COMPARE_OPTIONS, "")))
         kind = (ref.group, ref.kind)
@@ -57,11 +76,24 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
     def covers(self, group: str, kind: str) -> bool:
         return self.coverage.covers(group, kind)
 
+    def _marked(self, ref: Ref, desired: Desired) -> Desired:
+        marks = self.marks(ref)
+        if ref not in self.required:
+            return with_labels_overwritten(desired, marks.labels)
+        metadata = dict(desired.manifest["metadata"])
+        if marks.labels:
+            metadata["labels"] = labels_of(desired.manifest) | marks.labels
+        if marks.annotations:
+            metadata["annotations"] = annotations_of(desired.manifest) | marks.annotations
+        return replace(desired, manifest={**desired.manifest, "metadata": metadata})
+
     def _is_marked(self, ref: Ref, live: Object) -> bool:
         if self.settings.tracking_method == "label":
             key = self.settings.instance_label
             return labels_of(live).get(key) == self.instance and (
-                not is_copy(ref, live, "argocd") or _labelled_by_hand(live, key)
+                bool(sync_entries(live))
+                or not is_copy(ref, live, "argocd")
+                or _labelled_by_hand(live, key)
             )
         annotations = annotations_of(live)
         if annotations.get(INSTALLATION_ID, "") != self.settings.installation_id:
@@ -82,7 +114,7 @@ def application_named(instance: str, argocd_namespace: str) -> tuple[str, str]:
 
 
 def _labelled_by_hand(live: Object, key: str) -> bool:
-    """Argo CD takes such an object for its own, and would prune it."""
+    """Whether kubectl set the label. Argo CD takes such an object for its own, and prunes it."""
     metadata, path = live["metadata"], ("fieldsV1", "f:metadata", "f:labels", f"f:{key}")
     return not metadata.get("ownerReferences") and any(
         str(entry.get("manager")).startswith("kubectl") and value_at(entry, path) is not ABSENT

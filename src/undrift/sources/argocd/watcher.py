@@ -13,16 +13,16 @@ from undrift.cluster.reflector import Reflector, Scope
 from undrift.cluster.watch import Event
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Object
-from undrift.model.paths import value_at
 from undrift.model.report import Failure
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.application import label_of
-from undrift.sources.argocd.fleet import Fleet
 from undrift.sources.argocd.kinds import APPLICATIONS
+from undrift.sources.argocd.loader import ApplicationLoader
+from undrift.sources.argocd.own_spec import name_of
 from undrift.sources.session import Session
 from undrift.sources.shards import in_shard
 from undrift.sources.target import Loaded, Target
-from undrift.sources.watching import WatchContext, by_app
+from undrift.sources.watching import WatchContext
 
 # So that one slow repository does not hold up every other app.
 _BATCHES_AT_ONCE = 4
@@ -43,10 +43,10 @@ class ApplicationWatcher:
         self._interval, self._clock = interval, context.clock
         self._is_unreachable = context.is_unreachable
         with contextlib.ExitStack() as on_failure:
-            fleet = on_failure.enter_context(Fleet(sources, session.clusters, session.policy))
-            self._fleet, self._notes = fleet, tuple(fleet.select()[1])
+            loader = on_failure.enter_context(ApplicationLoader(session))
+            self._loader, self._notes = loader, tuple(loader.select()[1])
             on_failure.pop_all()
-        self._settings, self._settings_error = fleet.settings, ""
+        self._settings, self._settings_error = loader.settings, ""
         self._settings_lock = threading.Lock()
         named = {text.rpartition("/")[0] or sources.argocd_namespace for text in sources.apps}
         only_named = bool(named) and not sources.all_apps
@@ -87,10 +87,10 @@ class ApplicationWatcher:
         with self._state:
             self._stopped = True
             self._state.notify()
-        self._fleet.close()
+        self._loader.close()
 
     def reload(self, target: Target) -> str | None:
-        """A render depends on more than the Application: on settings, and on what CRDs exist."""
+        """Renders the app again, since a render depends on settings and on CRDs too."""
         name = target.app.ref.name
         with self._state:
             if name not in self._live or name in self._changed.union(*self._batches):
@@ -98,10 +98,10 @@ class ApplicationWatcher:
             batch, raws = {name}, [self._live[name].whole()]
             self._batches.append(batch)
         self._render(batch, raws)
-        return next(iter(self._settings.notes), None)
+        return self._settings.notes[0] if self._settings.unread else None
 
     def is_changing(self, target: Target) -> bool:
-        """The sink is told at once, by `mark_rendering`."""
+        """Always false, because the sink is told of each change at once, by `mark_rendering`."""
         return False
 
     def listed(self, scope: Scope, listing: Listing) -> None:
@@ -174,16 +174,16 @@ class ApplicationWatcher:
         for name in names:
             raw = self._live[name].whole() if name in self._live else None
             latest = self._sink.latest(name)
-            if raw is None or not self._fleet.selects(raw):
+            if raw is None or not self._loader.selects(raw):
                 self._keys.pop(name, None)
-                parts.update({name: None} if latest else {})
+                parts |= {each: None for each in (name, name_of(name)) if self._sink.latest(each)}
             elif self._keys.get(name) != self._key(raw):
                 raws[name] = raw
                 outdated.append(name)
             elif name in self._stale:
                 raws[name] = raw
             elif latest and latest.targets:
-                target = self._fleet.restate(latest.targets[0], raw)
+                target = self._loader.restate(latest.targets[0], raw)
                 assert target.report
                 parts[name] = replace(latest, targets=(target,), apps=(target.report,))
         self._changed.difference_update(names)
@@ -193,14 +193,12 @@ class ApplicationWatcher:
         return raws
 
     def _key(self, raw: Object) -> object:
-        """A new sync of the same revision can still deploy something else."""
-        synced = value_at(raw, ("status", "operationState", "finishedAt"))
-        return self._fleet.render_key(raw), raw["metadata"].get("uid"), synced
+        return self._loader.render_key(raw), raw["metadata"].get("uid")
 
     def _render(self, batch: set[str], raws: list[Object]) -> None:
         try:
             settings_changed = self._refresh()
-            parts = by_app(self._fleet.load(raws)) if raws else {}
+            loaded = self._loader.load_each(raws) if raws else []
         except Exception:
             # The healer outlives this, and an app that stays in a batch is never rendered again.
             with self._state:
@@ -215,27 +213,37 @@ class ApplicationWatcher:
             if settings_changed:
                 self._stale.update(self._live.keys() - batch)
                 self._sink.mark_rendering(list(self._stale))
-            self._sink.update(parts)
+            self._sink.update({k: v for each in loaded for k, v in self._parts(each).items()})
             self._set_status()
-            if self._settings_error or any(part.errors for part in parts.values()):
+            if self._settings_error or any(each.errors for each in loaded):
                 self._retry_at = min(self._retry_at, self._clock.monotonic() + self._pause)
                 self._pause = min(2 * self._pause, self._interval)
-            elif parts:
+            elif loaded:
                 self._pause = _FIRST_RETRY_SECONDS
             self._state.notify()
+
+    def _parts(self, loaded: Loaded) -> dict[str, Loaded | None]:
+        """Splits off the target for the Application's own spec, which the sink keeps apart."""
+        name = loaded.apps[0].name
+        parts: dict[str, Loaded | None] = {name: replace(loaded, targets=loaded.targets[:1])}
+        if own_spec := loaded.targets[1:]:
+            parts[name_of(name)] = Loaded(targets=own_spec)
+        elif self._sink.latest(name_of(name)):
+            parts[name_of(name)] = None
+        return parts
 
     def _refresh(self) -> bool:
         """Whether the settings changed. If ignore rules are lost from sight, no app is trusted."""
         with self._settings_lock:
             old = self._settings, self._settings_error
             try:
-                self._fleet.refresh()
-                lost = () if self._settings.notes else self._fleet.settings.notes
-                self._settings_error = next(iter(lost), "")
+                self._loader.refresh()
+                is_lost = self._loader.settings.unread and not self._settings.unread
+                self._settings_error = self._loader.settings.notes[0] if is_lost else ""
             except UndriftError as error:
                 self._settings_error = str(error)
             if not self._settings_error:
-                self._settings = self._fleet.settings
+                self._settings = self._loader.settings
             return not self._settings_error and old != (self._settings, "")
 
     def _set_status(self) -> None:

@@ -19,7 +19,7 @@ from undrift.render.dependencies import with_dependencies
 from undrift.sources.app import App
 from undrift.sources.argocd.app import ArgoApp
 from undrift.sources.argocd.application import Declared, label_of
-from undrift.sources.argocd.fleet import Fleet
+from undrift.sources.argocd.loader import ApplicationLoader
 from undrift.sources.argocd.repo_server import helm, tools, values
 from undrift.sources.argocd.repo_server.job import Job
 from undrift.sources.argocd.repo_server.source import Parameter, Source
@@ -48,19 +48,19 @@ class ApplicationWorkspaces(contextlib.ExitStack):
         return ApplicationWorkspace(self, app.application.raw)
 
     @cached_property
-    def fleet(self) -> Fleet:
+    def loader(self) -> ApplicationLoader:
         session, given = self.session, self.session.sources
         every = Sources(
             all_apps=True, argocd_namespace=given.argocd_namespace, checkout=given.checkout
         )
-        return self.enter_context(Fleet(every, session.clusters, session.policy))
+        return self.enter_context(ApplicationLoader(replace(session, sources=every)))
 
     @cached_property
     def applications(self) -> list[tuple[Object, tuple[Source, ...]]]:
         """Each Application that can be read, with its sources."""
         found = []
         with contextlib.suppress(UndriftError):
-            for raw in self.fleet.select()[0]:
+            for raw in self.loader.select()[0]:
                 with contextlib.suppress(UndriftError):
                     found.append((raw, Declared.of(raw).spec.current_sources))
         return found
@@ -72,10 +72,10 @@ class ApplicationWorkspace:
     noun = "Application"
 
     def __init__(self, owner: ApplicationWorkspaces, raw: Object) -> None:
-        self._owner, self.fleet, self.raw = owner, owner.fleet, raw
-        clone = self.fleet.planner.clone
+        self._owner, self.loader, self.raw = owner, owner.loader, raw
+        clone = self.loader.planner.clone
         assert clone
-        held = owner.enter_context(self.fleet.fetcher(raw))
+        held = owner.enter_context(self.loader.fetcher(raw))
         self.root, self.copy = clone.root.resolve(), held.folder()
         try:
             clone.copy(self.copy)
@@ -96,14 +96,15 @@ class ApplicationWorkspace:
     def deployed(self) -> Target | None:
         """It renders from the server or, if that is out of reach, from the clone's own history."""
         session, given = self._owner.session, self._owner.session.sources
-        _, sources, revisions = Declared.of(self.raw).deployed()
-        commit = next((r for s, r in zip(sources, revisions, strict=True) if s.is_git), "")
+        base = Declared.of(self.raw).deployed.base
+        pairs = zip(base.sources, base.revisions, strict=True)
+        commit = next((revision for source, revision in pairs if source.is_git), "")
         for way in (replace(given, checkout=None), replace(given, revision=commit or "HEAD")):
             with (
                 contextlib.suppress(UndriftError),
-                Fleet(way, session.clusters, session.policy) as fleet,
+                ApplicationLoader(replace(session, sources=way)) as loader,
             ):
-                if targets := fleet.load([self.raw]).targets:
+                if targets := loader.load([self.raw]).targets:
                     return targets[0]
         return None
 
@@ -115,7 +116,7 @@ class ApplicationWorkspace:
         return [(at, app) for at, app in found if value_at(app, path) == value_at(self.raw, path)]
 
     def _uses(self, sources: tuple[Source, ...], file: str, folder: str | None) -> bool:
-        local = [source for source in sources if self.fleet.planner.is_local(source)]
+        local = [source for source in sources if self.loader.planner.is_local(source)]
         patterns = []
         for source in sources:
             for entry in source.helm.value_files:
@@ -217,12 +218,13 @@ class _Source:
             return helm.render(trial, once=True).objects
 
     def _fetcher(self) -> Fetcher:
-        return self._workspace.fleet.fetcher(self._workspace.raw)
+        return self._workspace.loader.fetcher(self._workspace.raw)
 
     def _job(self, raw: Object, fetcher: Fetcher) -> Job:
-        fleet = self._workspace.fleet
-        _, subject = fleet.subject(raw, fleet.planner, fetcher)
-        return fleet.renderer.job(subject, subject.steps[self._index], self._workspace.checkout)
+        loader = self._workspace.loader
+        declared = Declared.of(raw)
+        subject = loader.subject(raw, declared, loader.planner.plan(declared, fetcher), fetcher)
+        return loader.renderer.job(subject, subject.steps[self._index], self._workspace.checkout)
 
     def _drafted(self) -> Object:
         """The live Application, with the inline settings that the copy declares for this source."""

@@ -1,12 +1,16 @@
 """What an AppProject lets its Applications do, by Argo CD's own rules of matching."""
 
 import re
+from typing import Any
 
 from undrift.model.blocks import Block
-from undrift.model.globs import matches, matches_path
+from undrift.model.globs import matches, matches_separated
 from undrift.model.objects import Ref
-from undrift.sources.argocd.application import Destination, Wanted
+from undrift.model.paths import ABSENT, value_at
+from undrift.sources.argocd.application import Destination
 from undrift.sources.argocd.project.windows import Window
+from undrift.sources.argocd.settings import namespace_matches
+from undrift.sources.argocd.status import Wanted
 
 
 class _Kind(Block, frozen=True):
@@ -17,6 +21,12 @@ class _Kind(Block, frozen=True):
     def covers(self, ref: Ref) -> bool:
         named = not self.name or matches(self.name, ref.name)
         return named and matches(self.group, ref.group) and matches(self.kind, ref.kind)
+
+
+class _Account(Block, frozen=True):
+    server: str = ""
+    namespace: str = ""
+    default_service_account: str = ""
 
 
 class Project(Block, frozen=True):
@@ -32,18 +42,41 @@ class Project(Block, frozen=True):
     namespace_resource_blacklist: tuple[_Kind, ...] = ()
     permit_only_project_scoped_clusters: bool = False
     sync_windows: tuple[Window, ...] = ()
+    signature_keys: tuple[dict[str, Any], ...] = ()
+    source_integrity: dict[str, Any] | None = None
+    destination_service_accounts: tuple[_Account, ...] = ()
+
+    @property
+    def requires_signatures(self) -> bool:
+        return bool(
+            self.signature_keys
+            or value_at(self.source_integrity, ("git", "policies")) not in (ABSENT, [])
+        )
+
+    def account_for(self, place: Destination, app_namespace: str) -> str | None:
+        """The user that Argo CD impersonates for this destination, if impersonation is on."""
+        for entry in self.destination_service_accounts:
+            if matches(entry.server, place.server) and matches(entry.namespace, place.namespace):
+                namespace, _, name = entry.default_service_account.rpartition(":")
+                return (
+                    f"system:serviceaccount:{namespace or place.namespace or app_namespace}:{name}"
+                )
+        return None
+
+    def allows_apps_in(self, namespace: str) -> bool:
+        return any(namespace_matches(pattern, namespace) for pattern in self.source_namespaces)
 
     def allows_repository(self, url: str) -> bool:
-        url = _normalised(url)
-        for pattern in self.source_repos:
-            glob = _normalised(pattern.removeprefix("!"))
-            # Where the meaning of `**` is in doubt, a denial takes the wider one.
-            if pattern.startswith("!") and (matches if "**" in glob else matches_path)(glob, url):
-                return False
-        return any(
-            pattern == "*" or pattern.startswith("!") or matches_path(_normalised(pattern), url)
-            for pattern in self.source_repos
-        )
+        """A pattern that begins with `!` denies what it matches, and allows all else."""
+        denials = [pattern[1:] for pattern in self.source_repos if pattern.startswith("!")]
+        if any(_matches_url(pattern, url) for pattern in denials):
+            return False
+        return bool(denials) or any(p == "*" or _matches_url(p, url) for p in self.source_repos)
+
+    def permits(self, place: Destination, ref: Ref) -> bool:
+        """Whether Argo CD would manage and show this object for an app that deploys to `place`."""
+        in_bounds = not ref.namespace or self.allows_destination(place, ref.namespace)
+        return in_bounds and self.allows_kind(ref)
 
     def allows_destination(self, place: Destination, namespace: str) -> bool:
         allowed = False
@@ -74,6 +107,10 @@ class Project(Block, frozen=True):
 
 def _admits(pattern: str, text: str) -> bool:
     return not matches(pattern[1:], text) if pattern.startswith("!") else matches(pattern, text)
+
+
+def _matches_url(pattern: str, url: str) -> bool:
+    return matches_separated(_normalised(pattern), _normalised(url))
 
 
 def _normalised(url: str) -> str:

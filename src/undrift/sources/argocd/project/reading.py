@@ -1,20 +1,21 @@
 """Reads an Application's AppProject as Argo CD sees it, with all that it inherits or is given."""
 
+from typing import Literal
+
 from msgspec import field
 from msgspec.structs import replace
 
-from undrift.cluster.api import ApiCluster
-from undrift.cluster.errors import ApiError
+from undrift.cluster.base import Cluster
 from undrift.cluster.resources import CONFIG_MAPS, Resource
 from undrift.fetch.urls import try_url, with_scheme
 from undrift.model.blocks import Block, typed
 from undrift.model.errors import ClusterError
 from undrift.model.objects import labels_of
-from undrift.model.paths import value_at
 from undrift.model.yaml.reader import read_one
-from undrift.sources.argocd.application import Application, Wanted
+from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.project.permissions import Project
 from undrift.sources.argocd.secrets import Secrets
+from undrift.sources.argocd.status import Wanted
 
 _PROJECTS = Resource("argoproj.io", "v1alpha1", "AppProject", "appprojects", True)
 _INHERITED = (
@@ -53,11 +54,13 @@ class _Global(Block, frozen=True):
     label_selector: _Selector = _Selector()
 
 
-def read_project(home: ApiCluster, application: Application) -> Project:
+def read_project(application: Application) -> Project:
     """Raises UndriftError if there is no such project, or it cannot be read."""
-    namespace = application.argocd_namespace
+    home, namespace = application.home, application.argocd_namespace
     project, labels = _read(home, namespace, application.project)
-    for rule in _global_rules(home, namespace):
+    name = "globalProjects in argocd-cm"
+    text = _main_settings(application).get("globalProjects", "")
+    for rule in typed(read_one(text, name) or [], tuple[_Global, ...], name):
         if rule.project_name != application.project and rule.label_selector.matches(labels):
             parent, _ = _read(home, namespace, rule.project_name)
             lists = {name: getattr(parent, name) for name in _INHERITED if getattr(parent, name)}
@@ -68,37 +71,36 @@ def read_project(home: ApiCluster, application: Application) -> Project:
     return _with_scoped(home, application, project)
 
 
-def _read(home: ApiCluster, namespace: str, name: str) -> tuple[Project, dict[str, str]]:
-    try:
-        live = home.get(_PROJECTS, namespace, name)
-    except ClusterError as error:
-        raise ClusterError(f'cannot read the project "{name}", which limits it: {error}') from None
-    if live is None:
-        raise ClusterError(f'the project "{name}" is not in "{namespace}", so nothing is allowed')
-    body = live.body()
-    return typed(body.get("spec") or {}, Project, f'the project "{name}"'), labels_of(body)
-
-
-def _global_rules(home: ApiCluster, namespace: str) -> tuple[_Global, ...]:
-    try:
-        settings = home.get(CONFIG_MAPS, namespace, "argocd-cm")
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return ()  # The scan has a note that argocd-cm's settings are not applied.
-    text, name = (
-        settings and value_at(settings.body(), ("data", "globalProjects")),
-        "globalProjects in argocd-cm",
-    )
+def read_impersonation(application: Application) -> Literal["off", "on", "enforced"]:
+    """Whether Argo CD syncs as a project's accounts, and refuses an app that has none."""
+    settings = _main_settings(application)
+    if settings.get("application.sync.impersonation.enabled") != "true":
+        return "off"
     return (
-        typed(read_one(text, name) or [], tuple[_Global, ...], name)
-        if isinstance(text, str)
-        else ()
+        "on" if settings.get("application.sync.impersonation.enforced") == "false" else "enforced"
     )
 
 
-def _with_scoped(home: ApiCluster, application: Application, project: Project) -> Project:
-    """A repository or cluster whose Secret names the project is allowed to it."""
+def _read(home: Cluster, namespace: str, name: str) -> tuple[Project, dict[str, str]]:
+    reading = home.read(_PROJECTS, [(namespace, name)])
+    for reason in reading.failures.values():
+        raise ClusterError(f'cannot read the project "{name}", which limits it: {reason}')
+    for live in reading.objects.values():
+        body = live.body()
+        return typed(body.get("spec") or {}, Project, f'the project "{name}"'), labels_of(body)
+    raise ClusterError(f'the project "{name}" is not in "{namespace}", so nothing is allowed')
+
+
+def _main_settings(application: Application) -> dict[str, str]:
+    reading = application.home.read(CONFIG_MAPS, [(application.argocd_namespace, "argocd-cm")])
+    for reason in reading.failures.values():
+        raise ClusterError(f"cannot read argocd-cm, whose settings may forbid the write: {reason}")
+    data = next((live.body().get("data") for live in reading.objects.values()), None)
+    return typed(data or {}, dict[str, str], "argocd-cm")
+
+
+def _with_scoped(home: Cluster, application: Application, project: Project) -> Project:
+    """Adds the repositories and clusters whose Secrets name the project."""
     place, secrets = application.destination, Secrets(home, application.argocd_namespace)
     if not all(project.allows_repository(source.repo_url) for source in application.sources):
         own = (s for s in secrets.repositories() if s.project == application.project)

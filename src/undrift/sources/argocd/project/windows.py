@@ -1,15 +1,18 @@
 """An AppProject's sync windows."""
 
+import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from undrift.model.blocks import Block
 from undrift.model.errors import InputError
 from undrift.model.globs import matches
 from undrift.model.times import parse_duration
-from undrift.sources.argocd.application import Destination
 from undrift.sources.argocd.project.cron import Schedule
+from undrift.sources.argocd.status import Wanted
+
+_CRON_ZONE = re.compile(r"(?:CRON_)?TZ=(\S+) ")
 
 
 class Window(Block, frozen=True):
@@ -26,7 +29,8 @@ class Window(Block, frozen=True):
     def __str__(self) -> str:
         return f'{self.kind} window "{self.schedule}" for {self.duration}'
 
-    def applies_to(self, app: str, destination: Destination) -> bool:
+    def applies_to(self, app: str, destination: Wanted) -> bool:
+        """Argo CD matches only the name or the server that the Application itself has written."""
         tests = (
             (self.applications, [app]),
             (self.namespaces, [destination.namespace]),
@@ -40,14 +44,30 @@ class Window(Block, frozen=True):
         try:
             if self.kind not in ("allow", "deny"):
                 raise ValueError("its kind is neither allow nor deny")
-            zone = UTC if self.time_zone in ("", "UTC") else ZoneInfo(self.time_zone)
-            span = parse_duration(self.duration)
-            return Schedule.parse(self.schedule).fired_within(span, moment.astimezone(zone))
-        except (KeyError, OSError):
-            cause = f'the time zone "{self.time_zone}" is not known here'
+            span, schedule = parse_duration(self.duration), self.schedule.strip()
+            # Argo CD adds the window's offset to the time, and cron reads that in its own zone.
+            shifted = moment.astimezone(_zone(self.time_zone)).replace(tzinfo=UTC)
+            if prefix := _CRON_ZONE.match(schedule):
+                shifted, schedule = (
+                    shifted.astimezone(ZoneInfo(prefix[1])),
+                    schedule[prefix.end() :],
+                )
+            return Schedule.parse(schedule).fired_within(span, shifted)
+        except (ZoneInfoNotFoundError, OSError):
+            cause = "its time zone is not known here"
         except (ValueError, InputError) as error:
             cause = str(error)
         raise InputError(f"its {self} cannot be read: {cause}")
+
+
+def _zone(name: str) -> tzinfo:
+    """Argo CD takes an unknown zone for UTC. This raises if the machine knows no zone at all."""
+    if name in ("", "UTC"):
+        return UTC
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, IsADirectoryError):
+        return ZoneInfo("Etc/UTC")
 
 
 def reason_to_wait(windows: Iterable[Window], moment: datetime, *, manual: bool) -> str | None:

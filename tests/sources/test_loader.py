@@ -3,15 +3,19 @@ import json
 
 import pytest
 
+from tests.argocd import recordings
 from tests.support.plane import free_port
 from tests.support.repos import application, argocd_secret, write_files
 from tests.support.samples import config_map
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import InputError
+from undrift.model.objects import Ref
 from undrift.model.policy import ArgoCD, Policy
+from undrift.sources.argocd.index import ApplicationIndex
 from undrift.sources.load import load
 from undrift.sources.options import Sources
+from undrift.sources.session import Session
 
 
 @pytest.fixture
@@ -92,7 +96,7 @@ def test_a_context_is_found_by_name_or_by_server(argo, second_plane, source, mon
     with Clusters(ClusterOptions()) as argo.clusters:
         loaded = argo.load(*(argo.app(source, destination=each) for each in wanted))
     assert [target.cluster.name for target in loaded.targets] == ["second"] * 3
-    destinations = [target.application.destination for target in loaded.targets]
+    destinations = [target.app.application.destination for target in loaded.targets]
     assert [d.name for d in destinations] == ["second", "edge", "edge"]
     assert {d.server for d in destinations} == {second_plane.url}
 
@@ -110,7 +114,7 @@ def test_an_unclear_destination_is_an_error(argo, second_plane, source):
     ("command", "config"),
     [
         ("get-token", {"execProviderConfig": {"command": "get-token", "env": {"REGION": "eu"}}}),
-        ("aws", {"awsAuthConfig": {"clusterName": "edge"}}),
+        ("aws", {"awsAuthConfig": {"clusterName": "edge", "roleArn": "role"}}),
     ],
 )
 def test_a_secret_runs_a_command_only_if_the_policy_allows_it(
@@ -121,14 +125,14 @@ def test_a_secret_runs_a_command_only_if_the_policy_allows_it(
         "kind": "ExecCredential",
         "status": {"token": second_plane.tokens["reader"]},
     }
-    programs.add(command, f"touch {tmp_path}/ran; echo '{json.dumps(credential)}'")
+    programs.add(command, f"echo $* > {tmp_path}/ran; echo '{json.dumps(credential)}'")
     argo.create(cluster_secret("edge", second_plane, **config))
     app = argo.app(source, destination={"name": "edge", "namespace": "default"})
     assert "argocd.execCommands" in argo.error(app)
     assert not (tmp_path / "ran").exists()
     argo.policy = ArgoCD(exec_commands=(command,))
     assert argo.target(app).cluster.name == "edge"
-    assert (tmp_path / "ran").exists()
+    assert ("--role-arn=role" in (tmp_path / "ran").read_text()) == (command == "aws")
 
 
 def test_a_secret_cannot_redirect_an_allowed_command(argo, second_plane, source, tmp_path):
@@ -138,26 +142,54 @@ def test_a_secret_cannot_redirect_an_allowed_command(argo, second_plane, source,
     assert "sets PATH" in argo.error(argo.app(source, destination={"name": "edge"}))
 
 
-def test_a_long_lived_fleet_sees_new_commits_when_refreshed(argo, repo, source):
+def test_a_long_lived_loader_sees_new_commits_when_refreshed(argo, repo, source):
     app = argo.app(source)
-    with argo.fleet() as fleet:
-        first = fleet.load([app]).apps[0].revision
+    with argo.loader() as loader:
+        first = loader.load([app]).apps[0].revision
         second = repo.commit({})
-        assert fleet.load([app]).apps[0].revision == first
-        fleet.refresh()
-        assert fleet.load([app]).apps[0].revision == second
+        assert loader.load([app]).apps[0].revision == first
+        loader.refresh()
+        assert loader.load([app]).apps[0].revision == second
 
 
 def test_only_some_changes_to_an_application_need_a_render(argo, repo, source):
     commit = repo.commit({})
-    synced = {"sync": {"status": "Synced", "revision": commit}, "history": [{"revision": commit}]}
-    drifted = synced | {"sync": {"status": "OutOfSync"}, "health": {"status": "Degraded"}}
+    synced = recordings.status("synced", argo.namespace, source, commit)
+    drifted = synced | {"sync": synced["sync"] | {"status": "OutOfSync"}}
+    waiting = recordings.status("release_waits", argo.namespace, source, commit, repo.commit({}))
     app = argo.app(source, status=synced)
-    changed = argo.app(source, status=drifted, syncPolicy={"automated": {"selfHeal": True}})
-    with argo.fleet() as fleet:
-        assert fleet.render_key(changed) == fleet.render_key(app)
-        restated = fleet.restate(fleet.load([app]).targets[0], changed)
-        fresh = fleet.load([changed]).targets[0]
-        assert (restated.app, restated.application) == (fresh.app, fresh.application)
-        for other in (argo.app(source), argo.app(source | {"path": "x"}, status=synced)):
-            assert fleet.render_key(other) != fleet.render_key(app)
+    changed = argo.app(source, status=drifted | {"health": {"status": "Degraded"}})
+    with argo.loader() as loader:
+        assert loader.render_key(changed) == loader.render_key(app)
+        restated = loader.restate(loader.load([app]).targets[0], changed)
+        fresh = loader.load([changed]).targets[0]
+        assert (restated.app.status, restated.app.record) == (fresh.app.status, fresh.app.record)
+        moved = argo.app(source | {"path": "x"}, status=synced)
+        for other in (argo.app(source), argo.app(source, status=waiting), moved):
+            assert loader.render_key(other) != loader.render_key(app)
+
+
+def test_a_secrets_address_beats_a_context_of_its_name(argo, second_plane, source):
+    token = second_plane.tokens["reader"]
+    argo.create(cluster_secret(argo.plane.name, second_plane, BearerToken=token))
+    app = argo.app(source, destination={"name": argo.plane.name, "namespace": "default"})
+    assert argo.target(app).cluster.server == second_plane.url
+    argo.policy = ArgoCD(contexts={argo.plane.name: argo.plane.name})
+    assert argo.target(app).cluster.server == argo.plane.url
+    argo.policy = ArgoCD(contexts={argo.plane.name: "typo"})
+    assert '"typo"' in argo.error(app)
+
+
+def test_only_apps_on_an_objects_own_cluster_have_a_claim_on_it(argo, second_plane, source):
+    status = recordings.status("synced", argo.namespace, source, "a" * 40)
+    there = {"name": "edge", "namespace": argo.namespace}
+    argo.create(
+        cluster_secret("edge", second_plane, bearerToken=second_plane.tokens["reader"]),
+        argo.app(source, "here", status=status),
+        argo.app(source, "there", status=status, destination=there),
+        argo.app(source, "lost", status=status, destination=there | {"name": "unknown"}),
+    )
+    session = Session(Sources(argocd_namespace=argo.namespace), argo.clusters, Policy())
+    home, ref = argo.clusters.current(), Ref("", "ConfigMap", argo.namespace, "flags")
+    claimants = ApplicationIndex(session, home).listing(home, ref, {})
+    assert [claimant.ref.name for claimant in claimants] == ["here", "lost"]

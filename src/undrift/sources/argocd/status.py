@@ -1,0 +1,179 @@
+"""An Application's `status` as typed values. `deployed` says what they mean."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct, field
+
+from undrift.model.blocks import Block, typed
+from undrift.model.objects import Object, Ref
+from undrift.sources.argocd.repo_server.source import Source
+
+_SHORT_HASH, _FULL_HASH = 7, 40
+
+
+class Release(Struct, frozen=True):
+    """Sources, each with a revision: a commit, a chart's version or a digest."""
+
+    sources: tuple[Source, ...]
+    revisions: tuple[str, ...]
+
+    def __str__(self) -> str:
+        short = (r[:_SHORT_HASH] if len(r) == _FULL_HASH else r for r in self.revisions)
+        return ",".join(revision or "HEAD" for revision in short)
+
+
+class Wanted(Block, frozen=True):
+    """A destination as it is written, with either a name or a server."""
+
+    name: str = ""
+    server: str = ""
+    namespace: str = ""
+
+
+class NamespaceMetadata(Block, frozen=True):
+    labels: dict[str, str] = field(default_factory=dict)
+    annotations: dict[str, str] = field(default_factory=dict)
+
+
+class Sourced(Block, frozen=True):
+    """A block that has either `source` or `sources`."""
+
+    source: Source | None = None
+    sources: tuple[Source, ...] = ()
+
+    @property
+    def listed(self) -> tuple[Source, ...]:
+        return self.sources or ((self.source,) if self.source and self.source.repo_url else ())
+
+
+class Revised(Sourced, frozen=True):
+    """A block that has either `revision` or `revisions` too."""
+
+    revision: str = ""
+    revisions: tuple[str, ...] = ()
+
+    def release(self, usual: tuple[Source, ...]) -> Release | None:
+        """`usual` are the sources if the block names none. None if it names no revision."""
+        sources, given = self.listed or usual, self.revisions or (self.revision,)
+        if len(given) != len(sources) or not any(given):
+            return None
+        pairs = zip(sources, given, strict=True)
+        return Release(sources, tuple(given or source.target_revision for source, given in pairs))
+
+
+class Listed(Block, frozen=True):
+    """An object that Argo CD has compared or synced, and with what result."""
+
+    group: str = ""
+    kind: str = ""
+    namespace: str = ""
+    name: str = ""
+    status: str = ""
+    hook: bool = False
+    requires_pruning: bool = False
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.group, self.kind, self.namespace, self.name)
+
+
+class _ComparedTo(Sourced, frozen=True):
+    destination: Wanted = Wanted()
+
+
+class _Comparison(Revised, frozen=True):
+    status: str = ""
+    compared_to: _ComparedTo = _ComparedTo()
+
+
+class HistoryEntry(Revised, frozen=True):
+    deployed_at: datetime | None = None
+
+
+class _SyncRequest(Revised, frozen=True):
+    dry_run: bool = False
+    # Set for a selective sync.
+    resources: tuple[Listed, ...] = ()
+    # Set for a sync from local files.
+    manifests: tuple[str, ...] = ()
+
+
+class _Initiator(Block, frozen=True):
+    automated: bool = False
+
+
+class _Request(Block, frozen=True):
+    sync: _SyncRequest = _SyncRequest()
+    initiated_by: _Initiator = _Initiator()
+
+
+class _SyncResult(Revised, frozen=True):
+    resources: tuple[Listed, ...] = ()
+    managed_namespace_metadata: NamespaceMetadata | None = None
+
+
+class Operation(Block, frozen=True):
+    """The last sync, which may be running. The next one overwrites it, even a dry run."""
+
+    phase: str = ""
+    finished_at: datetime | None = None
+    operation: _Request = _Request()
+    sync_result: _SyncResult = _SyncResult()
+
+    @property
+    def is_running(self) -> bool:
+        return self.phase in ("Running", "Terminating")
+
+    @property
+    def has_failed(self) -> bool:
+        return self.phase in ("Failed", "Error")
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it left no object behind. Argo CD's self-heal selects all those that differ."""
+        whole = not self.operation.sync.resources or self.operation.initiated_by.automated
+        return self.phase == "Succeeded" and whole
+
+    def release(self, usual: tuple[Source, ...]) -> Release | None:
+        return self.sync_result.release(usual) or self.operation.sync.release(usual)
+
+    def objects(self, result: str) -> frozenset[Ref]:
+        """The objects that it has left `Synced` or `Pruned`."""
+        usual = "Synced" if self.phase == "Succeeded" else ""
+        listed = self.sync_result.resources
+        return frozenset(item.ref for item in listed if (item.status or usual) == result)
+
+
+class _Condition(Block, frozen=True):
+    type: str = ""
+
+
+class Status(Block, frozen=True):
+    sync: _Comparison = _Comparison()
+    resources: tuple[Listed, ...] = ()
+    reconciled_at: datetime | None = None
+    # The syncs that were complete and no self-heal, the oldest first.
+    history: tuple[HistoryEntry, ...] = ()
+    operation_state: Operation | None = None
+    conditions: tuple[_Condition, ...] = ()
+    source_type: str = ""
+    source_types: tuple[str, ...] = ()
+    resource_health_source: str = ""
+
+    @classmethod
+    def of(cls, raw: Object) -> "Status":
+        status: Any = raw.get("status") or {}
+        if isinstance(status, dict):  # The rest of it can be large.
+            status = {key: status.get(key) for key in cls.__struct_encode_fields__}
+        return typed(status, cls, "its status")
+
+    def has_condition(self, name: str) -> bool:
+        return any(condition.type == name for condition in self.conditions)
+
+    @property
+    def wanted(self) -> frozenset[Ref]:
+        """The objects that Argo CD found in Git when it last compared, hooks apart."""
+        return frozenset(
+            item.ref for item in self.resources if not (item.hook or item.requires_pruning)
+        )

@@ -1,0 +1,133 @@
+# Written by scripts/record_argocd.py.
+application:
+  apiVersion: argoproj.io/v1alpha1
+  kind: Application
+  metadata:
+    annotations: {argocd.argoproj.io/hydrate: normal}
+    managedFields:
+    - apiVersion: argoproj.io/v1alpha1
+      fieldsType: FieldsV1
+      fieldsV1: {}
+      manager: argocd-application-controller
+      operation: Update
+      time: '2026-12-25T21:05:45Z'
+    - apiVersion: argoproj.io/v1alpha1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:argocd.argoproj.io/hydrate: {}
+        f:spec:
+          .: {}
+          f:destination:
+            .: {}
+            f:name: {}
+            f:namespace: {}
+          f:project: {}
+          f:source:
+            .: {}
+            f:path: {}
+            f:repoURL: {}
+            f:targetRevision: {}
+      manager: argocd-server
+      operation: Update
+      time: '2026-12-25T21:05:45Z'
+    name: '@APP@'
+  spec:
+    destination: {name: in-cluster, namespace: '@APP@'}
+    project: default
+    source: {path: ., repoURL: '@URL@', targetRevision: main}
+  status:
+    controllerNamespace: argocd
+    health: {lastTransitionTime: '2026-12-25T21:05:37Z', status: Healthy}
+    history:
+    - deployStartedAt: '2026-12-25T21:05:36Z'
+      deployedAt: '2026-12-25T21:05:36Z'
+      id: 0
+      initiatedBy: {username: admin}
+      revision: '@COMMIT0@'
+      source: {path: ., repoURL: '@URL@', targetRevision: main}
+    operationState:
+      finishedAt: '2026-12-25T21:05:44Z'
+      message: successfully synced (no more tasks)
+      operation:
+        initiatedBy: {username: admin}
+        retry: {}
+        sync:
+          dryRun: true
+          revision: '@COMMIT2@'
+          source: {path: ., repoURL: '@URL@', targetRevision: main}
+          syncStrategy:
+            hook: {}
+      phase: Succeeded
+      startedAt: '2026-12-25T21:05:44Z'
+      syncResult:
+        resources:
+        - {group: '', hookPhase: Succeeded, kind: ConfigMap, message: configmap/flags configured (dry
+            run), name: flags, namespace: '@APP@', status: Synced, syncPhase: Sync, version: v1}
+        revision: '@COMMIT2@'
+        source: {path: ., repoURL: '@URL@', targetRevision: main}
+    reconciledAt: '2026-12-25T21:05:45Z'
+    resourceHealthSource: appTree
+    resources:
+    - {kind: ConfigMap, name: flags, namespace: '@APP@', status: OutOfSync, version: v1}
+    sourceHydrator: {}
+    sourceType: Directory
+    summary: {}
+    sync:
+      comparedTo:
+        destination: {name: in-cluster, namespace: '@APP@'}
+        source: {path: ., repoURL: '@URL@', targetRevision: main}
+      revision: '@COMMIT2@'
+      status: OutOfSync
+argocd: v3.5.1
+commits:
+- flags.yaml:
+  - apiVersion: v1
+    data: {colour: blue}
+    kind: ConfigMap
+    metadata: {name: flags}
+- bad.yaml:
+  - apiVersion: v1
+    data: {colour: blue, size: big}
+    kind: ConfigMap
+    metadata:
+      annotations: {argocd.argoproj.io/sync-wave: '1'}
+      name: Not_Valid
+  flags.yaml:
+  - apiVersion: v1
+    data: {colour: green}
+    kind: ConfigMap
+    metadata: {name: flags}
+- bad.yaml: null
+  flags.yaml:
+  - apiVersion: v1
+    data: {colour: teal}
+    kind: ConfigMap
+    metadata: {name: flags}
+objects:
+- apiVersion: v1
+  data: {colour: green}
+  kind: ConfigMap
+  metadata:
+    annotations: {argocd.argoproj.io/tracking-id: '@APP@:/ConfigMap:@APP@/flags', kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"v1","data":{"colour":"green"},"kind":"ConfigMap","metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"@APP@:/ConfigMap:@APP@/flags"},"name":"flags","namespace":"@APP@"}}
+
+        '}
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:data:
+          .: {}
+          f:colour: {}
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:argocd.argoproj.io/tracking-id: {}
+            f:kubectl.kubernetes.io/last-applied-configuration: {}
+      manager: argocd-controller
+      operation: Update
+      time: '2026-12-25T21:05:40Z'
+    name: flags
+    namespace: '@APP@'

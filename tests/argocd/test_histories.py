@@ -1,0 +1,60 @@
+"""Each state in the life of an app: as recorded, and beside real Argo CD."""
+
+import pytest
+
+import undrift
+from tests.argocd import recordings
+from tests.argocd.checks import Checks
+from tests.argocd.histories import HISTORIES
+from tests.argocd.servers import NAMESPACE
+
+
+@pytest.mark.parametrize("name", HISTORIES)
+def test_a_recorded_state(space, repo, name):
+    recordings.restore(name, space, repo)
+    Checks(space, space.namespace).agree_with(HISTORIES[name])
+
+
+@pytest.mark.argocd
+@pytest.mark.parametrize("name", HISTORIES)
+def test_beside_argo_cd(app, name, monkeypatch):
+    history = HISTORIES[name]
+    history.play(app)
+    monkeypatch.setenv("ARGOCD_AUTH_TOKEN", app.argocd.token)
+    assert Checks(app.space, NAMESPACE, argocd_server=app.argocd.url).found() == history.found
+    Checks(app.space, NAMESPACE, app.argocd.version).agree_with(history)
+
+
+def test_what_happens_to_the_application_after_the_plan_stops_the_write(space, repo):
+    recordings.restore("synced", space, repo)
+    name = f"application/{space.namespace}"
+    before = space.get(name)
+    revision, source = before["status"]["sync"]["revision"], before["spec"]["source"]
+
+    def state(history, *commits):
+        return {"status": recordings.status(history, space.namespace, source, *commits)}
+
+    # A sync has ended, and Argo CD has not compared since.
+    later = state("synced", "f" * 40)["status"]
+    lagging = {"operationState": later["operationState"] | {"finishedAt": "2100-01-01T00:00:00Z"}}
+    skip = {"annotations": {"argocd.argoproj.io/skip-reconcile": "true"}}
+    changes = [
+        ({"status": lagging}, "heal again"),
+        ({"operation": {"sync": {}}}, "is running"),
+        (state("sync_running", revision, revision), "is running"),
+        (state("sync_failed", revision, revision), "has synced"),
+        (state("synced_selectively", revision, revision), "has synced"),
+        (state("synced_from_local_files", revision), "has synced"),
+        (state("release_waits", revision, "f" * 40), "another revision"),
+        ({"status": {"conditions": [{"type": "InvalidSpecError"}]}}, "rejects"),
+        ({"metadata": skip}, "skip-reconcile"),
+        ({"spec": {"source": {"path": "other"}}}, "has changed"),
+    ]
+    with Checks(space, space.namespace).plan() as plan:
+        for change, words in changes:
+            space.patch(name, change)
+            (outcome,) = undrift.heal(plan).outcomes
+            assert (outcome.state, words in outcome.reason) == ("refused", True), outcome.reason
+            before["metadata"]["resourceVersion"] = space.get(name)["metadata"]["resourceVersion"]
+            space.kubectl("replace", "-f", "-", stdin=before)
+        assert [outcome.state for outcome in undrift.heal(plan).outcomes] == ["done"]
