@@ -5,12 +5,14 @@ import os
 import subprocess
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.plane import eventually
 from tests.support.repos import as_bytes, below, chart, write_files
 from tests.support.samples import config_map, deployment, service
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
+from undrift.model.objects import Ref
 from undrift.model.policy import Policy
 from undrift.sources.load import load
 from undrift.sources.options import Sources
@@ -150,6 +152,11 @@ def test_objects_go_to_the_namespace_in_the_record_and_not_to_that_of_its_secret
     )
     try:
         (target,) = releases(space, space.namespace).targets
+        refs = (Ref("", "ConfigMap", each, "flags") for each in ("elsewhere", space.namespace))
+        with Clusters(ClusterOptions(kubeconfig=str(space.plane.admin))) as clusters:
+            app = replace(target.app, cluster=clusters.current())
+            deployed = [app.deployed_once(ref, {}) for ref in refs]
     finally:
         space.kubectl("delete", "secrets", "--all", "--wait=false")
     assert (target.namespace, target.tracking.namespace) == ("elsewhere", "elsewhere")
+    assert deployed == [True, False]

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import re
+from functools import cached_property
 
 import msgspec
 from msgspec import Struct, field
@@ -59,16 +60,8 @@ class Content(Struct, frozen=True):
     def objects(self) -> list[Desired]:
         return list(read_helm_output(self.manifest, "the release's manifest").objects)
 
-    def declares(self, ref: Ref) -> bool:
-        """Whether it has the object, in that very namespace."""
-        return any(
-            (own.group, own.kind, own.name) == (ref.group, ref.kind, ref.name)
-            and ref.namespace in ("", own.namespace or self.namespace)
-            for own in (Ref.of(desired.manifest) for desired in self.objects())
-        )
 
-
-class Revision(Struct, frozen=True):
+class Revision(Struct, frozen=True, dict=True):
     """One record."""
 
     number: int
@@ -77,6 +70,20 @@ class Revision(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"revision {self.number} is {self.status}"
+
+    def declares(self, ref: Ref) -> bool:
+        """Whether it has the object, in that very namespace. Raises RenderError."""
+        return ref in self._refs
+
+    @cached_property
+    def _refs(self) -> frozenset[Ref]:
+        """Each object in its namespace, and in none, since its kind may have none."""
+        content = self.content()
+        return frozenset(
+            msgspec.structs.replace(ref, namespace=namespace)
+            for ref in (Ref.of(desired.manifest) for desired in content.objects())
+            for namespace in ("", ref.namespace or content.namespace)
+        )
 
     def content(self) -> Content:
         """Raises RenderError if the record is damaged."""

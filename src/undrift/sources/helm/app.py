@@ -1,5 +1,7 @@
 """A Helm release as an `App`."""
 
+from functools import cached_property
+
 from undrift.cluster.base import Cluster
 from undrift.model.objects import Object, Ref
 from undrift.sources.app import Method, ObjectOptions
@@ -9,7 +11,7 @@ from undrift.sources.plain import PlainApp
 from undrift.sources.write_policy import AppWide, Ground, Objection, WritePolicy
 
 
-class Release(PlainApp, frozen=True, kw_only=True):
+class Release(PlainApp, frozen=True, kw_only=True, dict=True):
     """A release as it was compared."""
 
     cluster: Cluster
@@ -37,8 +39,11 @@ class Release(PlainApp, frozen=True, kw_only=True):
         return AppWide()
 
     def deployed_once(self, ref: Ref, live: Object) -> bool:
-        history = read_revisions(self.cluster, *self.key, superseded=True).get(self.key, [])
-        return any(revision.content().declares(ref) for revision in reversed(history))
+        return any(revision.declares(ref) for revision in reversed(self._history))
+
+    @cached_property
+    def _history(self) -> list[Revision]:
+        return read_revisions(self.cluster, *self.key, superseded=True).get(self.key, [])
 
 
 def latest_revision(cluster: Cluster, key: ReleaseKey) -> Revision | None:

@@ -6,7 +6,7 @@ from undrift.cluster.base import Cluster
 from undrift.model.objects import Object, Ref, annotations_of
 from undrift.model.once import Once
 from undrift.sources.helm.app import latest_revision, unfinished
-from undrift.sources.helm_records import PENDING, Content, ReleaseKey, read_revisions, release_ref
+from undrift.sources.helm_records import PENDING, ReleaseKey, Revision, read_revisions, release_ref
 from undrift.sources.helm_tracking import RELEASE_NAME, RELEASE_NAMESPACE
 from undrift.sources.source import Claimant
 from undrift.sources.write_policy import AppWide, WritePolicy
@@ -16,7 +16,7 @@ class ReleaseIndex:
     """An `AppIndex`. Helm marks all that it deploys, so only the marked release is ever read."""
 
     def __init__(self) -> None:
-        self._contents = Once[list[Content]]()
+        self._revisions = Once[list[Revision]]()
 
     def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
         key = _marked(live)
@@ -24,7 +24,7 @@ class ReleaseIndex:
 
     def listing(self, cluster: Cluster, ref: Ref, live: Object) -> Sequence[Claimant]:
         key = _marked(live)
-        if key and any(content.declares(ref) for content in self._current(cluster, key)):
+        if key and any(revision.declares(ref) for revision in self._current(cluster, key)):
             return [_claimant(cluster, key)]
         return []
 
@@ -36,15 +36,15 @@ class ReleaseIndex:
     def connect(self, server: str) -> None:
         return None
 
-    def _current(self, cluster: Cluster, key: ReleaseKey) -> list[Content]:
+    def _current(self, cluster: Cluster, key: ReleaseKey) -> list[Revision]:
         """The deployed revision and any that were tried after it."""
 
-        def read() -> list[Content]:
+        def read() -> list[Revision]:
             history = read_revisions(cluster, *key).get(key, [])
             deployed = max((r.number for r in history if r.status == "deployed"), default=0)
-            return [revision.content() for revision in history if revision.number >= deployed]
+            return [revision for revision in history if revision.number >= deployed]
 
-        return self._contents.get((cluster.name, key), read)
+        return self._revisions.get((cluster.name, key), read)
 
 
 def _marked(live: Object) -> ReleaseKey | None:

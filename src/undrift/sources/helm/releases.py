@@ -16,8 +16,7 @@ from undrift.sources.helm_records import (
     read_revisions,
     release_ref,
 )
-from undrift.sources.helm_tracking import MANAGED_BY
-from undrift.sources.helm_tracking import HelmTracking as HelmTracking
+from undrift.sources.helm_tracking import MANAGED_BY, HelmTracking
 from undrift.sources.helm_volatile import volatile_objects
 from undrift.sources.marking import with_labels_overwritten
 from undrift.sources.session import Session
@@ -93,7 +92,6 @@ def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
         method=method,
         is_as_in_git=not differences,
     )
-    unsettled = None if latest is deployed else str(latest)
     objects = (_as_deployed(desired, None if is_git else revision) for desired in rendered.objects)
     target = Target(
         app=app,
@@ -103,10 +101,10 @@ def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
         report=report,
         tracking=HelmTracking(content.namespace, key[1]),
         deployer=Deployer(method.manager, method.server_side),
-        unsettled=unsettled,
         incomplete=other_chart,
     )
-    lag = unsettled and f"compared with {'Git' if is_git else f'revision {revision}'}, but {latest}"
+    compared = "Git" if is_git else f"revision {revision}"
+    lag = None if latest is deployed else f"compared with {compared}, but {latest}"
     remarks = filter(None, (lag, other_chart, *differences, *rendered.notes))
     notes = tuple(f"{label}: {remark}" for remark in remarks)
     return Loaded(targets=(target,), apps=(report,), notes=notes)
