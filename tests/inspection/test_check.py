@@ -183,6 +183,20 @@ def test_a_field_that_only_a_cached_render_lacks_is_not_stale():
     assert states(run([OURS], [live(newer)], SYNCED, afresh=[newer])) == {"flags": "Synced"}
 
 
+def test_a_mismatch_gives_the_renders_own_caveats_as_its_cause():
+    target = target_of([OURS], [live(THEIRS)], SYNCED)
+    record = replace(target.app.record, caveats=("the base is not pinned",))
+    target = replace(target, app=replace(target.app, record=record))
+    reason = scan(Loaded(targets=(target,)), Checker()).report.resources[0].reason
+    assert reason.endswith("Likely cause: the base is not pinned")
+
+
+def test_a_tracking_mark_that_was_never_applied_is_drift_and_no_mismatch():
+    marked = {**OURS, "metadata": {**OURS["metadata"], "labels": {"app": "shop"}}}
+    unmarked = live(OURS, applied=OURS, metadata={"labels": {}})
+    assert states(run([marked], [unmarked], SYNCED)) == {"flags": "Drifted"}
+
+
 def test_choosing_another_field_does_not_hide_a_mismatch():
     checker = Checker(selection=Selection(only=("cm/flags:data.b",)))
     cluster = live(config(a="theirs", b="1"), b="kubectl-edit")

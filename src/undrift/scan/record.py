@@ -16,16 +16,15 @@ from undrift.compare.ownership import Ownership
 from undrift.compare.schema import Shape
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Notice, Ref
-from undrift.model.paths import ABSENT, value_at
+from undrift.model.paths import ABSENT, Path, value_at
 from undrift.scan.handwritten import last_applied
 from undrift.scan.placement import ResolvedObject
 from undrift.scan.results import CheckResult, Unknown
 from undrift.sources.app import Record, Verdict
 from undrift.sources.target import Target
 
-_CAUSES = (
-    "undrift's render is not what was deployed: likely a remote base or a chart has moved since, "
-    "or the deployer renders with another version of Helm or Kustomize. Sync the app, or pin them"
+_USUAL_CAUSES = (
+    "a remote base or a chart has moved, or the deployer has another version of Helm or Kustomize"
 )
 _DIFFERS = Notice(
     "deployer-differs",
@@ -34,6 +33,11 @@ _DIFFERS = Notice(
 )
 # The verdicts on an object that the deployer's own render has.
 _RENDERED: tuple[Verdict, ...] = ("synced", "differs")
+
+
+def _conclusion(record: Record) -> str:
+    cause = "; ".join(record.caveats) or _USUAL_CAUSES
+    return f"undrift's render is not what was deployed. Likely cause: {cause}"
 
 
 def record_of(target: Target) -> Record | None:
@@ -47,9 +51,9 @@ def unlisted_mismatch(resolved: ResolvedObject) -> str | None:
     if record := record_of(resolved.target):
         verdict = record.objects.get(resolved.ref)
         if verdict == "extra":
-            return f"its deployer wants it pruned at this very revision, so {_CAUSES}"
+            return f"its deployer wants it pruned at this very revision, so {_conclusion(record)}"
         if verdict is None and record.synced:
-            return f"its deployer calls the app in sync without it, so {_CAUSES}"
+            return f"its deployer calls the app in sync without it, so {_conclusion(record)}"
     return None
 
 
@@ -57,7 +61,7 @@ def unrendered_mismatch(target: Target, ref: Ref) -> str | None:
     """Gives the reason if the deployer's render has this object, which undrift's lacks."""
     record = record_of(target)
     if record and record.objects.get(ref) in _RENDERED:
-        return f"its deployer lists it as part of this very revision, so {_CAUSES}"
+        return f"its deployer lists it as part of this very revision, so {_conclusion(record)}"
     return None
 
 
@@ -70,13 +74,25 @@ def field_mismatch(
         return None
     for drift in drifts:
         finding = drift.finding
-        if not drift.declared:
+        # A deployer that changes its way of tracking stays in sync without the new marks.
+        if not drift.declared or drift.difference.path in _mark_paths(resolved):
             continue
         if deployer.manager in finding.managers:
-            return f"its deployer calls it in sync and set {finding.path} itself, so {_CAUSES}"
-        if finding.type == "removed" and _never_applied(drift, live, shape, deployer.manager):
-            return f"its deployer calls it in sync and never set {finding.path}, so {_CAUSES}"
+            proof = f"set {finding.path} itself"
+        elif finding.type == "removed" and _never_applied(drift, live, shape, deployer.manager):
+            proof = f"never set {finding.path}"
+        else:
+            continue
+        return f"its deployer calls it in sync and {proof}, so {_conclusion(record)}"
     return None
+
+
+def _mark_paths(resolved: ResolvedObject) -> list[Path]:
+    if resolved.target.tracking is None:
+        return []
+    marks = resolved.target.tracking.marks(resolved.ref)
+    fields = (("labels", marks.labels), ("annotations", marks.annotations))
+    return [("metadata", field, key) for field, keys in fields for key in keys]
 
 
 def _never_applied(drift: Drift, live: Live, shape: Shape, deployer: str) -> bool:
