@@ -1,5 +1,6 @@
 import pytest
 
+from tests.argocd import recordings
 from tests.support.repos import chart, git, write_files
 from tests.support.samples import config_map
 from undrift.fetch import semver
@@ -47,19 +48,17 @@ def test_an_unknown_revision_is_named(argo, repo, revision):
     assert f'has no revision "{revision}"' in argo.error(repo.source(targetRevision=revision))
 
 
-def test_the_revision_that_was_synced_is_compared(argo, repo):
-    old, synced, _ = (repo.commit(at(number) | at(f"moved {number}", "old")) for number in range(3))
-    history = [{"revision": synced}, {"revision": old, "source": repo.source("old")}]
+def test_the_revision_that_was_synced_is_compared_with_the_source_that_it_had(argo, repo):
+    old, newer, _ = (repo.commit(at(number) | at(f"moved {number}", "old")) for number in range(3))
 
-    def compared(**status):
-        target = argo.target(argo.app(repo.source(), status=status))
-        return target.app.application.basis, target.objects[0].manifest["data"]["n"]
+    def compared(state, path, *commits):
+        status = recordings.status(state, argo.namespace, repo.source(path), *commits)
+        return argo.data(argo.app(repo.source(), status=status))["n"]
 
-    sync = {"status": "Synced", "revision": synced}
-    assert compared(sync=sync, history=history) == ("synced", "1")
-    assert compared(sync=sync | {"comparedTo": {"source": repo.source("old")}})[1] == "moved 1"
-    assert compared(sync=sync | {"status": "OutOfSync"}, history=history) == ("history", "moved 0")
-    assert compared(sync=sync | {"status": "OutOfSync"}) == ("target", "2")
+    assert compared("synced", ".", newer) == "1"
+    assert compared("synced", "old", newer) == "moved 1"
+    assert compared("release_waits", "old", old, newer) == "moved 0"
+    assert compared("never_synced", ".", newer) == "2"
 
 
 def test_several_sources_take_their_revisions_by_position(argo, repo):

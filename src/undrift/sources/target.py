@@ -65,8 +65,6 @@ class Target(Struct, frozen=True, kw_only=True):
     report: AppReport | None = None
     tracking: Tracking | None = None
     deployer: Deployer | None = None
-    # Why a Helm release may rightly differ from its last deployed record, as during an upgrade.
-    unsettled: str | None = None
     # An Application's, which are never compared, but whose apiVersions must be served too.
     hooks: tuple[Desired, ...] = ()
     # Why `objects` may lack something that its authors mean to keep.

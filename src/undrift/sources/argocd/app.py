@@ -3,12 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
-import msgspec
-
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import NAMESPACES
 from undrift.model.errors import RenderError
-from undrift.model.objects import LAST_APPLIED, Desired, Object, Ref, annotations_of
+from undrift.model.objects import Desired, Object, Ref, annotations_of
 from undrift.model.paths import value_at
 from undrift.sources.app import (
     AppRef,
@@ -24,7 +22,7 @@ from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.desired import DesiredState, Unrenderable
 from undrift.sources.argocd.extras import SYNC_OPTIONS, created_namespace
 from undrift.sources.argocd.kinds import APPLICATIONS
-from undrift.sources.argocd.live import CONTROLLER, ownership_of, sync_entries
+from undrift.sources.argocd.live import CONTROLLER, last_applied, ownership_of, sync_entries
 from undrift.sources.argocd.settings import comma_separated
 from undrift.sources.argocd.source import APPLICATION
 from undrift.sources.argocd.tracking import TRACKING_ID, ArgoTracking
@@ -136,20 +134,13 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         """A tracking id names its object. A label does not, so then the place needs other proof."""
         if ownership_of(live).entries and not sync_entries(live):
             return False
-        annotations = annotations_of(live)
-        if TRACKING_ID in annotations:
+        if TRACKING_ID in annotations_of(live):
             return True
-        try:
-            applied = value_at(
-                msgspec.json.decode(annotations.get(LAST_APPLIED, "")), ("metadata",)
-            )
-        except msgspec.DecodeError:
-            places = {"", self.application.destination.namespace}
-            return ref.namespace in places | {
-                each.namespace for each in self.desired.choice.objects
-            }
-        place = value_at(applied, ("namespace",)), value_at(applied, ("name",))
-        return place[1] == ref.name and ref.namespace in ("", place[0])
+        if applied := last_applied(live):
+            name, namespace = (value_at(applied, ("metadata", k)) for k in ("name", "namespace"))
+            return name == ref.name and ref.namespace in ("", namespace)
+        used = {each.namespace for each in self.desired.choice.objects}
+        return ref.namespace in {"", self.application.destination.namespace, *used}
 
 
 def home_of(application: Application) -> Home:

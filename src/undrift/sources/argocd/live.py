@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+import msgspec
+
 from undrift.cluster.base import Cluster, Name
 from undrift.compare.ownership import Entry, Ownership
 from undrift.model.errors import ClusterError
-from undrift.model.objects import Object, Ref
+from undrift.model.objects import LAST_APPLIED, Object, Ref, annotations_of
 from undrift.model.times import parse_time
 
 CONTROLLER = "argocd-controller"
@@ -29,6 +31,14 @@ def read_live(cluster: Cluster, refs: Iterable[Ref]) -> dict[Ref, Object]:
                 Ref(group, kind, *name): live.whole() for name, live in reading.objects.items()
             }
     return found
+
+
+def last_applied(live: Object) -> Object | None:
+    """The copy of its manifest that a client-side apply leaves. A patch does not change it."""
+    try:
+        return msgspec.json.decode(annotations_of(live).get(LAST_APPLIED, ""), type=dict)
+    except (msgspec.DecodeError, RecursionError):
+        return None
 
 
 def ownership_of(live: Object) -> Ownership:

@@ -7,7 +7,6 @@ read as in sync, though the change is in no Git.
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from undrift.compare.attribution import UNDRIFT, actor_named
@@ -21,7 +20,13 @@ from undrift.sources.app import AppRef, AppStatus, ObjectOptions
 from undrift.sources.argocd.app import home_of
 from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.kinds import APPLICATIONS
-from undrift.sources.argocd.live import CONTROLLER, SYNC_MANAGERS, ownership_of, read_live
+from undrift.sources.argocd.live import (
+    CONTROLLER,
+    SYNC_MANAGERS,
+    last_applied,
+    ownership_of,
+    read_live,
+)
 from undrift.sources.argocd.source import APPLICATION
 from undrift.sources.argocd.tracking import TRACKING_ID
 from undrift.sources.argocd.write_policy import activity_objections
@@ -131,12 +136,9 @@ def _declaration(raw: Object, ownership: Ownership, policy: Policy) -> _Declarat
     in_project = ownership.owners(("spec", "project"))
     if TRACKING_ID in annotations or any(entry.manager == CONTROLLER for entry in in_project):
         return None
-    for entry in ownership.owners(("metadata", "annotations", LAST_APPLIED)):
-        try:
-            applied = msgspec.json.decode(annotations.get(LAST_APPLIED, ""))
-        except msgspec.DecodeError:
-            continue
-        return _Declaration(entry.manager, value_at(applied, ("spec",)), is_exact=True)
+    appliers = ownership.owners(("metadata", "annotations", LAST_APPLIED))
+    if appliers and (applied := last_applied(raw)):
+        return _Declaration(appliers[0].manager, applied.get("spec"), is_exact=True)
     # An update takes no field that it leaves as it is, so it declares only what it has created.
     for entry in writers:
         has_created = "." in (ownership.find(entry, ("spec",)) or {})

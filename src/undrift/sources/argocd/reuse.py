@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import UndriftError
-from undrift.model.objects import LAST_APPLIED, Object, Ref, annotations_of
+from undrift.model.objects import Object, Ref, annotations_of
 from undrift.sources.argocd.application import Declared
 from undrift.sources.argocd.choice import ReadLive, same_manifest
+from undrift.sources.argocd.live import last_applied
 from undrift.sources.argocd.manifests import Manifests
 from undrift.sources.argocd.status import Release
 
@@ -77,7 +77,7 @@ def likeliest(renders: Sequence[Manifests], read_live: ReadLive) -> Manifests:
     differing = _differing(renders)
     if not differing:
         return own
-    applied = {ref: _as_applied(live) for ref, live in read_live(differing).items()}
+    applied = {ref: last_applied(live) or live for ref, live in read_live(differing).items()}
     distances = [
         sum(
             _distance(render.objects[ref].manifest, applied.get(ref))
@@ -107,14 +107,6 @@ def _differing(renders: Sequence[Manifests]) -> set[Ref]:
         for ref in first.keys() | other.keys()
         if not same_manifest(first.get(ref), other.get(ref))
     }
-
-
-def _as_applied(live: Object) -> Any:
-    """A client-side sync leaves a copy of its manifest, which a patch by hand does not change."""
-    try:
-        return msgspec.json.decode(annotations_of(live).get(LAST_APPLIED, ""))
-    except msgspec.DecodeError:
-        return live
 
 
 def _distance(desired: Any, applied: Any) -> int:
