@@ -12,7 +12,19 @@ from tests.support.samples import gadget
 from tests.support.tools import ROOT
 from undrift.cli.main import undrift as group
 
-COMMANDS = ["diff", "heal", "undo", "hold", "adopt", "edits", "blame", "apis", "watch", "demo"]
+COMMANDS = [
+    "diff",
+    "heal",
+    "undo",
+    "hold",
+    "adopt",
+    "edits",
+    "blame",
+    "apis",
+    "watch",
+    "extension",
+    "demo",
+]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 
 

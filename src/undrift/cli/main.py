@@ -16,7 +16,19 @@ from undrift.model.scrub.seen import SEEN
 from undrift.model.version import VERSION
 
 # Each is the function of that name in the module of that name, imported only when it is used.
-_COMMANDS = ("diff", "heal", "undo", "hold", "adopt", "edits", "blame", "apis", "watch", "demo")
+_COMMANDS = (
+    "diff",
+    "heal",
+    "undo",
+    "hold",
+    "adopt",
+    "edits",
+    "blame",
+    "apis",
+    "watch",
+    "extension",
+    "demo",
+)
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 

@@ -29,6 +29,13 @@ _FILE = click.Path(readable=False)
 @click.option(
     "--token-file", type=_FILE, metavar="FILE", help="Holds the token. Or set UNDRIFT_TOKEN."
 )
+@click.option("--private-metrics", is_flag=True, help="Ask for the token at /metrics too.")
+@click.option(
+    "--extension-token-file",
+    type=_FILE,
+    metavar="FILE",
+    help="Holds the token of Argo CD's proxy, and switches the extension on.",
+)
 @click.option(
     "--allowed-host",
     "allowed_hosts",
@@ -55,6 +62,8 @@ def watch(
     self_heal: bool,
     listen: str,
     token_file: str | None,
+    private_metrics: bool,
+    extension_token_file: str | None,
     allowed_hosts: tuple[str, ...],
     webhook_file: str | None,
     interval: timedelta,
@@ -77,11 +86,20 @@ def watch(
         )
     from undrift.daemon.daemon import Daemon, Options
     from undrift.daemon.logs import log
+    from undrift.web.extension import Proxy
     from undrift.web.server import serving
 
     # The high threshold that suits a one-shot command would let a daemon's garbage pile up.
     gc.set_threshold(10_000, 10, 10)
     token = _secret(token_file, "UNDRIFT_TOKEN")
+    proxy = None
+    if extension_token_file:
+        proxy = Proxy(
+            # So the file may be the very Secret from which Argo CD takes its header.
+            token=_read_secret(extension_token_file).removeprefix("Bearer "),
+            argocd_namespace=request.sources.argocd_namespace,
+            namespaces=request.policy.extension.namespaces,
+        )
     options = Options(
         self_heal=self_heal,
         interval=interval,
@@ -94,7 +112,13 @@ def watch(
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: daemon.stop())
         with serving(
-            daemon, listen=listen, token=token, arguments=arguments, allowed_hosts=allowed_hosts
+            daemon,
+            listen=listen,
+            token=token,
+            arguments=arguments,
+            allowed_hosts=allowed_hosts,
+            proxy=proxy,
+            private_metrics=private_metrics,
         ) as url:
             log("info", "listening", url=url, selfHeal=self_heal)
             daemon.run()
@@ -104,8 +128,10 @@ def watch(
 def _secret(file: str | None, variable: str) -> str | None:
     """The variable is taken out of the environment, which git, helm and plugins would inherit."""
     given = os.environ.pop(variable, "").strip()
-    if file is None:
-        return given or None
+    return given or None if file is None else _read_secret(file)
+
+
+def _read_secret(file: str) -> str:
     if text := read_file(file).decode("utf-8-sig", "replace").strip():
         return text
     raise InputError(f"{file} is empty")

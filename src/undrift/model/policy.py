@@ -126,6 +126,13 @@ class Notifications(Section, frozen=True, kw_only=True):
     repeat_after: Duration = timedelta(hours=1)
 
 
+class Extension(Section, frozen=True):
+    """What the extension in Argo CD's page may ask for."""
+
+    # Globs for the namespaces, besides Argo CD's own, whose Applications it may ask about.
+    namespaces: tuple[str, ...] = ()
+
+
 class Policy(Section, frozen=True):
     """The whole of `.undrift.yaml`. `Policy()` is the default."""
 
@@ -137,3 +144,4 @@ class Policy(Section, frozen=True):
     self_heal: SelfHeal = SelfHeal()
     history: History = History()
     notifications: Notifications = Notifications()
+    extension: Extension = Extension()

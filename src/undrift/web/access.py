@@ -30,8 +30,7 @@ class Gate:
         return hmac.compare_digest(_digest(text), self._token)
 
     def admits_request(self) -> bool:
-        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and self.is_token(given):
+        if self.is_token(_bearer()):
             return True
         expiry, _, signature = request.cookies.get(self.cookie, "").partition(".")
         signed = hmac.compare_digest(_digest(signature), _digest(self._signature(expiry)))
@@ -43,6 +42,16 @@ class Gate:
 
     def _signature(self, text: str) -> str:
         return hmac.new(self._key, text.encode(errors="replace"), "sha256").hexdigest()
+
+
+def bears(token: str) -> bool:
+    """Whether the request has this bearer token."""
+    return hmac.compare_digest(_digest(_bearer()), _digest(token))
+
+
+def _bearer() -> str:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return given if scheme.lower() == "bearer" else ""
 
 
 def _digest(text: str) -> bytes:

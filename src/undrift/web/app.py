@@ -14,6 +14,7 @@ from undrift.web import markup
 from undrift.web.access import Gate, refusal, signing
 from undrift.web.address import is_expected_host
 from undrift.web.api import api, probes
+from undrift.web.extension import Proxy, extension
 from undrift.web.pages import pages
 
 _HEADERS = {
@@ -26,20 +27,34 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 # All else needs the token, so a new route is closed until it is named here.
-_OPEN = {"static", "api.metrics", "signing.form", "signing.sign_in", "signing.sign_out"}
+_OPEN = {"static", "signing.form", "signing.sign_in", "signing.sign_out"}
 
 
 def application(
-    view: View, *, token: str | None, arguments: Sequence[str], allowed_hosts: Sequence[str] = ()
+    view: View,
+    *,
+    token: str | None,
+    arguments: Sequence[str],
+    allowed_hosts: Sequence[str] = (),
+    proxy: Proxy | None = None,
+    private_metrics: bool = False,
 ) -> Flask:
     app = Flask(__name__)
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
     markup.install(app)
     gate = Gate(token) if token else None
-    for routes in (probes(view), api(view), pages(view, arguments)):
+    for routes in (
+        probes(view),
+        api(view),
+        pages(view, arguments),
+        extension(view, proxy, arguments),
+    ):
         app.register_blueprint(routes)
     if gate:
         app.register_blueprint(signing(gate))
+
+    # Argo CD's proxy forwards any path, and the metrics name every app.
+    open_routes = _OPEN if proxy or private_metrics else {*_OPEN, "api.metrics"}
 
     @app.before_request
     def guard() -> Response | None:
@@ -47,7 +62,9 @@ def application(
             return None
         if not is_expected_host(request.headers.get("Host", ""), allowed_hosts):
             abort(403, "undrift does not answer to this host name: add it with --allowed-host.")
-        if gate is None or request.endpoint is None or request.endpoint in _OPEN:
+        if request.blueprint == "extension":
+            return None  # It has a token of its own.
+        if gate is None or request.endpoint is None or request.endpoint in open_routes:
             return None
         g.signed_in = gate.admits_request()
         return None if g.signed_in else refusal()
@@ -75,7 +92,7 @@ def _scrub_page(response: Response) -> Response:
 
 
 def _error_page(error: HTTPException) -> Response:
-    for_program = request.path.startswith("/api/") or request.blueprint == "api"
+    for_program = request.path.startswith("/api/") or request.blueprint in ("api", "extension")
     body = (
         jsonify(error=scrubbed(error.description))
         if for_program

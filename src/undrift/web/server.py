@@ -10,8 +10,10 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from undrift.daemon.view import View
+from undrift.model.errors import InputError
 from undrift.web.address import bind, url_of
 from undrift.web.app import application
+from undrift.web.extension import Proxy
 
 _THREADS = 8
 _LONGEST_BODY = 16 * 1024
@@ -26,14 +28,26 @@ def serving(
     token: str | None,
     arguments: Sequence[str],
     allowed_hosts: Sequence[str] = (),
+    proxy: Proxy | None = None,
+    private_metrics: bool = False,
 ) -> Iterator[str]:
     """Binds at once, and yields the URL. Raises InputError if `listen` cannot be used.
 
     `arguments` are the source and cluster flags of the commands that the pages suggest.
     """
     token = (token or "").strip() or None
+    if (proxy or private_metrics) and not token:
+        flag = "--extension-token-file" if proxy else "--private-metrics"
+        raise InputError(f"{flag} needs the daemon's own token too: pass --token-file")
+    if proxy and proxy.token == token:
+        raise InputError("the extension's token would open every route: give it one of its own")
     app = application(
-        view, token=token, arguments=arguments, allowed_hosts=[*allowed_hosts, listen]
+        view,
+        token=token,
+        arguments=arguments,
+        allowed_hosts=[*allowed_hosts, listen],
+        proxy=proxy,
+        private_metrics=private_metrics,
     )
     # waitress warns whenever a request has to wait for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
