@@ -103,7 +103,7 @@ def running(plane):
         client = (cache, f"--repo-server=127.0.0.1:{repos}", "--repo-server-plaintext")
         start("redis-server", "--bind", "127.0.0.1", "--port", str(redis), "--save", "")
         serve("argocd-repo-server", cache, *_listening(repos), *_without_tls())
-        serve("argocd-server", *client, *_listening(api), "--insecure")
+        serve("argocd-server", *client, *_listening(api), "--insecure", "--enable-proxy-extension")
         # The server generates the keys that the controller needs.
         token = eventually(lambda: _log_in(plane, api), seconds=120)
         serve("argocd-application-controller", *client, f"--metrics-port={free_port()}")
