@@ -173,3 +173,20 @@ def test_what_kubernetes_writes_on_a_node(space):
         assert "controller" in rules(space).values()
     finally:
         space.kubectl("delete", node)
+
+
+def test_a_controllers_and_a_persons_parts_of_one_list(each_space):
+    policy = """controllers:
+      - {name: Tuner, managers: [tuner], kinds: [Gadget], writes: any,
+         paths: ["spec.steps[*].retries"]}"""
+    each_space.deploy(gadget(steps=[{"run": "a", "retries": 1}, {"run": "b"}]))
+    retries = [{"op": "replace", "path": "/spec/steps/0/retries", "value": 9}]
+    each_space.patch("gadget/g", retries, "tuner")
+    assert rules(each_space, policy=policy) == {"spec.steps": "controller"}
+
+    each_space.patch(
+        "gadget/g", [{"op": "add", "path": "/spec/steps/0", "value": {"run": "debug"}}]
+    )
+    (finding,) = findings(each_space, policy=policy).values()
+    assert (finding.parts, finding.manager) == (("spec.steps[0]",), "kubectl-patch")
+    assert [step["retries"] for step in finding.desired] == [9, 3]

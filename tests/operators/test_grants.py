@@ -66,6 +66,23 @@ def test_a_charts_empty_block_is_no_placeholder(empty, path, value):
     assert History(changed(deployment(), empty, None)).write("bot", {path: value}).found() == {path}
 
 
+def test_a_placeholder_inside_an_unkeyed_list():
+    git, filled = database(disks=[{"id": "", "size": 1}]), {"spec.disks[0].id": "vol-1"}
+
+    assert rules(History(git).write("filler", filled)) == {"placeholder"}
+    assert History(git).write("k9s", filled).found() == {"spec.disks"}
+    assert History(git).write("filler", {**filled, "spec.disks[0].size": 2}).found()
+
+
+def test_a_broad_entry_spares_nothing_in_a_list_unless_its_controller_is_on_record():
+    source = {"targetRevision": "v1", "kustomize": {"images": ["web:1"]}}
+    git = manifest("argoproj.io/v1alpha1/Application", spec={"sources": [source]})
+    edit = {"spec.sources": [{"targetRevision": "v2", "kustomize": {"images": ["web:2"]}}]}
+
+    (drift,) = History(git).write("argocd-server", edit).compare().drifts
+    assert drift.wanted == [source]
+
+
 def test_the_writer_of_a_custom_objects_status_adds_what_git_does_not_declare():
     def history(manager, change, git=None):
         git = git or database(disks=[{"size": 1}])

@@ -90,3 +90,12 @@ def test_a_generated_value_is_spared_when_a_person_edits_another_item_of_its_lis
     beside, itself = drift("--host", "81"), drift("--port", "81")
     assert (beside.wanted, beside.volatile) == (["--port", "81"], False)
     assert itself.volatile
+
+
+def test_the_role_that_eks_adds_to_aws_auth_is_a_finding_with_signs_of_a_controller():
+    history = History(config_map("aws-auth", mapRoles="a")).write(
+        "vpcLambda", {"data.mapRoles": "b"}
+    )
+
+    assert history.found() == {"data.mapRoles"}
+    assert controller_signs(history.managed_fields(), Policy()) == {"vpcLambda"}

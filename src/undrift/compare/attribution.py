@@ -1,4 +1,4 @@
-"""Step 3: what each of an object's managers is: a person's tool, a deployer or a controller."""
+"""Tells whether each manager of an object is a person's tool, a deployer or a controller."""
 
 from functools import cache, cached_property, lru_cache
 from typing import Any

@@ -1,4 +1,4 @@
-"""Step 1 of the comparison: one form for all the ways to write the same object."""
+"""Brings all the ways to write the same object to one form."""
 
 from typing import Any
 
@@ -85,7 +85,7 @@ def _strip(node: Any, shape: Shape, keys: tuple[str, ...]) -> None:
 
 
 def _strip_rule(node: Object, rule: Rule) -> None:
-    """A rule's fields may depend on each other, so each removal is tried against the rule."""
+    """Removes each field that the rule would put back, trying each in turn as they interact."""
     try:
         candidates = list(rule(node))
     except ILL_TYPED:

@@ -27,7 +27,7 @@ _IMAGE = (
 
 @functools.lru_cache(maxsize=4096)
 def _pull_policy(image: str) -> str:
-    """Always for a valid reference that is tagged `latest`, or has neither tag nor digest."""
+    """The default pull policy: Always if a valid reference is `latest`, or has no tag or digest."""
     if ":" in image.rpartition("/")[2] and ":latest" not in image:
         return "IfNotPresent"
     return "Always" if re.fullmatch(_IMAGE, image) else "IfNotPresent"
@@ -108,7 +108,7 @@ def _rolling_update(**values: object) -> Rule:
 
 
 def _daemon_set_strategy(strategy: Object) -> Defaults:
-    """A block that its type ignores is still stored, with zeros for what it lacks."""
+    """Fills in zeros for a block that the type ignores, since the server stores it so."""
     rolling = strategy["type"] == "RollingUpdate"
     if rolling or "rollingUpdate" in strategy:
         values = {"maxUnavailable": 1 if rolling else 0, "maxSurge": 0}
@@ -150,7 +150,7 @@ def _persistent_volume(volume: Object) -> Defaults:
 
 
 def _claim(claim: Object) -> Defaults:
-    """The two ways to name a source mirror each other, unless it is in another namespace."""
+    """Copies each of a claim's two source fields to the other, within one namespace."""
     spec = claim["spec"]
     if "dataSource" in spec:
         yield spec, "dataSourceRef", dict(spec["dataSource"])
@@ -182,7 +182,7 @@ def _scaling_behavior(behavior: Object) -> Defaults:
 
 
 def _first_autoscaler(autoscaler: Object) -> Defaults:
-    """autoscaling/v1 holds the metrics that it cannot express in an annotation."""
+    """Defaults an autoscaling/v1 HPA's CPU target, unless its annotation holds other metrics."""
     annotations = autoscaler.get("metadata", {}).get("annotations", ())
     if "autoscaling.alpha.kubernetes.io/metrics" not in annotations:
         yield autoscaler["spec"], "targetCPUUtilizationPercentage", 80

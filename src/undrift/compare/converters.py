@@ -31,7 +31,7 @@ class Mode(Struct, frozen=True):
 
 
 def converter(shape: Shape, mode: Mode) -> Converter:
-    """A converter never raises: a value of the wrong type is copied as it is."""
+    """The cached converter for a shape. It never raises, and copies a value of the wrong type."""
     convert = shape.compiled.get(mode)
     if convert is None:
         convert = shape.compiled[mode] = _compile(shape, mode)
@@ -79,12 +79,12 @@ def _free_form(value: Any, keep_nulls: bool = True) -> Any:
 
 
 def _schemaless(value: Any) -> Any:
-    """With no schema to say which nulls the server keeps, none counts."""
+    """Copies a value without its nulls, since no schema says which ones the server keeps."""
     return _free_form(value, keep_nulls=False)
 
 
 def _spell_resources(node: Object, shape: Shape) -> None:
-    """Operators write these back through Go's Quantity. One that must be a number stays one."""
+    """Gives resource amounts one spelling, as operators respell them. Typed numbers stay."""
     resources = node.get("resources")
     for section in ("requests", "limits") if type(resources) is dict else ():
         amounts = node["resources"].get(section)

@@ -33,7 +33,7 @@ ZEROS: dict[str, Any] = {
 
 
 class Facts(Struct, frozen=True, omit_defaults=True):
-    """About the fields of one type."""
+    """What the server defaults, omits and rounds among the fields of one type."""
 
     # The value that an absent field is given.
     defaults: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""Step 2: every place where two canonical objects differ, in both directions."""
+"""Finds every place where two canonical objects differ, in both directions."""
 
 from collections.abc import Iterator
 from typing import Any, Literal

@@ -81,7 +81,7 @@ def _mapping(value: object) -> dict[str, Any]:
 
 
 def _is_resource(schema: object) -> bool:
-    """Lists and options have a kind too, but no ObjectMeta."""
+    """Whether the type is an object. Lists and options have a kind too, but no ObjectMeta."""
     if not _mapping(schema).get("x-kubernetes-group-version-kind"):
         return False
     metadata = _mapping(_mapping(schema).get("properties")).get("metadata")
@@ -154,7 +154,7 @@ class _Distiller:
 
 
 def _list_type(schema: dict[str, Any]) -> dict[str, Any]:
-    """As managedFields has it: with no list type, the patch strategy decides."""
+    """Reads how a list is keyed. With no list type the patch strategy decides, as on the server."""
     kind, keys = schema.get("x-kubernetes-list-type"), schema.get("x-kubernetes-list-map-keys")
     if kind is None and "merge" in str(schema.get("x-kubernetes-patch-strategy")):
         key = schema.get("x-kubernetes-patch-merge-key")

@@ -114,7 +114,7 @@ class Findings:
         )
 
     def _shown(self, difference: Difference, wanted: Any) -> tuple[Any, Any]:
-        """A value that only one side has is shown without its defaults."""
+        """The two values as a report shows them: masked, and without defaults if one is absent."""
         sides, path, live = self._sides, difference.path, difference.live
         if difference.form == "order":
             return _key_names(wanted), _key_names(live)

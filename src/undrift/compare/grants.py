@@ -62,12 +62,13 @@ class Grants:
     def may_explain(self, difference: Difference) -> Why | None:
         """Finds a grant for part of an atomic value whose last writer took it from a controller.
 
-        A controller that changes only that value leaves the record when it loses it, so then no
-        entry of its own can be asked for.
+        A controller that changes nothing else has then left the record. So a grant for changes
+        needs no entry of that controller's, if its paths are narrow enough to hold `when_wiped`.
         """
         for grants in (self._catalogued(difference), self._handed_over(difference)):
             for grant in grants:
-                if grant.handed_over or grant.writes == "any" or self._is_on_record(grant):
+                traceless = grant.writes == "any" and grant.when_wiped
+                if grant.handed_over or traceless or self._is_on_record(grant):
                     return Why(grant.why.rule, f"{grant.why.reason}, and the edit lies beside it")
         return None
 
@@ -144,12 +145,12 @@ class Grants:
                 yield from (grant for grant in grants if self._allows(grant, at))
 
     def _is_count(self, at: Difference) -> bool:
-        """A custom kind may keep its replica count under another name, which `scale` then owns."""
+        """Whether this is the replica count, which a custom kind may keep under another name."""
         owners = self._sides.attribution.owners
         return at.path == _REPLICAS or any(owner.subresource == "scale" for owner in owners(at))
 
     def _marked(self, row: Handover) -> list[Grant]:
-        """Only a mark in Git counts, or anyone could hide an edit by adding one."""
+        """The grant of a mark in Git. A live mark is none, or anyone could hide an edit by it."""
         sides = self._sides
         mark = row.mark_on(sides.desired)
         if mark is None:
@@ -196,14 +197,15 @@ class Grants:
         return None
 
     def _fills(self, at: Difference) -> bool:
-        """Charts render many an empty map or list by default, so those ask nobody to fill them."""
-        if at.live is ABSENT or at.form != "value" or at.unit is not None:
+        """Whether Git leaves the value empty. Charts render `{}` and `[]` unasked, so not those."""
+        if at.live is ABSENT or at.form != "value" or not isinstance(at.path[-1], str):
             return False
         if at.path[0] in _DATA and self._has_no_data:
             return True
         if at.desired not in (ABSENT, None, "") and self._sides.declares(at):
             return False
-        written = "" if at.desired == "" else value_at(self._sides.source.manifest, at.path)
+        path = at.desired_path or at.path
+        written = "" if at.desired == "" else value_at(self._sides.source.manifest, path)
         return written in (None, "") and not (
             isinstance(at.live, (dict, list)) and self._is_high(at)
         )

@@ -31,7 +31,7 @@ def rules_for(ref: Ref, rules: Iterable[IgnoreRule]) -> list[IgnoreRule]:
 
 
 def _fits(glob: str, text: str) -> bool:
-    """One app's absurd glob ignores nothing, and stops no other app."""
+    """Matches a glob. One that is too large matches nothing, so that it fails no other app."""
     try:
         return globs.matches(glob, text)
     except RenderError:
@@ -77,7 +77,7 @@ def ignored_paths(
 
 
 def _resolve(node: Any, pointer: str, taken: set[Path]) -> Path | None:
-    """Pointers remove one after another, so an index counts only the items still there."""
+    """Resolves a JSON pointer. As in Argo CD, an index skips items that earlier ones removed."""
     path: Path = ()
     for token in pointer.split("/")[1:]:
         step: str | int = token.replace("~1", "/").replace("~0", "~")

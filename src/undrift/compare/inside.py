@@ -1,4 +1,4 @@
-"""Looks inside an atomic value, which is one difference though only parts of it may matter."""
+"""Pairs the items and fields inside an unkeyed list, so that each can be judged apart."""
 
 from collections.abc import Callable, Iterator
 from functools import cache

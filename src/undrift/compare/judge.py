@@ -1,4 +1,4 @@
-"""Step 4: sorts differences into those that stand and those that are explained."""
+"""Sorts differences into those that are findings and those that a rule explains."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ class Judge:
         self._sides, self.rules = sides, Rules(sides)
 
     def verdicts(self, difference: Difference) -> list[Verdict]:
-        """One verdict, unless the parts of the difference have to be told apart."""
+        """Judges a difference whole, or by its parts where their verdicts or managers differ."""
         if why := self._explain(difference):
             return [Explained(difference, why)]
         if difference.holds(dict) and isinstance(difference.path[-1], str):
@@ -58,7 +58,7 @@ class Judge:
         )
 
     def _by_field(self, whole: Difference) -> list[Verdict]:
-        """A map that only one side has is one finding, if one manager wrote all that is in it."""
+        """Judges a map field by field. It stays one finding if one manager wrote all of it."""
         fields = [whole.field(name) for name in whole.field_names]
         parts = [part for field in fields if not self._follows(field) for part in narrow(field)]
         verdicts = [verdict for part in parts for verdict in self.verdicts(part)]

@@ -56,7 +56,7 @@ def _nanos(whole: str, fraction: str, suffix: str, exponent: int) -> int:
 
 
 def _spell(nanos: int) -> str:
-    """With a decimal or a binary suffix, whichever leaves the smaller number."""
+    """Formats an amount with a decimal or a binary suffix, whichever gives the smaller number."""
     spellings = [_reduce(nanos, 1000, _DECIMAL)]
     if nanos % _NANOS == 0 and nanos <= _LARGEST_BINARY:
         spellings.append(_reduce(nanos // _NANOS, 1024, _BINARY))

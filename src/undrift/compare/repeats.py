@@ -10,7 +10,7 @@ _KEYS = {"env": ("name",), "ports": ("containerPort", "protocol")}
 
 
 def repeated_keys(obj: Object) -> Iterator[Path]:
-    """Of a canonical object. Clean objects pass here too, so it walks nothing but containers."""
+    """Finds repeated keys in a canonical object. For speed, it looks only in containers."""
     path, spec = _pod_spec(obj)
     for group in ("initContainers", "containers"):
         for container in _maps(spec.get(group)):

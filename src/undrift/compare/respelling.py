@@ -34,7 +34,7 @@ def _table() -> _Table:
 
 
 def respelled(sides: Sides, at: Difference) -> Why | None:
-    """The server itself settles the spelling of a built-in kind, and of any object's metadata."""
+    """Explains another spelling of one value. Only a custom kind stores what it is sent."""
     if not sides.shape.custom or at.form != "value" or at.path[0] == "metadata":
         return None
     if covers(_table().opaque, at.trail):
@@ -101,5 +101,5 @@ def _is_zero(name: str, value: Any) -> bool:
 
 
 def _parents_agree(sides: Sides, at: Difference) -> bool:
-    """`automated: {prune: false}` is not nothing, though its one field is."""
+    """Whether both sides have the enclosing map, since `automated: {prune: false}` is not none."""
     return all(isinstance(parent, dict) for parent in sides.parents(at))

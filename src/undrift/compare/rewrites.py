@@ -32,7 +32,7 @@ def _service_port(port: Object) -> None:
 
 
 def _node_spec(spec: Object) -> None:
-    """`podCIDR` is the first of `podCIDRs`, and wins if they disagree."""
+    """Makes `podCIDR` the first of `podCIDRs`. It wins if the two disagree."""
     ranges = spec.get("podCIDRs")
     first = ranges[0] if isinstance(ranges, list) else None
     if spec.get("podCIDR", first) != first:

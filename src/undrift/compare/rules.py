@@ -1,4 +1,4 @@
-"""Step 4's rules: each way in which one difference can be shown to be no drift."""
+"""The rules by which a difference can be shown to be no drift."""
 
 from functools import cached_property
 from typing import Any

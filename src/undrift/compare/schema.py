@@ -182,7 +182,7 @@ def builtin_shape(api_version: str, kind: str) -> Shape | None:
 
 
 def builtin_type(name: str) -> Shape:
-    """By its OpenAPI name, or that of a scalar type."""
+    """The shape of a built-in type, by its OpenAPI name or the name of a scalar type."""
     return _builtin_schema().resolve(name, custom=False)
 
 

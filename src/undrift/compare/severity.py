@@ -43,7 +43,7 @@ def _for_kind(group: str, kind: str) -> _High:
 
 
 def severity_of(ref: Ref, difference: Difference) -> Severity:
-    """A difference is as severe as the worst thing in it, such as a new volume's hostPath."""
+    """The severity of the worst thing in a difference, such as a new volume's hostPath."""
     high = _for_kind(ref.group, ref.kind)
     for node in nodes(difference):
         if covers(high.paths, node.trail) or (node.one_sided and names(high.items, node.trail)):
@@ -54,5 +54,5 @@ def severity_of(ref: Ref, difference: Difference) -> Severity:
 
 
 def object_severity(ref: Ref) -> Severity:
-    """Of a whole object that is Missing or Orphaned."""
+    """The severity of a whole object that is Missing or Orphaned."""
     return "high" if _for_kind(ref.group, ref.kind).objects else "medium"

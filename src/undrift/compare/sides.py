@@ -47,7 +47,7 @@ class Context(Struct, frozen=True, kw_only=True):
 
 
 class Sides:
-    """Most objects need only `desired` and `live`, so all else is worked out on demand."""
+    """The desired and the live object. Most need no more, so the rest is worked out on demand."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ class Sides:
         )
 
     def declares(self, difference: Difference) -> bool:
-        """False where the desired value is absent, or only a default."""
+        """Whether Git states the desired value, which is otherwise absent or only a default."""
         if difference.desired is ABSENT:
             return False
         path = difference.desired_path or difference.path

@@ -59,7 +59,7 @@ _FOUND = {
 
 
 def problems(manifest: Object, shape: Shape) -> list[Problem]:
-    """In the manifest's order. `status` is not looked at, and a null is never a problem."""
+    """Lists a manifest's problems in its order. `status` is skipped, and a null is never one."""
     return list(_check({k: v for k, v in manifest.items() if k != "status"}, shape, ()))
 
 
