@@ -8,6 +8,7 @@ from typing import Any
 from undrift.compare.canonical import SERVER_METADATA, canonical
 from undrift.compare.keys import keyed
 from undrift.compare.schema import Shape
+from undrift.model.lookup import Lookup
 from undrift.model.objects import Desired, Object, Ref
 from undrift.model.paths import ABSENT, Path, is_within, scalars, value_at, with_value
 from undrift.model.report import MASK
@@ -34,6 +35,7 @@ class Mask:
 
     def __init__(self, ref: Ref, *versions: Object, hidden: Sequence[Path] = ()) -> None:
         self._secret, self._versions, self._hidden = ref.is_secret, versions, hidden
+        self._lookups = [Lookup(version) for version in versions]
         if self._secret:
             # A version may come from a journal, which is neither desired nor live.
             for version in versions:
@@ -45,7 +47,7 @@ class Mask:
             return value
         value = without_hidden(path, value, self._hidden)
         if not self._secret and path not in ((), ("metadata",)):
-            return scrub_value(value, path, self._versions)
+            return scrub_value(value, path, self._lookups)
         if isinstance(value, dict) and (len(path) < 2 or path[0] == "metadata"):
             return {name: self.value((*path, name), child) for name, child in value.items()}
         if path[:2] == ("metadata", "labels") and len(path) == 3:

@@ -16,8 +16,9 @@ from undrift.compare.keys import keyed
 from undrift.compare.known_types import KnownType
 from undrift.compare.ownership import Ownership
 from undrift.compare.schema import Shape
+from undrift.model.lookup import Lookup
 from undrift.model.objects import Desired, Object, Ref
-from undrift.model.paths import ABSENT, Key, Path, is_within, value_at
+from undrift.model.paths import ABSENT, Path, is_within
 from undrift.model.policy import IgnoreRule, Policy
 
 
@@ -69,19 +70,19 @@ class Sides:
         return canonical(self.source.manifest, self.shape, defaults=False)
 
     @cached_property
-    def in_desired(self) -> "Lookup":
+    def in_desired(self) -> Lookup:
         return Lookup(self.desired)
 
     @cached_property
-    def in_live(self) -> "Lookup":
+    def in_live(self) -> Lookup:
         return Lookup(self.live)
 
     @cached_property
-    def in_written(self) -> "Lookup":
+    def in_written(self) -> Lookup:
         return Lookup(self.written)
 
     @cached_property
-    def in_bare_live(self) -> "Lookup":
+    def in_bare_live(self) -> Lookup:
         """Looks in the live object less every value that is a default."""
         return Lookup(without_defaults(self.live, self.shape))
 
@@ -121,24 +122,3 @@ class Sides:
         """The desired and the live value that hold the difference."""
         desired_path = difference.desired_path or difference.path
         return self.in_desired(desired_path[:-1]), self.in_live(difference.path[:-1])
-
-
-class Lookup:
-    """`value_at` for one object, which indexes each keyed list so as not to scan it again."""
-
-    def __init__(self, obj: Object) -> None:
-        self._obj = obj
-        self._indexes: dict[tuple[Path, tuple[str, ...]], dict[Key, Any]] = {}
-
-    def __call__(self, path: Path) -> Any:
-        node: Any = self._obj
-        for depth, step in enumerate(path):
-            if isinstance(step, Key) and isinstance(node, list):
-                fields = tuple(name for name, _ in step.pairs)
-                if (index := self._indexes.get((path[:depth], fields))) is None:
-                    index = {Key.of(x, fields): x for x in node if isinstance(x, dict)}
-                    self._indexes[path[:depth], fields] = index
-                node = index.get(step, ABSENT)
-            else:
-                node = value_at(node, (step,))
-        return node

@@ -4,7 +4,8 @@ import enum
 from collections.abc import Iterable
 from typing import Any
 
-from undrift.model.paths import ABSENT, Key, Path, Step, index_in
+from undrift.model.lookup import Lookup
+from undrift.model.paths import ABSENT, Key, Path, Step
 from undrift.model.report import MASK
 from undrift.model.scrub.names import names_credential
 from undrift.model.scrub.patterns import credentials_in, is_placeholder, with_masks
@@ -22,9 +23,9 @@ class _Place(enum.IntEnum):
     SECRET_DATA = 2
 
 
-def scrub_value(value: Any, path: Path = (), versions: Iterable[Any] = ()) -> Any:
+def scrub_value(value: Any, path: Path = (), versions: Iterable[Lookup] = ()) -> Any:
     """`value` as it may be shown. It stands at `path` in one of the `versions` of an object."""
-    return _masked(value, max(_place_of(path, obj) for obj in (ABSENT, *versions)))
+    return _masked(value, max(_place_of(path, obj) for obj in (Lookup(ABSENT), *versions)))
 
 
 def told_apart(values: tuple[Any, Any], shown: tuple[Any, Any]) -> tuple[Any, Any]:
@@ -70,13 +71,12 @@ def _marked(shown: Any, label: str) -> Any:
     return shown.replace(MASK, f"{MASK} ({label})") if isinstance(shown, str) else shown
 
 
-def _place_of(path: Path, node: Any) -> _Place:
-    place = _Place.ORDINARY
-    for step in path:
-        index = index_in(node, step)
-        place = _place_below(node, step if index is None else index, place)
-        absent = dict(step.pairs) if isinstance(step, Key) else ABSENT
-        node = absent if index is None else node[index]
+def _place_of(path: Path, at: Lookup) -> _Place:
+    place, node = _Place.ORDINARY, at(())
+    for depth, step in enumerate(path, 1):
+        place, node = _place_below(node, step, place), at(path[:depth])
+        if node is ABSENT and isinstance(step, Key):
+            node = dict(step.pairs)
     return place
 
 
