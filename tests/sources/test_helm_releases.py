@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tests.support.plane import eventually
 from tests.support.repos import as_bytes, below, chart, write_files
-from tests.support.samples import config_map, deployment, service
+from tests.support.samples import config_map, crd, deployment, service
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.objects import Ref
@@ -160,3 +160,18 @@ def test_objects_go_to_the_namespace_in_the_record_and_not_to_that_of_its_secret
         space.kubectl("delete", "secrets", "--all", "--wait=false")
     assert (target.namespace, target.tracking.namespace) == ("elsewhere", "elsewhere")
     assert deployed == [True, False]
+
+
+def test_a_crd_that_helm_upgrade_left_behind_gets_a_note(space):
+    group = f"{space.namespace}.example.org"
+    old, same = crd(group, "Old", "v1"), crd(group, "Same", "v1")
+    wanted = as_bytes([crd(group, "Old", "v1", "v2"), same, crd(group, "Skipped", "v1")])
+    files = [{"name": "crds/all.yaml", "data": base64.b64encode(wanted).decode()}]
+    content = {"manifest": as_bytes([config_map()]).decode(), "chart": {"files": files}}
+    for obj in (old, same, record("shop", 1, "deployed", json.dumps(content).encode())):
+        space.kubectl("create", "-f", "-", stdin=obj)
+    try:
+        (note,) = releases(space, space.namespace).notes
+        assert note.startswith(f"shop: the CRD olds.{group} differs from the chart's crds/all.yaml")
+    finally:
+        space.kubectl("delete", "crd", "--wait=false", f"olds.{group}", f"sames.{group}")

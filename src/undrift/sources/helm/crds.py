@@ -14,7 +14,7 @@ from undrift.model.errors import UndriftError
 from undrift.model.objects import Object, identical
 from undrift.model.paths import value_at
 from undrift.model.yaml.reader import decode_text, read_documents
-from undrift.render.output import objects_in
+from undrift.render.output import read_objects
 from undrift.sources.helm_records import Chart
 
 
@@ -42,7 +42,7 @@ def _declared(chart: Chart) -> Iterator[tuple[str, tuple[str, Object]]]:
     for file in chart.files or ():
         if file.name.startswith("crds/") and file.name.endswith((".yaml", ".yml", ".json")):
             documents = read_documents(decode_text(file.data or b"", file.name), file.name)
-            for manifest in (desired.manifest for desired in objects_in(documents, file.name)):
+            for manifest in (d.manifest for d in read_objects(documents, file.name).objects):
                 if (manifest["apiVersion"], manifest["kind"]) == (CRDS.api_version, CRDS.kind):
                     yield manifest["metadata"]["name"], (file.name, manifest)
 

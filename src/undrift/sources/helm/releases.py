@@ -8,6 +8,7 @@ from undrift.model.report import AppReport, Failure
 from undrift.render.result import Rendered
 from undrift.sources.app import AppStatus, Method
 from undrift.sources.helm.app import Release
+from undrift.sources.helm.crds import crd_notes
 from undrift.sources.helm_records import (
     PENDING,
     Content,
@@ -105,7 +106,8 @@ def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
     )
     compared = "Git" if is_git else f"revision {revision}"
     lag = None if latest is deployed else f"compared with {compared}, but {latest}"
-    remarks = filter(None, (lag, other_chart, *differences, *rendered.notes))
+    crds = crd_notes(cluster, content.chart)
+    remarks = filter(None, (lag, other_chart, *differences, *rendered.notes, *crds))
     notes = tuple(f"{label}: {remark}" for remark in remarks)
     return Loaded(targets=(target,), apps=(report,), notes=notes)
 
