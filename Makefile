@@ -7,13 +7,13 @@ export UNDRIFT_TEST_KUBERNETES := $(KUBERNETES)
 # The tests start undrift hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browser test-package test-argocd lint bench
+.PHONY: demo test test-browser test-package test-argocd test-flux lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/undrift demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m 'not browser and not package and not argocd' $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m 'not browser and not package and not argocd and not flux' $(ARGS)
 
 test-browser: .venv/.dev
 	$(BIN)/python -m tests.support.browser
@@ -25,9 +25,13 @@ test-package: .venv/.dev
 test-argocd: .venv/.dev
 	$(BIN)/python -m tests.argocd $(ARGS)
 
+test-flux: .venv/.dev
+	$(BIN)/pytest -m flux tests/flux $(ARGS)
+
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.diff
 	$(BIN)/python -m benchmarks.apps
+	$(BIN)/python -m benchmarks.flux
 	$(BIN)/python -m benchmarks.watch
 
 lint: .venv/.dev

@@ -64,14 +64,14 @@ def _deploy(plane, repo, count):
     plane.kubectl("create", "-f", "-", stdin=applications)
     for namespace in sorted({namespace for namespace, _ in jobs}):
         plane.kubectl("create", "namespace", namespace)
-        rendered = (_run(command, cwd=repo.folder) for own, command in jobs if own == namespace)
+        rendered = (run(command, cwd=repo.folder) for own, command in jobs if own == namespace)
         plane.kubectl(
             "apply", *_SERVER_SIDE, "-n", namespace, "-f", "-", stdin="\n---\n".join(rendered)
         )
     return jobs
 
 
-def _run(command, **options):
+def run(command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         sys.exit(f"{command} exited {done.returncode}: {done.stderr}{done.stdout[:2000]}")
@@ -80,7 +80,7 @@ def _run(command, **options):
 
 def _undrift(count, env):
     start = time.perf_counter()
-    output = _run([sys.executable, "-m", "undrift", "diff", "--all-apps", "-o", "json"], env=env)
+    output = run([sys.executable, "-m", "undrift", "diff", "--all-apps", "-o", "json"], env=env)
     seconds = time.perf_counter() - start
     statuses = [resource["status"] for resource in json.loads(output)["resources"]]
     if statuses != ["Synced"] * (count * len(_objects("any"))):
@@ -94,7 +94,7 @@ def _kubectl(jobs, folder, env):
     for namespace, command in jobs:
         diff = ["kubectl", "diff", *_SERVER_SIDE, "-n", namespace, "-f", "-"]
         with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE) as render:
-            _run(diff, stdin=render.stdout, env=env)
+            run(diff, stdin=render.stdout, env=env)
     return time.perf_counter() - start
 
 

@@ -12,6 +12,10 @@ args: [--all-apps, --argocd-namespace=argocd]
 # Reverts drift, and grants the right to write what `rbac.resources` names.
 selfHeal: false
 
+flux:
+  # With selfHeal, lets undrift write as each Flux app's ServiceAccount, as Flux itself does.
+  impersonate: false
+
 # The content of .undrift.yaml.
 policy: {}
 

@@ -32,6 +32,11 @@ rules:
     resources: [leases]
     verbs: [create]
   {{- end }}
+  {{- if and .Values.selfHeal (dig "impersonate" false (.Values.flux | default dict)) }}
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [impersonate]
+  {{- end }}
   {{- if dig "notifications" "events" true .Values.policy }}
   - apiGroups: [""]
     resources: [events]

@@ -49,7 +49,7 @@ class ApiCluster:
     notes: tuple[str, ...] = ()
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self._transport = Transport(endpoint)
+        self.endpoint, self._transport = endpoint, Transport(endpoint)
         self.name, self.namespace = endpoint.name, endpoint.namespace
         self.server = self._transport.server
         self._cache = Cache(self.server)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from undrift.cluster.addresses import same_server
 from undrift.cluster.base import Cluster
-from undrift.cluster.endpoint import Endpoint
+from undrift.cluster.endpoint import Endpoint, Impersonation
 from undrift.cluster.in_cluster import in_cluster_endpoint
 from undrift.cluster.kubeconfig import Context, Kubeconfig
 from undrift.cluster.options import ClusterOptions
@@ -75,6 +75,18 @@ class Clusters:
             if endpoint not in self._opened:
                 self._opened[endpoint] = ApiCluster(endpoint)
             return self._opened[endpoint]
+
+    def acting_as(self, cluster: "ApiCluster", user: str | None) -> "ApiCluster":
+        """A connection to the same cluster that impersonates `user`, if one is given."""
+        acting = cluster.endpoint.impersonation.user
+        if user is None or acting == user:
+            return cluster
+        if acting:
+            raise ClusterError(
+                f'its deployer writes as "{user}", and a request cannot impersonate "{acting}" '
+                "as well: drop --as"
+            )
+        return self.open(replace(cluster.endpoint, impersonation=Impersonation(user=user)))
 
     @cached_property
     def _kubeconfig(self) -> Kubeconfig:

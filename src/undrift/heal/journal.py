@@ -64,12 +64,16 @@ class Intent(_Record, frozen=True, kw_only=True, tag="intent"):
     app_type: str | None = None
     # Whether the deployer itself reverts edits.
     self_heal: bool = False
+    # The user whom the write impersonated, as the deployer does.
+    acts_as: str | None = None
     action: Action
     api_version: str
     kind: str
     namespace: str
     name: str
     paths: tuple[str, ...] = ()
+    # The paths whose values are secret, though the object is no Secret.
+    hidden: tuple[str, ...] = ()
     before: Object | None = None
     after: Object | None = None
 

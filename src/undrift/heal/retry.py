@@ -14,6 +14,7 @@ from undrift.compare.canonical import SERVER_METADATA
 from undrift.heal.json_patch import guarded
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.objects import Object, Ref
+from undrift.sources.target import Target
 
 _ATTEMPTS = 10
 _SECONDS_UNTIL_SERVED = 30
@@ -30,6 +31,12 @@ def writable(cluster: Cluster) -> ApiCluster:
     if not isinstance(cluster, ApiCluster):
         raise InputError("a snapshot cannot be written to: drop --live, and name a cluster")
     return cluster
+
+
+def as_deployer(target: Target) -> ApiCluster:
+    """The connection for a heal's writes, which may do no more than the app's deployer may."""
+    app = target.app
+    return app.session.clusters.acting_as(writable(target.cluster), app.status.acts_as)
 
 
 def attempts() -> Iterator[int]:

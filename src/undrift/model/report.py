@@ -74,10 +74,10 @@ class ResourceReport(Struct, frozen=True, rename="camel", kw_only=True):
 
 
 class AppReport(Struct, frozen=True, rename="camel", kw_only=True):
-    """An Application or Helm release. `name` is what its resources carry as `app`."""
+    """One app of a deploy tool. `name` is what its resources carry as `app`."""
 
     name: str
-    type: Literal["application", "helm-release"]
+    type: Literal["application", "helm-release", "kustomization", "flux-release"]
     cluster: str | None = None
     project: str | None = None
     revision: str | None = None

@@ -9,6 +9,7 @@ from undrift.model.scrub.output import scrubbed
 from undrift.report.summary import AppSummary, app_summaries, failure_text, headline
 from undrift.report.terminal import Paint, age, count, table
 from undrift.report.values import SIGNS, inline, line_diff, summary
+from undrift.sources.registry import source_of
 
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", " ": "dim"}
 _STATUS_COLOURS = {"Synced": "", "Drifted": "yellow", "Unknown": "red"}
@@ -155,9 +156,9 @@ def _next_steps(report: Report, paint: Paint, arguments: Sequence[str]) -> Itera
     prune = ["--prune"] * any(resource.status == "Orphaned" for resource in report.resources)
     yield paint(f"To revert:      {shlex.join(['undrift', 'heal', *arguments, *prune])}")
     if "--revision" not in arguments and any(resource.findings for resource in report.resources):
-        in_git = any(app.type == "application" for app in report.apps)
+        in_git = any("checkout" in source_of(app.type).shared_flags for app in report.apps)
         unplaced = {"--checkout", "--argocd-server"}.isdisjoint(arguments)
         checkout = ["--checkout", "."] * (in_git and unplaced)
-        if in_git or not report.apps:
+        if in_git or "--chart" in arguments or not report.apps:
             adopt = shlex.join(["undrift", "adopt", *arguments, *checkout])
             yield paint(f"To keep in Git: {adopt}")

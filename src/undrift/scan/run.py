@@ -16,6 +16,7 @@ from undrift.model.policy import Policy
 from undrift.model.report import Failure, Report
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
+from undrift.scan.owners import owner_notes
 from undrift.scan.record import doubts_render, rendered_afresh
 from undrift.scan.results import CheckResult
 from undrift.scan.selection import Selection
@@ -114,7 +115,7 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
         notes += [
             f'--exclude "{selector}" matches nothing: check its spelling' for selector in idle
         ]
-    notes += selection_notes(checked, checker.selection)
+    notes += [*selection_notes(checked, checker.selection), *owner_notes(checked)]
     if checker.selection.ids or checker.selection.managers:
         checked = [item for item in checked if is_chosen(item, checker.selection)]
     resources = tuple([item.report for item in checked])

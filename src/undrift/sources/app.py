@@ -40,6 +40,10 @@ class AppStatus(Struct, frozen=True, kw_only=True):
     prune: bool = False
     # What to tell whoever is about to heal it.
     cautions: tuple[str, ...] = ()
+    # The user whom the deployer impersonates to write the app's objects. A heal does the same.
+    acts_as: str | None = None
+    # Other tools' names for this very app, such as the Helm release that its deployer makes.
+    aliases: tuple[AppRef, ...] = ()
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -69,6 +73,8 @@ class ObjectOptions(Struct, frozen=True, kw_only=True):
     wave: int = 0
     # The mark that forbids deleting it, in words, such as "the sync option Prune=false".
     keep: str | None = None
+    # The mark that forbids any write to it, in words.
+    paused: str | None = None
     propagation: Literal["Background", "Foreground", "Orphan"] = "Background"
 
 

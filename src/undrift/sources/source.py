@@ -27,6 +27,16 @@ class Claimant(Struct, frozen=True, kw_only=True):
     title: str
     # If its deployer reverts edits whatever a hold says: that fact, and how to stop it.
     reverts: str | None = None
+    # Its deployer fills in each `${variable}` of a manifest.
+    substitutes: bool = False
+
+
+class Owner(Struct, frozen=True, kw_only=True):
+    """The app that an object's marks name, whose files alone do not say what it deploys."""
+
+    # The flag that names it, with its value.
+    flag: str
+    substitutes: bool = False
 
 
 class AppIndex(Protocol):
@@ -72,6 +82,9 @@ class Source(Protocol):
 
     def check(self, sources: Sources) -> None:
         """Raises InputError if its flags contradict each other, or would have no effect."""
+
+    def owner(self, live: Object) -> Owner | None:
+        """The app to point a user of `-f` or `-k` to. It reads nothing but the object's marks."""
 
     def home_namespace(self, sources: Sources) -> str | None:
         """Where the tool runs, and so where a daemon keeps its Lease. None if it runs nowhere."""

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
+from undrift.compare.masking import hidden_paths
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.model.errors import ClusterError
 from undrift.model.policy import Policy
@@ -66,4 +67,5 @@ def _lines(checked: CheckResult, live: Live | None, shape: Shape) -> list[Blamed
     if live is None:
         return []
     in_git = [checked.resolved.source.manifest] if checked.resolved else []
-    return blame_lines(live, shape, Policy(), live_view(live, *in_git))
+    hidden = hidden_paths(checked.resolved.source, shape) if checked.resolved else ()
+    return blame_lines(live, shape, Policy(), live_view(live, *in_git, hidden=hidden))

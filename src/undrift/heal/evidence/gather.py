@@ -1,5 +1,7 @@
 """Reads the evidence for one change. Each public method is what one rule of the table reads."""
 
+import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -18,7 +20,9 @@ from undrift.heal.evidence.neighbours import Neighbour, Neighbours
 from undrift.heal.evidence.references import references
 from undrift.heal.evidence.view import View
 from undrift.model.clock import Clock
+from undrift.model.errors import UndriftError
 from undrift.model.objects import Object, Ref
+from undrift.model.paths import scalars
 from undrift.scan.autoscalers import range_for
 from undrift.scan.lister import ClusterLister, Lister
 from undrift.sources import registry
@@ -31,6 +35,8 @@ T = TypeVar("T")
 
 # Lists are read again after this long, plus ten times as long as they took to read.
 _LIST_SECONDS = 5
+# A reference to a variable, or the escape that stands for a dollar sign.
+_VARIABLE = re.compile(r"\$[{$]")
 
 
 class Evidence:
@@ -116,7 +122,24 @@ class Evidence:
         declared = self.declarations(change)
         ours = change.result.resolved.source.manifest
         # Two apps that declare the very same cannot undo each other's heals.
-        return [c for c in named if c and c.ref != target.app.ref and declared.get(c.ref) != ours]
+        return [c for c in named if c and _is_other(c, target) and declared.get(c.ref) != ours]
+
+    def substituter(self, change: Repair) -> str | None:
+        """The app whose deployer would fill in a variable that plain files are about to write."""
+        target = change.target
+        texts = (text for path, value in scalars(change.value) for text in (*path, value))
+        if target.tracking or not any(_VARIABLE.search(str(text)) for text in texts):
+            return None
+        if change.live:
+            owner = registry.owner_of(change.live)
+            return owner.flag if owner and owner.substitutes else None
+        # An object that is gone has no marks. A tool that may not be read is no reason to refuse.
+        for index in self._lists.get(_home_key(target), lambda: _indexes(target)):
+            with contextlib.suppress(UndriftError):
+                for claimant in index.listing(change.cluster, change.ref, change.value):
+                    if claimant.substitutes:
+                        return registry.flag_for(claimant.ref)
+        return None
 
     def mismatch(self, change: Repair) -> Ref | None:
         """An object that proves the app's render wrong, if the change rests on the render alone."""
@@ -147,7 +170,7 @@ class Evidence:
         found = self._timed(
             lambda: [c for i in indexes for c in i.listing(change.cluster, change.ref, change.live)]
         )
-        return [claimant for claimant in found if claimant.ref != target.app.ref]
+        return [claimant for claimant in found if _is_other(claimant, target)]
 
     def deployed_once(self, change: Prune) -> bool:
         return change.target.app.deployed_once(change.ref, change.live)
@@ -193,6 +216,10 @@ class Evidence:
             return read()
         finally:
             self._lists_expire += 10 * (self._clock.monotonic() - began)
+
+
+def _is_other(claimant: Claimant, target: Target) -> bool:
+    return claimant.ref not in (target.app.ref, *target.app.status.aliases)
 
 
 def _home_key(target: Target) -> tuple[str, Cluster]:

@@ -30,7 +30,9 @@ def objected(ground: Ground) -> Callable[[Change, Sequence[Objection]], str | No
 def not_opted_in(change: Repair) -> str | None:
     status = change.target.app.status
     if not status.self_heal:
-        return "its app does not have selfHeal on: turn that on, or run undrift heal"
+        return (
+            "its app does not opt in, by selfHeal or driftDetection: set that, or run undrift heal"
+        )
     if change.action == "delete" and not status.prune:
         return "its app does not have prune on: run undrift heal --prune"
     return None
@@ -63,6 +65,17 @@ def encrypted(change: Revert | Creation) -> str | None:
     if change.result.resolved.source.encrypted:
         return "Git holds it encrypted, and undrift decrypts nothing: deploy the app again"
     return None
+
+
+def paused(change: Repair) -> str | None:
+    mark = change.live and change.target.app.object_options(change.live).paused
+    return f"it has {mark}, so its deployer leaves it alone: remove that first" if mark else None
+
+
+def variable(_: Revert | Creation, app: str | None) -> str | None:
+    if app is None:
+        return None
+    return f"its deployer fills in the ${{variable}} here, and the files do not: heal it with {app}"
 
 
 def volatile(change: Revert | Creation) -> str | None:

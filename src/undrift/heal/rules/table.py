@@ -60,6 +60,7 @@ RULES: tuple[Rule, ...] = (
     Rule("ignore-rule", _REFUSE, _FIELD, deployed.broken_ignore_rule),
     Rule("masked", _REFUSE, _FROM_GIT, deployed.masked),
     Rule("encrypted", _REFUSE, _FROM_GIT, deployed.encrypted),
+    Rule("paused", _SKIP, _HEAL, deployed.paused),
     Rule("volatile", _REFUSE, _FROM_GIT, deployed.volatile),
     Rule("unknown-field", _REFUSE, _FROM_GIT, deployed.typo),
 
@@ -89,6 +90,7 @@ RULES: tuple[Rule, ...] = (
       for ground in get_args(Ground)),
     Rule("declared-twice", _REFUSE, _FIELD, writers.declared_twice, Evidence.declarations),
     Rule("tracked-elsewhere", _REFUSE, _FIELD, writers.tracked_elsewhere, Evidence.trackers),
+    Rule("variable", _REFUSE, _FROM_GIT, deployed.variable, Evidence.substituter),
     Rule("render-mismatch", _REFUSE, _HEAL, deployed.render_mismatch, Evidence.mismatch),
     Rule("newer-commit", _SKIP, _HEAL, deployed.newer_commit, Evidence.upcoming),
 

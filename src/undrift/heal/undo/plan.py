@@ -22,7 +22,7 @@ from undrift.heal.outcome import Verdict
 from undrift.heal.retry import without_server_fields
 from undrift.heal.revert_fields import restored, touches
 from undrift.model.objects import Desired, Object, Origin
-from undrift.model.paths import ABSENT, Path, format_path, value_at, with_value
+from undrift.model.paths import ABSENT, Path, format_path, parse_path, value_at, with_value
 from undrift.model.policy import Policy
 from undrift.model.report import Finding, FindingType
 from undrift.model.times import parse_time
@@ -70,7 +70,9 @@ def reversal(
     annotation = [value_at(version, LAST_APPLIED_PATH) for version in (before, after, live)]
     if changes and annotation[0] != annotation[1] == annotation[2]:
         obj = with_value(obj, LAST_APPLIED_PATH, annotation[0])
-    mask = Mask(write.intent.ref, before, after, live)
+    mask = Mask(
+        write.intent.ref, before, after, live, hidden=list(map(parse_path, write.intent.hidden))
+    )
     return Reversal(
         obj,
         tuple(_finding(write, difference, mask) for difference in changes),

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from undrift.cluster.api import ApiCluster
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
@@ -197,7 +198,7 @@ class UndoStep:
         patch = guarded(live, operations(body, self._braked(back.obj, paths)))
 
         def request(*, dry_run: bool) -> Live:
-            return self._cluster.patch(
+            return self._as_deployer().patch(
                 resource, live.namespace, live.name, patch, manager=UNDRIFT, dry_run=dry_run
             )
 
@@ -217,13 +218,17 @@ class UndoStep:
         self.settled = back.settled
         return [self._succeeded(*notes), *stopped]
 
+    def _as_deployer(self) -> ApiCluster:
+        """The connection for writes, which act as the same user as the heal did."""
+        return self._place.session.clusters.acting_as(self._cluster, self._intent.acts_as)
+
     def _restore_owners(self, resource: Resource, reply: Live) -> list[str]:
         original = self._intent.before
         assert original
         try:
             if self._mode == "write":
                 set_owners(
-                    self._cluster,
+                    self._as_deployer(),
                     resource,
                     reply,
                     lambda live: given_back(self._unpatched, live.whole(), original),
@@ -249,7 +254,7 @@ class UndoStep:
             return stopped
         notes = self._brake_creation() if self._mode == "write" and self._pass.of_self_heal else []
         if self._mode != "preview":
-            self._cluster.delete(
+            self._as_deployer().delete(
                 resource,
                 live.namespace,
                 live.name,
@@ -294,11 +299,11 @@ class UndoStep:
         dry_run = self._mode == "dry-run"
         for form in forms[:-1]:
             try:
-                reply = self._cluster.create(resource, form, manager=UNDRIFT, dry_run=dry_run)
+                reply = self._as_deployer().create(resource, form, manager=UNDRIFT, dry_run=dry_run)
             except ApiError as error:
                 if error.status != 422:
                     raise
             else:
                 return reply, form is forms[0]
-        reply = self._cluster.create(resource, forms[-1], manager=UNDRIFT, dry_run=dry_run)
+        reply = self._as_deployer().create(resource, forms[-1], manager=UNDRIFT, dry_run=dry_run)
         return reply, len(forms) == 1

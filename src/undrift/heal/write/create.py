@@ -11,6 +11,7 @@ from undrift.heal.kinds import CRD, NAMESPACE, kind_of
 from undrift.heal.last_applied import recorded
 from undrift.heal.outcome import Outcome
 from undrift.heal.retry import (
+    as_deployer,
     attempts,
     gave_up,
     is_rejection,
@@ -47,7 +48,7 @@ def create(
     resource = missing.resource or served(cluster, manifest["apiVersion"], ref.kind, wait=new_kind)
 
     def request() -> Live:
-        return cluster.create(
+        return as_deployer(missing.target).create(
             resource,
             sent,
             manager=method.manager,

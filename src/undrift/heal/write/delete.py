@@ -5,7 +5,15 @@ from msgspec.structs import replace
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.heal.outcome import Outcome
-from undrift.heal.retry import attempts, gave_up, has_moved, is_rejection, may_be_a_race, writable
+from undrift.heal.retry import (
+    as_deployer,
+    attempts,
+    gave_up,
+    has_moved,
+    is_rejection,
+    may_be_a_race,
+    writable,
+)
 from undrift.heal.steps import Step
 from undrift.heal.write.writer import CHANGED, Writer
 from undrift.model.errors import ClusterError
@@ -45,7 +53,7 @@ def _send(writer: Writer, step: Step, orphan: Orphaned) -> None:
     live = orphan.live
 
     def request() -> None:
-        writable(orphan.target.cluster).delete(
+        as_deployer(orphan.target).delete(
             orphan.resource,
             live.namespace,
             live.name,

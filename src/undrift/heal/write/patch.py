@@ -17,6 +17,7 @@ from undrift.heal.last_applied import LAST_APPLIED_PATH, repaired
 from undrift.heal.managed_fields import handed_over, left_to_controllers
 from undrift.heal.outcome import Outcome
 from undrift.heal.retry import (
+    as_deployer,
     attempts,
     gave_up,
     has_moved,
@@ -79,7 +80,7 @@ class Patch:
         patch = guarded(live, [*operations(before, after), *revocations(live.whole(), after)])
 
         def request(*, dry_run: bool = writer.dry_run) -> Live:
-            return self._cluster.patch(
+            return as_deployer(result.target).patch(
                 result.resource, live.namespace, live.name, patch, manager=UNDRIFT, dry_run=dry_run
             )
 
@@ -180,7 +181,9 @@ class Patch:
             return handed_over(before, entries, method, written, policy)
 
         try:
-            return set_owners(self._cluster, self._result.resource, reply, record)
+            return set_owners(
+                as_deployer(self._result.target), self._result.resource, reply, record
+            )
         except ClusterError as error:
             self._notes.append(
                 f"the fields were not handed back to {method.manager}, "

@@ -6,13 +6,14 @@ from typing import Self
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
+from undrift.compare.masking import hidden_paths
 from undrift.heal.journal import Address, Intent, Journal, JournalError, Log, Sequel
 from undrift.heal.last_applied import LAST_APPLIED_PATH
 from undrift.heal.retry import is_rejection, writable
 from undrift.heal.steps import Step
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, identical
-from undrift.model.paths import ABSENT, Path, value_at, with_value
+from undrift.model.paths import ABSENT, Path, format_path, value_at, with_value
 from undrift.model.times import format_time, now
 from undrift.sources.target import Target
 
@@ -76,18 +77,22 @@ class Recorder:
         if self._broken:
             raise self._broken
         target, ref = step.checked.target, step.checked.ref
+        resolved = step.checked.resolved
+        hidden = hidden_paths(resolved.source, step.checked.shape) if resolved else ()
         intent = Intent(
             time=format_time(now()),
             cluster=self._address(target),
             app=step.checked.report.app,
             app_type=target.app.ref.type,
             self_heal=target.app.status.reverts,
+            acts_as=target.app.status.acts_as,
             action=step.action,
             api_version=resource.api_version,
             kind=ref.kind,
             namespace=ref.namespace,
             name=ref.name,
             paths=tuple(drift.finding.path for drift in step.drifts),
+            hidden=tuple(map(format_path, hidden)),
             before=before,
             after=after,
         )

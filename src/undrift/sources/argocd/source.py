@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from undrift.cluster.base import Cluster
 from undrift.model.errors import InputError
+from undrift.model.objects import Object
 from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
 from undrift.sources.session import Session
@@ -81,6 +82,9 @@ class ArgoCDSource:
             raise InputError(
                 "--argocd-server applies to Applications: pass --app NAME or --all-apps"
             )
+
+    def owner(self, live: Object) -> None:
+        return None
 
     def home_namespace(self, sources: Sources) -> str:
         return sources.argocd_namespace

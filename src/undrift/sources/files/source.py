@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from undrift.cluster.base import Cluster
 from undrift.model.manifest_files import read_files
-from undrift.model.objects import Desired
+from undrift.model.objects import Desired, Object
 from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
 from undrift.sources.plain import FILES, PlainApp
@@ -46,6 +46,9 @@ class FilesSource:
 
     def check(self, sources: Sources) -> None:
         """Any mix of files and kustomizations is valid."""
+
+    def owner(self, live: Object) -> None:
+        return None
 
     def home_namespace(self, sources: Sources) -> None:
         return None

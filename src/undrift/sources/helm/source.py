@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from undrift.cluster.base import Cluster
 from undrift.model.errors import InputError
+from undrift.model.objects import Object
 from undrift.sources.flags import Flag
 from undrift.sources.helm_tracking import RELEASE
 from undrift.sources.options import Sources
@@ -63,6 +64,9 @@ class HelmSource:
         is_one = len(set(sources.helm_releases)) == 1 and not sources.all_helm_releases
         if sources.chart is not None and not is_one:
             raise InputError("--chart is for one release: pass --helm-release NAME, once")
+
+    def owner(self, live: Object) -> None:
+        return None
 
     def home_namespace(self, sources: Sources) -> None:
         return None
