@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from undrift.cluster.base import Cluster
 from undrift.compare.attribution import is_uncatalogued
-from undrift.compare.sides import ReplicaRange
+from undrift.compare.handovers import ReplicaRange
 from undrift.compare.writers import Writer, controller_signs
 from undrift.heal.brakes.record import Brake, read_brakes
 from undrift.heal.brakes.tracker import BrakeTracker

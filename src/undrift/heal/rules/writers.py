@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from undrift.compare.handovers import ReplicaRange
 from undrift.compare.patterns import any_glob
-from undrift.compare.sides import ReplicaRange
 from undrift.compare.writers import Writer
 from undrift.heal.changes import Repair, Revert
 from undrift.model.objects import Object, identical
@@ -55,18 +55,16 @@ def controller(change: Revert, controllers: Sequence[str]) -> str | None:
 
 
 def unread_handover(change: Revert) -> str | None:
-    """A person's or the deployer's change is no controller's, whatever else exists.
+    """Replicas that a person or the deployer set are no autoscaler's, so Git's may come back.
 
     But to remove `replicas` is to set 1, which is safe only if nothing scales the workload.
     """
     drift = change.drift
-    cuts_replicas = change.path == _REPLICAS and not drift.declared
-    hidden = (each.reason for each in change.result.unread if change.path == _REPLICAS)
-    unread = (*drift.unread, *hidden)
-    if not unread or (drift.writer in (Writer.PERSON, Writer.DEPLOYER) and not cuts_replicas):
+    scaled_by_hand = change.path == _REPLICAS and drift.writer in (Writer.PERSON, Writer.DEPLOYER)
+    if not drift.unread or (scaled_by_hand and drift.declared):
         return None
     return (
-        f"another object may hand this field to a controller, and {unread[0]}; "
+        f"another object may hand this field to a controller, and {drift.unread[0]}; "
         f"to heal it anyway, pass --only {drift.finding.id}"
     )
 
