@@ -153,6 +153,21 @@ def test_nothing_is_healed_away_from_a_newer_commit(bench, repo):
     assert bench.get("cm/flags", "data") == {"colour": "blue", "size": "hotfix"}
 
 
+def test_a_render_that_the_deployer_contradicts_creates_and_prunes_nothing(bench, repo):
+    bench.install_app(repo, [config_map(), config_map("old"), config_map("edited")])
+    bench.heal()
+    objects = [config_map(colour="other", size="big"), config_map("new"), config_map("edited")]
+    revision = repo.commit({"all.yaml": objects})
+    place = {"version": "v1", "kind": "ConfigMap", "namespace": bench.namespace}
+    verdicts = {"flags": "Synced", "edited": "Synced", "new": "OutOfSync"}
+    listed = [{**place, "name": name, "status": status} for name, status in verdicts.items()]
+    synced(bench, revision, repo, compared=revision, resources=listed)
+    bench.edit("cm/edited", {"data": {"size": "small"}})
+    assert rules(bench.heal(only="cm/new")) == {"new": "render-mismatch"}
+    result = bench.heal(prune=True)
+    assert rules(result) == {"edited": "done", "new": "render-mismatch", "old": "render-mismatch"}
+
+
 def test_prune_spares_what_is_used_wanted_or_would_take_more_along(bench, repo, proxy):
     plain = [config_map(f"plain{n}") for n in range(8)]
     spared = [config_map(name) for name in ("used", "wanted", "child", "parent")]
