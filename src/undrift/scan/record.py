@@ -37,7 +37,7 @@ _RENDERED: tuple[Verdict, ...] = ("synced", "differs")
 
 def _conclusion(record: Record) -> str:
     cause = "; ".join(record.caveats) or _USUAL_CAUSES
-    return f"undrift's render is not what was deployed. Likely cause: {cause}"
+    return f"undrift's render is not what was deployed (a render mismatch). Likely cause: {cause}"
 
 
 def record_of(target: Target) -> Record | None:
