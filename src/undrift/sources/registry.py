@@ -5,6 +5,7 @@ from undrift.model.objects import Object
 from undrift.sources.app import AppRef
 from undrift.sources.argocd.source import ArgoCDSource
 from undrift.sources.files.source import FilesSource
+from undrift.sources.flux.source import FluxSource
 from undrift.sources.helm.source import HelmSource
 from undrift.sources.options import Sources
 from undrift.sources.session import Session
@@ -14,6 +15,7 @@ SOURCES: tuple[Source, ...] = (
     FilesSource(),
     HelmSource(),
     ArgoCDSource(),
+    FluxSource(),
 )
 
 

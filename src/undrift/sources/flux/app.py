@@ -1,0 +1,61 @@
+"""What a Kustomization and a HelmRelease have in common as an `App`."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import TypeVar
+
+from undrift.cluster.resources import Resource
+from undrift.model.errors import ClusterError
+from undrift.sources.app import Home
+from undrift.sources.flux.kinds import FLUX_NAMESPACE
+from undrift.sources.flux.objects import FluxObject
+from undrift.sources.flux.reader import Reader
+from undrift.sources.write_policy import PAUSE_ANNOTATION, Objection
+
+F = TypeVar("F", bound=FluxObject)
+
+_DEPLOYMENTS = Resource("apps", "v1", "Deployment", "deployments", True)
+_DEFAULT_ACCOUNT = re.compile(r"--default-service-account[= ](\w\S*)")
+
+
+def home_of(app: FluxObject, reader: Reader) -> Home:
+    return Home(reader.cluster, app.api_version, app.identity, app.metadata.uid, FLUX_NAMESPACE)
+
+
+def user_of(app: FluxObject, reader: Reader) -> str | None:
+    """Whom Flux impersonates when it writes this app's objects."""
+    account = app.spec.service_account_name or _default_account(app.KIND.manager, reader)
+    return f"system:serviceaccount:{app.metadata.namespace}:{account}" if account else None
+
+
+def _default_account(controller: str, reader: Reader) -> str | None:
+    """Only the controller's own flag tells of it, so it is not known if that may not be read."""
+    with contextlib.suppress(ClusterError):
+        if live := reader.get(_DEPLOYMENTS, FLUX_NAMESPACE, controller):
+            containers = live.body()["spec"]["template"]["spec"]["containers"]
+            words = " ".join(word for each in containers for word in each.get("args") or ())
+            return next(reversed(_DEFAULT_ACCOUNT.findall(words)), None)
+    return None
+
+
+def read_again(app: F, reader: Reader) -> F | Objection:
+    """The object as it is now, unless it is gone. Raises UndriftError."""
+    now = reader.app(app.KIND, app.metadata.namespace, app.metadata.name)
+    if isinstance(now, type(app)) and now.metadata.uid == app.metadata.uid:
+        return now
+    return Objection("app-changed", f"the {app.KIND.kind} has been deleted since it was compared")
+
+
+def state_objections(old: FluxObject, now: FluxObject, *, automatic: bool) -> Iterator[Objection]:
+    """Objects on the grounds that both kinds share. `old` is the object as it was compared."""
+    kind, metadata = now.KIND.kind, now.metadata
+    if now.spec.suspend:
+        resume = f"flux resume {kind.lower()} {metadata.name} -n {metadata.namespace}"
+        yield Objection("app-paused", f"the {kind} is suspended: to heal it, run `{resume}`")
+    if metadata.deletion_timestamp:
+        yield Objection("app-changed", f"the {kind} is being deleted")
+    if metadata.generation != old.metadata.generation:
+        yield Objection("app-changed", f"the {kind} has changed since it was compared: heal again")
+    if automatic and PAUSE_ANNOTATION in metadata.annotations:
+        yield Objection("not-opted-in", f"the {kind} has the annotation {PAUSE_ANNOTATION}")

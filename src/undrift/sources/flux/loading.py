@@ -1,0 +1,101 @@
+"""Turns Flux's objects into targets."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from undrift.cluster.live import Live
+from undrift.fetch.store import Store
+from undrift.model.errors import InputError, UndriftError, bug
+from undrift.model.report import AppReport, Failure
+from undrift.sources.flux import selection
+from undrift.sources.flux.destinations import destination_of
+from undrift.sources.flux.kinds import HELM_RELEASE
+from undrift.sources.flux.kustomizations import load_kustomization
+from undrift.sources.flux.objects import HelmRelease, parse
+from undrift.sources.flux.releases import load_release
+from undrift.sources.flux.renderer import Renderer
+from undrift.sources.session import Session
+from undrift.sources.shards import in_shard
+from undrift.sources.target import Loaded
+from undrift.tools import process
+
+# Enough to keep the cores busy while some apps wait for the network.
+_WORKERS = min(16, (os.cpu_count() or 1) + 4)
+
+
+def load_flux(session: Session) -> Loaded:
+    """Raises InputError if nothing matches."""
+    with contextlib.closing(Store(session.policy.argocd)) as store:
+        renderer = Renderer(session, store)
+        found, status = _select(session, renderer)
+        own = [live for name, live in found.items() if in_shard(name, session.sources.shard)]
+        parts = dict(load_each(own, renderer))
+    loaded = Loaded.of([status, *(parts[name] for name in sorted(parts))])
+    is_used = any(target.app.status.basis == "chosen" for target in loaded.targets)
+    if renderer.clone and not (is_used or loaded.errors or session.sources.names_applications):
+        raise InputError(
+            f"--checkout {session.sources.checkout} is a clone of none of these apps' "
+            "repositories: check `git remote -v`"
+        )
+    return loaded
+
+
+def _select(session: Session, renderer: Renderer) -> tuple[dict[str, Live], Loaded]:
+    """The apps by name, and what there is to say about those that were not found."""
+    reader, sources, namespace = (
+        renderer.reader,
+        session.sources,
+        session.clusters.options.namespace,
+    )
+    listed, notes = selection.list_apps(reader, namespace) if sources.all_flux else ([], [])
+    found = {selection.name_of(a): a for a in listed if selection.is_selected(a, session)}
+    errors = []
+    for kind, *place in selection.named(sources):
+        name = kind.app_ref(*place).name
+        if live := reader.get(reader.resource(kind.group, kind.kind), *place):
+            found[name] = live
+        else:
+            errors.append(Failure(message=selection.missing_message(kind, *place), app=name))
+    if not found:
+        where = f' for the namespace "{namespace}"' if namespace else ""
+        nothing = f'"{reader.cluster.name}" has no Kustomization and no HelmRelease{where}'
+        raise InputError("; ".join(e.message for e in errors) or f"{nothing}: check --context")
+    return found, Loaded(errors=tuple(errors), notes=tuple(notes))
+
+
+def load_each(apps: Sequence[Live], renderer: Renderer) -> Iterator[tuple[str, Loaded]]:
+    """Loads them in parallel, and gives each by name as soon as it is done."""
+    pool = ThreadPoolExecutor(_WORKERS, "undrift-render")
+    try:
+        started = {pool.submit(load_one, live, renderer): live for live in apps}
+        for future in as_completed(started):
+            yield selection.name_of(started[future]), future.result()
+    except (KeyboardInterrupt, SystemExit):
+        pool.shutdown(wait=False, cancel_futures=True)
+        process.stop_all()
+        raise
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    renderer.store.cache.trim()
+
+
+def load_one(live: Live, renderer: Renderer) -> Loaded:
+    """An app that fails has an error, and no target."""
+    name, place = selection.name_of(live), None
+    try:
+        app = parse(live.whole())
+        cluster = destination_of(app, renderer.reader, renderer.session.clusters)
+        place = cluster.name
+        if isinstance(app, HelmRelease):
+            return load_release(app, cluster, renderer)
+        return load_kustomization(app, cluster, renderer)
+    except Exception as error:  # Whatever one app holds, the others must still be checked.
+        cause = str(error) if isinstance(error, (UndriftError, OSError)) else bug(error)
+    is_release = live.kind == HELM_RELEASE.kind
+    report = AppReport(
+        name=name, type="flux-release" if is_release else "kustomization", cluster=place
+    )
+    failure = Failure(message=f"{name}: {cause}", app=name, cluster=place)
+    return Loaded(errors=(failure,), apps=(report,))

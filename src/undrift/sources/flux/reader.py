@@ -1,0 +1,69 @@
+"""Reads Flux's objects, and those that they refer to, from the cluster that Flux runs in."""
+
+import base64
+
+from undrift.cluster.base import Cluster
+from undrift.cluster.live import Live
+from undrift.cluster.resources import CONFIG_MAPS, SECRETS, Resource
+from undrift.model.errors import ClusterError, RenderError
+from undrift.model.once import Once
+from undrift.sources.flux.kinds import AppKind
+from undrift.sources.flux.objects import HelmRelease, Kustomization, parse
+
+_HOLDERS = {"ConfigMap": CONFIG_MAPS, "Secret": SECRETS}
+
+
+class Reader:
+    """Thread-safe. It reads each object once, so make a new one to see changes."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self._objects = Once[Live | None]()
+
+    def resource(self, group: str, kind: str) -> Resource | None:
+        """The kind at the version that the cluster prefers. None if it is not installed."""
+        discovery = self.cluster.discovery()
+        if served := discovery.versions(group, kind):
+            return served[0]
+        for api_version, cause in discovery.failures.items():
+            if api_version.startswith(f"{group}/"):
+                raise ClusterError(f"cannot discover {api_version}: {cause}")
+        return None
+
+    def get(self, resource: Resource | None, namespace: str, name: str) -> Live | None:
+        """None if the object does not exist. Raises ClusterError if that cannot be told."""
+        if resource is None:
+            return None
+
+        def read() -> Live | None:
+            reading = self.cluster.read(resource, [(namespace, name)])
+            for reason in reading.failures.values():
+                raise ClusterError(reason)
+            return reading.objects.get((namespace, name))
+
+        return self._objects.get((resource.group, resource.kind, namespace, name), read)
+
+    def app(self, kind: AppKind, namespace: str, name: str) -> Kustomization | HelmRelease | None:
+        live = self.get(self.resource(kind.group, kind.kind), namespace, name)
+        return parse(live.whole()) if live else None
+
+    def holder(self, kind: str, namespace: str, name: str) -> Live | None:
+        """A ConfigMap or a Secret."""
+        return self.get(_HOLDERS.get(kind), namespace, name)
+
+    def data(self, kind: str, namespace: str, name: str, use: str) -> dict[str, str]:
+        """The values of a ConfigMap or Secret that must exist. `use` says what it is for."""
+        live = self.holder(kind, namespace, name)
+        if live is None:
+            raise RenderError(
+                f"the {kind} {namespace}/{name}, which holds {use}, does not exist: restore it"
+            )
+        return data_of(live)
+
+
+def data_of(holder: Live) -> dict[str, str]:
+    """The values of a ConfigMap, or the decoded values of a Secret."""
+    data: dict[str, str] = holder.body().get("data") or {}
+    if holder.kind != "Secret":
+        return data
+    return {key: base64.b64decode(value).decode(errors="replace") for key, value in data.items()}
