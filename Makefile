@@ -17,7 +17,8 @@ test: .venv/.dev
 
 test-browser: .venv/.dev
 	$(BIN)/python -m tests.support.browser
-	$(BIN)/pytest -m browser tests/web $(ARGS)
+	$(BIN)/python -m tests.extension.react
+	$(BIN)/pytest -m browser tests/web tests/extension $(ARGS)
 
 test-package: .venv/.dev
 	$(BIN)/pytest -m package tests/package $(ARGS)

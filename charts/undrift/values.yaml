@@ -32,6 +32,15 @@ webhook:
   # A Secret with a Slack-compatible webhook's URL under the key `url`.
   existingSecret: ""
 
+# The extension for Argo CD's page. Argo CD also needs the settings of `undrift extension manifests`.
+extension:
+  enabled: false
+  # The chart puts the script and the proxy's token there.
+  argocdNamespace: argocd
+  # A Secret in the release's namespace with the proxy's token under the key `token`. You then make
+  # the Secret undrift-proxy for Argo CD too. Name one under Argo CD or `helm template`.
+  existingSecret: ""
+
 # Other names by which the pages are reached, such as an Ingress's host.
 allowedHosts: []
 

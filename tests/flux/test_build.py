@@ -1,6 +1,11 @@
 """The pure parts of a build. The histories prove the same code by real Flux's digest."""
 
 import pytest
+from undrift.sources.flux.build.artifact import checkout_from, inside
+from undrift.sources.flux.build.envsubst import substitute
+from undrift.sources.flux.build.generator import with_overrides
+from undrift.sources.flux.build.ignore import IgnoreRules
+from undrift.sources.flux.build.variables import Variables
 
 from tests.support.repos import write_files
 from undrift.fetch.checkout import Checkout
@@ -10,11 +15,6 @@ from undrift.fetch.store import Store
 from undrift.model.errors import RenderError
 from undrift.model.policy import ArgoCD
 from undrift.model.yaml.reader import read_one
-from undrift.sources.flux.build.artifact import checkout_from, inside
-from undrift.sources.flux.build.envsubst import substitute
-from undrift.sources.flux.build.generator import with_overrides
-from undrift.sources.flux.build.ignore import IgnoreRules
-from undrift.sources.flux.build.variables import Variables
 from undrift.sources.flux.objects import Overrides
 from undrift.sources.flux.repositories import Artifact
 

@@ -2,11 +2,17 @@
 
 import yaml
 
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
 from undrift.cluster.snapshot import Snapshot
 from undrift.model.manifests import read_manifests
+from undrift.model.policy import Policy
 from undrift.report.outcome import Outcome
 from undrift.scan.checker import Checker
 from undrift.scan.run import scan
+from undrift.sources.options import Sources
+from undrift.sources.plain import PlainApp
+from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target
 
 
@@ -14,6 +20,7 @@ def scanned(desired, live, *, cluster="prod", file="git.yaml", **loaded):
     """`desired` is a list of objects, or the text of a file."""
     text = desired if isinstance(desired, str) else yaml.safe_dump_all(desired, sort_keys=False)
     target = Target(
+        app=PlainApp(session=Session(Sources(), Clusters(ClusterOptions()), Policy())),
         cluster=Snapshot.of(live, cluster, "shop"),
         namespace="shop",
         objects=tuple(read_manifests(text.encode(), file)),

@@ -16,4 +16,6 @@ spec:
       interval: {{ .Values.serviceMonitor.interval }}
       # `cluster` and `app` name what drifted, not where undrift runs.
       honorLabels: true
+      authorization:
+        credentials: {name: {{ include "undrift.tokenSecret" . | quote }}, key: token}
 {{- end }}

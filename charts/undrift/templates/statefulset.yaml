@@ -58,6 +58,9 @@ spec:
             {{- if .Values.selfHeal }}
             - --self-heal
             {{- end }}
+            {{- if .Values.extension.enabled }}
+            - --extension-token-file=/etc/undrift-extension/token
+            {{- end }}
             {{- toYaml .Values.args | nindent 12 }}
           env:
             - name: POD_NAME
@@ -100,6 +103,9 @@ spec:
             - {name: policy, mountPath: /etc/undrift, readOnly: true}
             - {name: state, mountPath: /var/lib/undrift}
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.extension.enabled }}
+            - {name: extension, mountPath: /etc/undrift-extension, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -108,6 +114,10 @@ spec:
         - {name: tmp, emptyDir: {}}
         {{- if not .Values.persistence.enabled }}
         - {name: state, emptyDir: {}}
+        {{- end }}
+        {{- if .Values.extension.enabled }}
+        - name: extension
+          secret: {secretName: {{ .Values.extension.existingSecret | default (printf "%s-extension" $name) | quote }}}
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

@@ -2,17 +2,25 @@
 
 from pathlib import Path
 
+from undrift.cluster.connect import Clusters
+from undrift.cluster.options import ClusterOptions
 from undrift.cluster.snapshot import Snapshot
 from undrift.model.manifests import read_manifests
 from undrift.model.objects import Desired
+from undrift.model.policy import Policy
 from undrift.model.report import AppReport
 from undrift.scan.checker import Checker
 from undrift.scan.run import Scan, scan
+from undrift.sources.app import AppRef
+from undrift.sources.options import Sources
+from undrift.sources.plain import PlainApp
+from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target
 
 NAMESPACE = "shop"
 MANIFESTS = Path(__file__).parent / NAMESPACE
 RECORDING = Path(__file__).parent / "live.yaml"
+_SESSION = Session(Sources(), Clusters(ClusterOptions(live=str(RECORDING))), Policy())
 _NOTE = (
     "This is a recording of a real API server. No Argo CD ran there: its column shows "
     "what kubectl diff said, which asks the same question."
@@ -21,7 +29,12 @@ _NOTE = (
 
 def demo_scan(*, explain: bool = False) -> Scan:
     desired = (source for file in manifest_files() for source in _desired(file))
-    target = Target(cluster=_cluster(), namespace=NAMESPACE, objects=tuple(desired))
+    target = Target(
+        app=PlainApp(session=_SESSION),
+        cluster=_cluster(),
+        namespace=NAMESPACE,
+        objects=tuple(desired),
+    )
     return scan(Loaded(targets=(target,)), Checker(explain=explain))
 
 
@@ -37,7 +50,13 @@ def demo_scan_by_app() -> Scan:
         )
         apps.append(app)
         targets.append(
-            Target(cluster=cluster, namespace=NAMESPACE, objects=_desired(file), report=app)
+            Target(
+                app=PlainApp(session=_SESSION, ref=AppRef(app.type, name)),
+                cluster=cluster,
+                namespace=NAMESPACE,
+                objects=_desired(file),
+                report=app,
+            )
         )
     loaded = Loaded(targets=tuple(targets), apps=tuple(apps), notes=(_NOTE,))
     return scan(loaded, Checker(explain=True))

@@ -38,7 +38,7 @@
       padding: .6em 0; border-top: 1px solid var(--line); overflow-wrap: anywhere; }
     .undrift-finding > details { grid-column: 2 / -1; }
     .undrift summary { cursor: pointer; color: var(--quiet); }
-    .undrift code { padding: 0; border: 0; background: none; color: inherit; font-size: 13px; }
+    .undrift code { padding: 0; border: 0; background: none; color: inherit; font: 13px monospace; }
     .undrift-command { display: flex; gap: 1em; align-items: center; margin-top: .4em; }
     .undrift-command > div { flex: 1; min-width: 0; }
     .undrift-command code { display: block; padding: .3em .6em; background: var(--code); overflow-wrap: anywhere; }

@@ -6,16 +6,11 @@ from typing import Protocol
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
-from undrift.cluster.connect import Clusters
-from undrift.cluster.options import ClusterOptions
 from undrift.compare.known_types import KnownType
 from undrift.model.objects import Desired, Object, Ref, identical
-from undrift.model.policy import IgnoreRule, Policy
+from undrift.model.policy import IgnoreRule
 from undrift.model.report import AppReport, Failure
 from undrift.sources.app import App
-from undrift.sources.options import Sources
-from undrift.sources.plain import PlainApp
-from undrift.sources.session import Session
 
 
 class Marks(Struct, frozen=True):
@@ -51,9 +46,9 @@ class Deployer(Struct, frozen=True):
 
 
 class Target(Struct, frozen=True, kw_only=True):
-    """One unit of desired state: the files given, a Helm release or an Application."""
+    """One unit of desired state: the files given, or one app of a deploy tool."""
 
-    app: App = PlainApp(session=Session(Sources(), Clusters(ClusterOptions()), Policy()))
+    app: App
     cluster: Cluster
     # For a namespaced manifest that names none.
     namespace: str
@@ -65,7 +60,7 @@ class Target(Struct, frozen=True, kw_only=True):
     report: AppReport | None = None
     tracking: Tracking | None = None
     deployer: Deployer | None = None
-    # An Application's, which are never compared, but whose apiVersions must be served too.
+    # They are never compared, but their apiVersions must be served too.
     hooks: tuple[Desired, ...] = ()
     # Why `objects` may lack something that its authors mean to keep.
     incomplete: str | None = None

@@ -1,0 +1,1 @@
+../../src/undrift/extension/extension.js
