@@ -1,5 +1,7 @@
 """What undrift must do after each of the histories, beside real Flux and from its recording."""
 
+from tests.support.daemon import watching
+from tests.support.plane import eventually
 from tests.support.repos import git
 
 
@@ -69,11 +71,13 @@ def every_override(fleet):
     assert "+  plain: edited" in changes
     assert "slow" in changes
     assert "west" not in changes
-    assert "base/web.yaml" not in changes
+    assert git(clone, "status", "--porcelain", "base") == ""
 
     _set(fleet, "vars", zone="south")
     assert "not the one that Flux applied" in fleet.undrift("heal", *app, "--yes", exits=2).stdout
     assert _data(fleet, "filled")["zone"] == "west"
+    _set(fleet, "vars", zone=None)
+    assert '"zone" is not set' in fleet.report(*app, exits=2)["errors"][0]["message"]
 
 
 def encrypted_artifact(fleet):
@@ -140,3 +144,16 @@ def release_upgraded_by_hand(fleet):
     fleet.undrift("heal", *app, "--yes", exits=0)
     healed = {"zone": "north", "level": "info", "dial": "tel:x4711", "post": "done", "free": "any"}
     assert _data(fleet, "shop") == healed
+
+    fleet.write(".undrift.yaml", "selfHeal: {grace: 100ms}")
+    with watching(fleet, *app, "--self-heal", "--no-leader-election") as daemon:
+        _set(fleet, "shop", "k9s", debug="1")
+        eventually(lambda: "not-opted-in" in daemon.log())
+        assert "debug" in _data(fleet, "shop")
+        fleet.patch("helmrelease/shop", {"spec": {"driftDetection": {"mode": "enabled"}}})
+        eventually(lambda: "debug" not in _data(fleet, "shop"), seconds=90)
+
+    # A heal of the Kustomization must not resume the HelmRelease that it deploys.
+    fleet.patch("helmrelease/shop", {"spec": {"suspend": True}})
+    assert "spec.suspend: true, so" in fleet.undrift("heal", *_app(fleet), "--yes").stdout
+    assert fleet.get("helmrelease/shop")["spec"]["suspend"]

@@ -20,6 +20,7 @@ OCI_LAYER = "application/vnd.cncf.flux.content.v1.tar+gzip"
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 _FLUX_KINDS = "gitrepositories,ocirepositories,kustomizations,helmreleases"
 _OTHER_KINDS = "configmaps,secrets,deployments,roles,rolebindings"
+_REMARKS = ("message", "url", "lastHandledReconcileAt")
 _SET_BY_SERVER = ("uid", "resourceVersion", "creationTimestamp", "generation", "finalizers")
 
 
@@ -129,6 +130,13 @@ class Fleet(Space):
         self.kubectl("replace", "--subresource=status", "-f", "-", stdin=own)
 
 
+def _without_remarks(node):
+    """Messages and addresses name folders and ports of the machine that made the recording."""
+    if isinstance(node, dict):
+        return {k: _without_remarks(v) for k, v in node.items() if k not in _REMARKS}
+    return list(map(_without_remarks, node)) if isinstance(node, list) else node
+
+
 def _lean(obj):
     """Without what the server sets, and what undrift never reads."""
     metadata = {key: value for key, value in obj["metadata"].items() if key not in _SET_BY_SERVER}
@@ -137,8 +145,7 @@ def _lean(obj):
         requested = metadata.get("annotations", {})
         requested.pop("reconcile.fluxcd.io/requestedAt", None)
         entries = [entry for entry in entries if entry["operation"] == "Apply"]
-        obj["status"].pop("lastHandledReconcileAt", None)
-        obj["status"].get("artifact", {}).pop("url", None)
+        obj["status"] = _without_remarks(obj["status"])
     else:
         obj.pop("status", None)
         entries = [entry for entry in entries if "subresource" not in entry]

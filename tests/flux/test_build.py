@@ -1,11 +1,6 @@
 """The pure parts of a build. The histories prove the same code by real Flux's digest."""
 
 import pytest
-from undrift.sources.flux.build.artifact import checkout_from, inside
-from undrift.sources.flux.build.envsubst import substitute
-from undrift.sources.flux.build.generator import with_overrides
-from undrift.sources.flux.build.ignore import IgnoreRules
-from undrift.sources.flux.build.variables import Variables
 
 from tests.support.repos import write_files
 from undrift.fetch.checkout import Checkout
@@ -15,6 +10,11 @@ from undrift.fetch.store import Store
 from undrift.model.errors import RenderError
 from undrift.model.policy import ArgoCD
 from undrift.model.yaml.reader import read_one
+from undrift.sources.flux.building.artifact import checkout_from, inside
+from undrift.sources.flux.building.envsubst import substitute
+from undrift.sources.flux.building.generator import with_overrides
+from undrift.sources.flux.building.ignore import IgnoreRules
+from undrift.sources.flux.building.variables import Variables
 from undrift.sources.flux.objects import Overrides
 from undrift.sources.flux.repositories import Artifact
 
@@ -36,15 +36,17 @@ VARIABLES = {"a": "north", "empty": "", "path": "a/b/c.tar.gz", "n": "2"}
     ],
 )
 def test_variables_are_substituted_as_flux_does(text, expected):
-    assert substitute(text, VARIABLES) == expected
+    assert substitute(text, VARIABLES) == (expected, set())
 
 
-@pytest.mark.parametrize(
-    "text", ["${x}", "${x^^}", "${a", "${}", "${a.b}", "${a-b}", "${a/b}", "${x:=" * 999]
-)
-def test_an_unset_or_malformed_variable_fails_the_build(text):
+@pytest.mark.parametrize("text", ["${a", "${}", "${a.b}", "${a-b}", "${a/b}", "${x:=" * 999])
+def test_a_malformed_variable_fails_the_build(text):
     with pytest.raises(RenderError):
         substitute(text, VARIABLES)
+
+
+def test_an_unset_variable_is_empty_and_is_reported():
+    assert substitute("a${x}b${y^^}${z:=c}", VARIABLES) == ("abc", {"x", "y"})
 
 
 def test_the_places_of_variables_are_known_and_an_error_quotes_none():

@@ -108,10 +108,10 @@ objects:
       path: gitrepository/flux-awaiting-health/shop/@VERSION1@.tar.gz, revision: 'main@sha1:@VERSION1@',
       size: 384}
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:45:53Z', message: 'stored artifact for revision ''main@sha1:@VERSION1@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:45:53Z', message: 'stored artifact for revision ''main@sha1:@VERSION1@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: ArtifactInStorage}
+    - {lastTransitionTime: '2026-12-25T21:45:53Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:45:53Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: ArtifactInStorage}
     observedGeneration: 1
 - apiVersion: kustomize.toolkit.fluxcd.io/v1
   kind: Kustomization
@@ -128,12 +128,12 @@ objects:
     wait: true
   status:
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:45:56Z', message: 'Running health checks for revision main@sha1:@VERSION1@
-        with a timeout of 10m0s', observedGeneration: 1, reason: Progressing, status: 'True', type: Reconciling}
-    - {lastTransitionTime: '2026-12-25T21:45:53Z', message: Reconciliation in progress, observedGeneration: 1,
-      reason: Progressing, status: Unknown, type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:45:56Z', message: 'Running health checks for revision main@sha1:@VERSION1@
-        with a timeout of 10m0s', observedGeneration: 1, reason: Progressing, status: Unknown, type: Healthy}
+    - {lastTransitionTime: '2026-12-25T21:45:56Z', observedGeneration: 1, reason: Progressing, status: 'True',
+      type: Reconciling}
+    - {lastTransitionTime: '2026-12-25T21:45:53Z', observedGeneration: 1, reason: Progressing, status: Unknown,
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:45:56Z', observedGeneration: 1, reason: Progressing, status: Unknown,
+      type: Healthy}
     history:
     - digest: sha256:52cbdf663b5f7e91f601f30a86e434f9170c2a7555d47d3ac850fa07a9f46815
       firstReconciled: '2026-12-25T21:45:45Z'

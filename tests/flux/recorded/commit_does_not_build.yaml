@@ -37,10 +37,10 @@ objects:
       path: gitrepository/flux-commit-does-not-build/shop/@VERSION1@.tar.gz, revision: 'main@sha1:@VERSION1@',
       size: 216}
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:46:17Z', message: 'stored artifact for revision ''main@sha1:@VERSION1@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:46:17Z', message: 'stored artifact for revision ''main@sha1:@VERSION1@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: ArtifactInStorage}
+    - {lastTransitionTime: '2026-12-25T21:46:17Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:46:17Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: ArtifactInStorage}
     observedGeneration: 1
 - apiVersion: kustomize.toolkit.fluxcd.io/v1
   kind: Kustomization
@@ -56,12 +56,10 @@ objects:
     timeout: 1m
   status:
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:46:18Z', message: 'Building manifests for revision main@sha1:@VERSION1@
-        with a timeout of 1m0s', observedGeneration: 1, reason: ProgressingWithRetry, status: 'True',
-      type: Reconciling}
-    - {lastTransitionTime: '2026-12-25T21:46:18Z', message: 'failed to decode Kubernetes YAML from /tmp/undrift-plane-1xzv7kk_/flux/kustomization-584986602/broken.yaml:
-        MalformedYAMLError: yaml: line 1: did not find expected '','' or '']''', observedGeneration: 1,
-      reason: BuildFailed, status: 'False', type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:46:18Z', observedGeneration: 1, reason: ProgressingWithRetry,
+      status: 'True', type: Reconciling}
+    - {lastTransitionTime: '2026-12-25T21:46:18Z', observedGeneration: 1, reason: BuildFailed, status: 'False',
+      type: Ready}
     history:
     - digest: sha256:b3378dbe9c8de997a6c108e57a5f2e72e3e8dc8d4490c5ef342b8a5b3884a9d9
       firstReconciled: '2026-12-25T21:46:14Z'

@@ -146,12 +146,11 @@ objects:
       path: ocirepository/flux-encrypted-artifact/shop/@VERSION0@.tar.gz, revision: latest@@VERSION0@,
       size: 2277}
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:47:06Z', message: stored artifact for digest 'latest@@VERSION0@',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:47:06Z', message: stored artifact for digest 'latest@@VERSION0@',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: ArtifactInStorage}
+    - {lastTransitionTime: '2026-12-25T21:47:06Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:47:06Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: ArtifactInStorage}
     observedGeneration: 1
-    url: http://127.0.0.1:37815/ocirepository/flux-encrypted-artifact/shop/latest.tar.gz
 - apiVersion: kustomize.toolkit.fluxcd.io/v1
   kind: Kustomization
   metadata:
@@ -173,8 +172,8 @@ objects:
     timeout: 1m
   status:
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:47:08Z', message: 'Applied revision: latest@@VERSION0@', observedGeneration: 1,
-      reason: ReconciliationSucceeded, status: 'True', type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:47:08Z', observedGeneration: 1, reason: ReconciliationSucceeded,
+      status: 'True', type: Ready}
     history:
     - digest: sha256:04fc1c7fc2fe619a9e344043f14abcc2cf144933a6c20ac4c614b947c86cc6de
       firstReconciled: '2026-12-25T21:47:07Z'

@@ -362,10 +362,10 @@ objects:
       path: gitrepository/flux-every-override/library/@VERSION0@.tar.gz, revision: 'main@sha1:@VERSION0@',
       size: 238}
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:43:35Z', message: 'stored artifact for revision ''main@sha1:@VERSION0@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:43:35Z', message: 'stored artifact for revision ''main@sha1:@VERSION0@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: ArtifactInStorage}
+    - {lastTransitionTime: '2026-12-25T21:43:35Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:43:35Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: ArtifactInStorage}
     observedGeneration: 1
 - apiVersion: source.toolkit.fluxcd.io/v1
   kind: GitRepository
@@ -388,14 +388,14 @@ objects:
       path: gitrepository/flux-every-override/shop/@VERSION2@.tar.gz, revision: 'main@sha1:@VERSION2@',
       size: 1024}
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:43:50Z', message: 'stored artifact for revision ''main@sha1:@VERSION2@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:43:50Z', message: 'stored artifact for revision ''main@sha1:@VERSION2@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: ArtifactInStorage}
+    - {lastTransitionTime: '2026-12-25T21:43:50Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:43:50Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: ArtifactInStorage}
     includedArtifacts:
     - {digest: 'sha256:45db4aae7894352c169716b84324ee4b3641a5f179cb68fe4a02997d8f77f9c7', lastUpdateTime: '2026-12-25T21:43:35Z',
       path: gitrepository/flux-every-override/library/@VERSION0@.tar.gz, revision: 'main@sha1:@VERSION0@',
-      size: 238, url: 'http://127.0.0.1:43373/gitrepository/flux-every-override/library/@VERSION0@.tar.gz'}
+      size: 238}
     observedGeneration: 1
     observedIgnore: /prod/sample.yaml
     observedInclude:
@@ -434,8 +434,8 @@ objects:
     timeout: 1m
   status:
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:43:58Z', message: 'Applied revision: main@sha1:@VERSION2@',
-      observedGeneration: 1, reason: ReconciliationSucceeded, status: 'True', type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:43:58Z', observedGeneration: 1, reason: ReconciliationSucceeded,
+      status: 'True', type: Ready}
     history:
     - digest: sha256:3ada763daaf7378f9a951e2ed940948ae8c8e5cd3f6bce9c5ddd8f95de7b8e95
       firstReconciled: '2026-12-25T21:43:53Z'

@@ -141,10 +141,10 @@ objects:
       path: gitrepository/flux-release-upgraded-by-hand/shop/@VERSION0@.tar.gz, revision: 'main@sha1:@VERSION0@',
       size: 710}
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:46:26Z', message: 'stored artifact for revision ''main@sha1:@VERSION0@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:46:26Z', message: 'stored artifact for revision ''main@sha1:@VERSION0@''',
-      observedGeneration: 1, reason: Succeeded, status: 'True', type: ArtifactInStorage}
+    - {lastTransitionTime: '2026-12-25T21:46:26Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:46:26Z', observedGeneration: 1, reason: Succeeded, status: 'True',
+      type: ArtifactInStorage}
     observedGeneration: 1
 - apiVersion: kustomize.toolkit.fluxcd.io/v1
   kind: Kustomization
@@ -163,8 +163,8 @@ objects:
     timeout: 1m
   status:
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:46:28Z', message: 'Applied revision: main@sha1:@VERSION0@',
-      observedGeneration: 1, reason: ReconciliationSucceeded, status: 'True', type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:46:28Z', observedGeneration: 1, reason: ReconciliationSucceeded,
+      status: 'True', type: Ready}
     history:
     - digest: sha256:14363c28ec5e77ca99a113a3b79ddf2a306d4bd9cf5c73041dda393bd4573d52
       firstReconciled: '2026-12-25T21:46:27Z'
@@ -240,12 +240,12 @@ objects:
     - {kind: Secret, name: db, targetPath: db.pin, valuesKey: pin}
   status:
     conditions:
-    - {lastTransitionTime: '2026-12-25T21:46:30Z', message: Helm install succeeded for release flux-release-upgraded-by-hand/shop.v1
-        with chart shop@1.0.0, observedGeneration: 1, reason: InstallSucceeded, status: 'True', type: Ready}
-    - {lastTransitionTime: '2026-12-25T21:46:30Z', message: No drift detected against the cluster state,
-      observedGeneration: 1, reason: NoDriftDetected, status: 'False', type: Drifted}
-    - {lastTransitionTime: '2026-12-25T21:46:30Z', message: Helm install succeeded for release flux-release-upgraded-by-hand/shop.v1
-        with chart shop@1.0.0, observedGeneration: 1, reason: InstallSucceeded, status: 'True', type: Released}
+    - {lastTransitionTime: '2026-12-25T21:46:30Z', observedGeneration: 1, reason: InstallSucceeded, status: 'True',
+      type: Ready}
+    - {lastTransitionTime: '2026-12-25T21:46:30Z', observedGeneration: 1, reason: NoDriftDetected, status: 'False',
+      type: Drifted}
+    - {lastTransitionTime: '2026-12-25T21:46:30Z', observedGeneration: 1, reason: InstallSucceeded, status: 'True',
+      type: Released}
     helmChart: flux-release-upgraded-by-hand/flux-release-upgraded-by-hand-shop
     history:
     - {action: install, apiVersion: v2, chartName: shop, chartVersion: 1.0.0, configDigest: 'sha256:95e8859d197988da29d845cb4d8df8a0c6908fb8fb7e00c7422b109da77b8219',

@@ -1,6 +1,7 @@
 """Finds the cluster that a heal wrote to, and no other."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ from undrift.model.policy import Policy
 from undrift.sources import registry
 from undrift.sources.options import Sources
 from undrift.sources.session import Session
+from undrift.sources.source import Source
 
 
 class Place(Struct, frozen=True):
@@ -64,16 +66,19 @@ def _ways(
         return
     yield lambda: clusters.find(name=address.name)
     yield lambda: clusters.find(server=address.server)
-    yield lambda: _through_deployer(address, clusters, policy)
-
-
-def _through_deployer(address: Address, clusters: Clusters, policy: Policy) -> Cluster | None:
-    """Connects with the deployer's own credentials for the cluster."""
     if address.home is None:
-        return clusters.current()
-    home = _find(address.home, clusters, policy)
-    indexes = registry.indexes(_session(address, clusters, policy), home).values()
-    return next(filter(None, (index.connect(address.server) for index in indexes)), None)
+        yield clusters.current
+        return
+    # Each deploy tool may have credentials of its own for the cluster.
+    for source in registry.SOURCES:
+        yield partial(_through, source, address.home, address, clusters, policy)
+
+
+def _through(
+    source: Source, home: Address, address: Address, clusters: Clusters, policy: Policy
+) -> Cluster | None:
+    index = source.index(_session(address, clusters, policy), _find(home, clusters, policy))
+    return index.connect(address.server) if index else None
 
 
 def _is_same(address: Address, cluster: ApiCluster) -> bool:

@@ -24,8 +24,8 @@ from undrift.render.chart import Files
 from undrift.render.dependencies import ChartFolder, with_dependencies
 from undrift.render.result import Capabilities, Rendered
 from undrift.sources.declarations import find_declarations
-from undrift.sources.flux.build.artifact import checkout_from, checkout_of, inside
-from undrift.sources.flux.build.builder import run_kustomize, with_metadata
+from undrift.sources.flux.building.artifact import checkout_from, checkout_of, inside
+from undrift.sources.flux.building.builder import run_kustomize, with_metadata
 from undrift.sources.flux.objects import HelmRelease, Overrides, Reference
 from undrift.sources.flux.renderer import NO_COMMIT, Renderer
 from undrift.sources.flux.repositories import (

@@ -18,8 +18,8 @@ from undrift.sources.app import AppStatus, Basis, Method, ObjectOptions, Record,
 from undrift.sources.flux import marks
 from undrift.sources.flux.app import home_of, read_again, state_objections, user_of
 from undrift.sources.flux.applied import Applied, applied_by, has_newer_spec
-from undrift.sources.flux.build.builder import Build
-from undrift.sources.flux.build.variables import newer_holder, read_variables
+from undrift.sources.flux.building.builder import Build
+from undrift.sources.flux.building.variables import newer_holder, read_variables
 from undrift.sources.flux.kinds import KUSTOMIZATION
 from undrift.sources.flux.objects import Kustomization
 from undrift.sources.flux.reader import Reader
@@ -80,7 +80,7 @@ class KustomizationApp(PlainApp, frozen=True, kw_only=True):
         return ObjectOptions(
             method=_METHOD,
             keep=marks.mark_on(obj, (marks.NO_PRUNE, *marks.NOT_APPLIED)),
-            paused=marks.mark_on(obj, marks.NOT_APPLIED),
+            paused=marks.mark_on(obj, marks.NOT_APPLIED) or marks.suspension_of(obj),
         )
 
     def write_policy(self, *, automatic: bool) -> WritePolicy:
@@ -162,7 +162,11 @@ def load_kustomization(app: Kustomization, cluster: Cluster, renderer: Renderer)
     covered = _covered(app, build, cluster)
     is_settled = basis == "deployed" and applied.state != "applying"
     proof = _proof(applied, build, renderer) if is_settled else "none"
+    if build.unset and (proof == "different" or basis == "undeployed"):
+        raise RenderError(build.unset)
     doubt = next(_doubts(app, applied, proof, reader), None) if is_settled else None
+    # Only the digest can show that Flux, too, took the variable as empty.
+    doubt = doubt or (None if proof == "same" else build.unset)
     # A later attempt may have applied objects, and have been cut short before it was recorded.
     is_proven = proof == "same" and not doubt and app.status.last_attempted_revision == revision
     status = AppStatus(

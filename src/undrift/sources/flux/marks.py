@@ -9,7 +9,16 @@ from msgspec.structs import replace
 from undrift.cluster.resources import Discovery
 from undrift.cluster.selectors import selector
 from undrift.model.errors import RenderError
-from undrift.model.objects import DeployerGrant, Desired, Object, Ref, annotations_of, labels_of
+from undrift.model.objects import (
+    DeployerGrant,
+    Desired,
+    Object,
+    Ref,
+    annotations_of,
+    group_of,
+    labels_of,
+)
+from undrift.model.paths import value_at
 from undrift.model.policy import IgnoreRule
 from undrift.sources.flux.kinds import HELM_RELEASE, KUSTOMIZATION
 from undrift.sources.flux.objects import Ignore, Selector
@@ -43,6 +52,13 @@ NOT_CORRECTED = (Mark(f"{HELM_RELEASE.group}/driftDetection", "disabled"),)
 def mark_on(obj: Object, marks: Iterable[Mark]) -> str | None:
     """The first of `marks` that the object has, in words."""
     return next((str(mark) for mark in marks if mark.is_on(obj)), None)
+
+
+def suspension_of(obj: Object) -> str | None:
+    """Says so if `obj` is one of Flux's own and is suspended. To heal it would resume it."""
+    is_fluxs = group_of(str(obj.get("apiVersion"))).endswith(".toolkit.fluxcd.io")
+    is_suspended = is_fluxs and value_at(obj, ("spec", "suspend")) is True
+    return "spec.suspend: true" if is_suspended else None
 
 
 def grant_of(manifest: Object) -> DeployerGrant | None:

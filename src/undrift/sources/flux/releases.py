@@ -67,7 +67,7 @@ class ReleaseApp(PlainApp, frozen=True, kw_only=True, dict=True):
         return self.release.storage_namespace, self.made.name
 
     def object_options(self, obj: Object) -> ObjectOptions:
-        paused = marks.mark_on(obj, marks.NOT_CORRECTED)
+        paused = marks.mark_on(obj, marks.NOT_CORRECTED) or marks.suspension_of(obj)
         return ObjectOptions(method=self.method, keep=helm_keep_mark(obj), paused=paused)
 
     def write_policy(self, *, automatic: bool) -> WritePolicy:

@@ -10,9 +10,9 @@ from undrift.fetch.git import UnknownRevision
 from undrift.fetch.store import Store
 from undrift.render.cache import RenderCache
 from undrift.render.programs import HelmFinder
-from undrift.sources.flux.build.artifact import checkout_from, checkout_of
-from undrift.sources.flux.build.builder import Build, finish, run_kustomize
-from undrift.sources.flux.build.variables import read_variables
+from undrift.sources.flux.building.artifact import checkout_from, checkout_of
+from undrift.sources.flux.building.builder import Build, finish, run_kustomize
+from undrift.sources.flux.building.variables import read_variables
 from undrift.sources.flux.logins import SourceKeyring
 from undrift.sources.flux.objects import Kustomization
 from undrift.sources.flux.reader import Reader

@@ -12,7 +12,7 @@ from undrift.model.objects import Desired, Object
 from undrift.model.paths import Path, scalars, value_at
 from undrift.model.scrub.seen import SEEN
 from undrift.model.values import values_in
-from undrift.sources.flux.build.variables import read_variables
+from undrift.sources.flux.building.variables import read_variables
 from undrift.sources.flux.kinds import KUSTOMIZATION
 from undrift.sources.flux.objects import HelmRelease, Kustomization
 from undrift.sources.flux.reader import Reader

@@ -21,8 +21,8 @@ from undrift.render.kustomize import kustomization_in
 from undrift.sources.app import App
 from undrift.sources.declarations import Declaration, Place, find_declarations
 from undrift.sources.flux import selection
-from undrift.sources.flux.build.artifact import checkout_from, inside
-from undrift.sources.flux.build.generator import generated
+from undrift.sources.flux.building.artifact import checkout_from, inside
+from undrift.sources.flux.building.generator import generated
 from undrift.sources.flux.charts import Chart, ClonedRelease, without
 from undrift.sources.flux.kustomizations import KustomizationApp
 from undrift.sources.flux.loading import load_one

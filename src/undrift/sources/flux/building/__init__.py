@@ -1,0 +1,1 @@
+"""Builds a Kustomization as source-controller and kustomize-controller do."""
