@@ -29,8 +29,8 @@ def eventually(probe, seconds=30):
 class Plane:
     """`admin` may do anything, and `reader` may only get, list and watch: both are kubeconfigs."""
 
-    def __init__(self, folder, name):
-        self.folder, self.name = folder, name
+    def __init__(self, folder, name, validating_webhooks=False):
+        self.folder, self.name, self._validating_webhooks = folder, name, validating_webhooks
         self.port, self.etcd_url = free_port(), f"http://127.0.0.1:{free_port()}"
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca = folder / "certs" / "apiserver.crt"
@@ -142,7 +142,8 @@ class Plane:
             "--allow-privileged",
             # These two keep a manifest's webhook or APIService from sending traffic off loopback.
             "--enable-aggregator-routing",
-            "--disable-admission-plugins=ValidatingAdmissionWebhook",
+            f"--{'en' if self._validating_webhooks else 'dis'}able-admission-plugins"
+            "=ValidatingAdmissionWebhook",
             *extra_flags,
         )
         eventually(self._ready, seconds=180)
@@ -183,10 +184,13 @@ class Plane:
 
 
 @contextlib.contextmanager
-def control_plane(name="test", *, controllers=True):
-    """`name` is the context in its kubeconfigs. Call `put_tools_on_path` first."""
+def control_plane(name="test", *, controllers=True, validating_webhooks=False):
+    """`name` is the context in its kubeconfigs. Call `put_tools_on_path` first.
+
+    With `validating_webhooks` the server calls them, so register only those that are on loopback.
+    """
     with tempfile.TemporaryDirectory(prefix="undrift-plane-") as folder:
-        plane = Plane(Path(folder), name)
+        plane = Plane(Path(folder), name, validating_webhooks)
         try:
             plane.start(controllers=controllers)
             yield plane

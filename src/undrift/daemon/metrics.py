@@ -26,7 +26,8 @@ _METRICS = {
     "last_good_check_age_seconds": (("cluster",), "Since the cluster was last seen in full."),
     "heals_total": ((*_APP, "result"), "Objects that self-heal wrote to, or failed to."),
     "fights": (_APP, "Paths that self-heal leaves alone because they keep coming back."),
-    "failures_total": (("part",), "Failures to record an Event, notify or keep history."),
+    "failures_total": (("part",), "Failures of Events, notifications, history or the guard."),
+    "guard_reviews_total": (("result",), "Writes that the guard was asked about."),
     "leader": ((), "1 if this replica may heal and announce."),
     "ready": ((), "1 once the first check is over."),
 }
@@ -42,6 +43,7 @@ class Readings(Struct, frozen=True, kw_only=True):
     heals: Counts
     fights: Counts
     failures: Counts
+    reviews: Counts = {}
     leads: bool
 
 
@@ -75,6 +77,7 @@ def exposition(readings: Readings) -> bytes:
         "heals_total": {**_zeros(apps, ("healed", "failed")), **heals},
         "fights": {**_zeros(apps), **readings.fights},
         "failures_total": readings.failures,
+        "guard_reviews_total": readings.reviews,
         "leader": {(): readings.leads},
         "ready": {(): report is not None},
     }

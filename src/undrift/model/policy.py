@@ -133,6 +133,26 @@ class Extension(Section, frozen=True):
     namespaces: tuple[str, ...] = ()
 
 
+GuardMode = Literal["record", "warn", "deny"]
+
+
+class GuardedApp(Section, frozen=True, kw_only=True):
+    """The guard's mode for the apps whose name, as in reports, matches a glob."""
+
+    name: str
+    mode: GuardMode
+
+
+class Guard(Section, frozen=True, kw_only=True):
+    """The exceptions to `undrift watch --guard MODE`."""
+
+    # Globs over those who are warned at most, and never denied.
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    # The first that matches counts.
+    apps: tuple[GuardedApp, ...] = ()
+
+
 class Policy(Section, frozen=True):
     """The whole of `.undrift.yaml`. `Policy()` is the default."""
 
@@ -144,4 +164,5 @@ class Policy(Section, frozen=True):
     self_heal: SelfHeal = SelfHeal()
     history: History = History()
     notifications: Notifications = Notifications()
+    guard: Guard = Guard()
     extension: Extension = Extension()

@@ -12,7 +12,7 @@ _AUTHORITY = re.compile(
 )
 
 
-def bind(listen: str, *, protected: bool) -> socket.socket:
+def bind(listen: str, *, protected: bool, flag: str = "--listen") -> socket.socket:
     """A listening socket for `HOST:PORT`. Only a `protected` server may leave loopback."""
     match = _AUTHORITY.fullmatch(listen)
     if not match or not match["port"] or int(match["port"]) > 65535:
@@ -34,7 +34,7 @@ def bind(listen: str, *, protected: bool) -> socket.socket:
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", None) or "no such host").partition(" (")[0].lower()
         raise InputError(
-            f"cannot listen on {listen}: {cause}; choose another address with --listen"
+            f"cannot listen on {listen}: {cause}; choose another address with {flag}"
         ) from None
 
 

@@ -1,20 +1,23 @@
 """The controller of one cluster: it turns every change into keys on a work queue."""
 
+import contextlib
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Name
-from undrift.cluster.informer import Informer, Write
+from undrift.cluster.informer import Informer, NotSynced, Write
+from undrift.cluster.live import Live
 from undrift.cluster.reflector import is_refusal
 from undrift.cluster.resources import Resource
+from undrift.compare.handovers import handovers_for
 from undrift.daemon.controller.cluster_status import ClusterStatus, outage_status, status_of
 from undrift.daemon.controller.dry_runs import DryRuns
 from undrift.daemon.controller.health import HealthProbe
 from undrift.daemon.controller.reconcile import Reconciler, Request
-from undrift.daemon.controller.related import RelatedInformers
+from undrift.daemon.controller.related import InformerLister, RelatedInformers
 from undrift.daemon.controller.snapshot import Snapshot
 from undrift.daemon.controller.targets import DesiredState
 from undrift.daemon.controller.watch_set import API_KINDS, WatchSet, key_of
@@ -27,7 +30,7 @@ from undrift.model.objects import Ref
 from undrift.model.threads import Spawner
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import record_gaps
-from undrift.scan.placement import Placement
+from undrift.scan.placement import Placement, ResolvedObject
 from undrift.scan.results import CheckResult, Unknown
 from undrift.sources.target import Target
 
@@ -37,6 +40,9 @@ _DISCOVER_RETRY, _DISCOVER_POLL = 2, 60
 
 # Why a new snapshot is needed: the desired state has changed, or the served kinds may have.
 _Task = Literal["place", "discover"]
+# Is told of each change before it is reconciled: the write, or if it is not known, the object as it
+# is now. It runs on an informer's thread, and must be quick.
+WriteObserver = Callable[[ApiCluster, Resource, Ref, Write | Live | None], None]
 
 
 class Controller:
@@ -54,8 +60,9 @@ class Controller:
         results: Results,
         threads: Spawner,
         clock: Clock,
+        observers: Sequence[WriteObserver] = (),
     ) -> None:
-        self.cluster = cluster
+        self.cluster, self._observers = cluster, observers
         # When the whole cluster was last known to be seen as it is.
         self.last_good: datetime | None = None
         self._desired, self._selection, self._results = desired, checker.selection, results
@@ -134,6 +141,46 @@ class Controller:
         snapshot = self._snapshot
         return self._reconciler.explain(snapshot, key) if snapshot and not self._outage else None
 
+    @property
+    def placement(self) -> Placement | None:
+        """What is checked now. It is another object after each change."""
+        snapshot = self._snapshot
+        return snapshot.watch_set.placement if snapshot else None
+
+    def declarations(self, ref: Ref) -> Sequence[ResolvedObject]:
+        """The object as each app declares it."""
+        snapshot = self._snapshot
+        return snapshot.watch_set.declared.get(ref, ()) if snapshot else ()
+
+    def last_known(self, resource: Resource, name: Name) -> Live | None:
+        snapshot = self._snapshot
+        informer = snapshot.informers.get(resource) if snapshot else None
+        cached = informer.last_known(name) if informer else None
+        return cached.live if cached else None
+
+    def lister(self) -> InformerLister:
+        """Reads related objects from the caches alone. Raises NotSynced if nothing is placed."""
+        if (placement := self.placement) is None:
+            raise NotSynced
+        return InformerLister(self._related, placement, None)
+
+    def watch_related(self) -> None:
+        """Starts now the informers that a check would start only once it found a difference."""
+        if (placement := self.placement) is None:
+            return
+        places = {
+            (item.ref.group, item.ref.kind, item.ref.namespace) for item in placement.selected
+        }
+        queries = {
+            (*row.holder_kind, namespace)
+            for group, kind, namespace in places
+            for row in handovers_for(group, kind)
+            if row.by
+        }
+        for query in queries:
+            with contextlib.suppress(NotSynced):
+                self._related.read(placement, query, start=True)
+
     def check_health(self) -> None:
         """Notices the beginning and end of an outage. One thread calls it, about twice a second."""
         # With an old snapshot, the verdicts would be on desired state that has been replaced.
@@ -155,6 +202,8 @@ class Controller:
 
     def on_change(self, resource: Resource, name: Name, write: Write | None) -> None:
         key = key_of(resource, name)
+        for observe in self._observers:
+            observe(self.cluster, resource, key, write or self.last_known(resource, name))
         with self._lock:
             # Two writes that are reconciled together cannot be told apart.
             self._writes[key] = None if key in self._writes else write

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
 from undrift.daemon.controller.connection import Connection
-from undrift.daemon.controller.controller import Controller
+from undrift.daemon.controller.controller import Controller, WriteObserver
 from undrift.daemon.controller.targets import DesiredState, TargetStore
 from undrift.daemon.controller.verifier import RenderVerifier
 from undrift.daemon.logs import log
@@ -41,6 +41,7 @@ class Manager:
         self._started = False
         # Replaced whole, so that readers need no lock.
         self._controllers: dict[Cluster, Controller] = {}
+        self._observers: list[WriteObserver] = []
         self._cached_report = (-1, Report())
         self._reconnect_error = ""
         self.connection = Connection(request, self._new_context, threads)
@@ -71,6 +72,12 @@ class Manager:
             and self._verifier.idle
             and self._controllers_have_synced()
         )
+
+    def controllers(self) -> list[Controller]:
+        return list(self._controllers.values())
+
+    def observe_writes(self, observer: WriteObserver) -> None:
+        self._observers.append(observer)
 
     def report(self) -> Report:
         """The whole report. It is built again only after a change."""
@@ -205,7 +212,13 @@ class Manager:
             return controller
         assert isinstance(cluster, ApiCluster)
         controller = Controller(
-            cluster, desired, self.checker, self.results, self._threads, self._clock
+            cluster,
+            desired,
+            self.checker,
+            self.results,
+            self._threads,
+            self._clock,
+            self._observers,
         )
         controller.start()
         return controller
