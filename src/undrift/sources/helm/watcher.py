@@ -31,7 +31,7 @@ class ReleaseWatcher:
         # The files of `--chart` and `--values` are read again at each interval.
         self._interval = None if sources.chart is None else context.interval
         self._lock, self._due = threading.Lock(), threading.Event()
-        self._stopped = self._failed = self.has_synced = False
+        self._stopped = self._failed = self._catching_up = self.has_synced = False
         named = {text.rpartition("/")[0] or home.namespace for text in sources.helm_releases}
         everywhere = sources.all_helm_releases and not clusters.options.namespace
         self._reflectors = [
@@ -56,9 +56,10 @@ class ReleaseWatcher:
             time.sleep(_GATHER_SECONDS)
             if self._stopped:
                 return
+            self._catching_up = self._due.is_set()
             self._due.clear()
             self._load()
-            self.has_synced = True
+            self._catching_up, self.has_synced = False, True
 
     def stop(self) -> None:
         self._stopped = True
@@ -71,7 +72,7 @@ class ReleaseWatcher:
         return None
 
     def is_changing(self, target: Target) -> bool:
-        return self._due.is_set()
+        return self._due.is_set() or self._catching_up
 
     def listed(self, scope: Scope, listing: Listing) -> None:
         self._due.set()
