@@ -1,0 +1,1 @@
+"""Kubernetes audit logs: `files` finds and splits them, `formats` decodes, and `log` answers."""
