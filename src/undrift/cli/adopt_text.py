@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from undrift.adopt.patches import Patch
 from undrift.adopt.plan import Item, Plan
 from undrift.model.paths import key_text
-from undrift.report.terminal import Paint, count
+from undrift.report.terminal import Paint, count, when, who
 
 _STYLES = {"-": ("red",), "+": ("green",), "@": ("cyan",)}
 _LONGEST_VALUE = 200
@@ -25,10 +25,10 @@ def diff_lines(patch: Patch, paint: Paint) -> Iterator[str]:
 
 def _heading(item: Item, paint: Paint) -> str:
     finding = item.finding
-    by = f" by {finding.manager}" if finding.manager else ""
-    at = f" at {finding.time}" if finding.time else ""
-    who = paint(f"({finding.type}{by}{at})", "dim")
-    return f"{paint(str(item.ref), 'bold')} {paint(finding.path)} {who}"
+    author = who(finding.manager, finding.user, finding.impersonated)
+    change = f"{finding.type} by {author}" if author else finding.type
+    credit = ", ".join(filter(None, [change, when(finding.changed_at, finding.time)]))
+    return f"{paint(str(item.ref), 'bold')} {paint(finding.path)} {paint(f'({credit})', 'dim')}"
 
 
 def item_lines(item: Item, paint: Paint) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import click
 
 from undrift.cli.console import painter, show, show_json
-from undrift.cli.options import cluster_options
+from undrift.cli.options import audit_option, cluster_options
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy import Policy
@@ -21,10 +21,17 @@ def _kind_and_name(_ctx: click.Context, _param: click.Parameter, words: list[str
 @click.command()
 @click.argument("target", metavar="KIND/NAME", nargs=-1, required=True, callback=_kind_and_name)
 @cluster_options
+@audit_option
 @click.option(
     "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
 )
-def blame(cluster: ClusterOptions, policy: Policy, target: list[str], output: str) -> int:
+def blame(
+    cluster: ClusterOptions,
+    policy: Policy,
+    target: list[str],
+    output: str,
+    audit_logs: tuple[str, ...],
+) -> int:
     """Show who wrote each line of a live object, and when. Needs no Git.
 
     \b
@@ -34,7 +41,7 @@ def blame(cluster: ClusterOptions, policy: Policy, target: list[str], output: st
     """
     kind, name = target
     with Clusters(cluster) as clusters:
-        found = blame_of(clusters.current(), kind, name, policy)
+        found = blame_of(clusters.current(), kind, name, policy, audit_logs)
     if output == "json":
         show_json(found)
     else:

@@ -5,7 +5,7 @@ import gc
 import click
 
 from undrift.cli.console import painter, progress, show, show_document, show_json
-from undrift.cli.options import finding_options, request_arguments
+from undrift.cli.options import audit_option, finding_options, request_arguments
 from undrift.model.report import SEVERITIES, Severity
 from undrift.model.times import now
 from undrift.report.baseline import Baseline
@@ -17,6 +17,7 @@ _FORMATS = ("text", "json", "diff", "markdown", "html", "junit", "sarif")
 
 @click.command()
 @finding_options
+@audit_option
 @click.option("-o", "--output", type=click.Choice(_FORMATS), default="text", help="The format.")
 @click.option(
     "--explain", is_flag=True, help="Also list the differences that are no drift, and why."

@@ -5,7 +5,7 @@ from datetime import timedelta
 import click
 
 from undrift.cli.console import painter, progress, show, show_json
-from undrift.cli.options import DurationType, cluster_options
+from undrift.cli.options import DurationType, audit_option, cluster_options
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy import Policy
@@ -17,6 +17,7 @@ from undrift.scan.selection import Selection
 
 @click.command()
 @cluster_options
+@audit_option
 @click.option(
     "-A", "--all-namespaces", is_flag=True, help="Every namespace, and cluster-scoped objects."
 )
@@ -34,6 +35,7 @@ def edits(
     since: timedelta | None,
     exclude: tuple[str, ...],
     output: str,
+    audit_logs: tuple[str, ...],
 ) -> int:
     """List hand edits of objects that a deployer manages. Needs no Git.
 
@@ -47,7 +49,9 @@ def edits(
     with progress() as tell, Clusters(cluster) as clusters:
         tell("looking for edits")
         current, start = clusters.current(), None if since is None else now() - since
-        search = EditSearch(current, policy, Selection(exclude=exclude), start)
+        search = EditSearch(
+            current, policy, Selection(exclude=exclude), start, audit_logs=audit_logs
+        )
         report = search.run(None if all_namespaces else current.namespace)
     if output == "json":
         show_json(report)

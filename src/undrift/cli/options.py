@@ -112,6 +112,15 @@ _POLICY = (
     ),
 )
 
+# Passed as `audit_logs`, or in `request` if the command has one.
+audit_option = _many(
+    "--audit-log",
+    "audit_logs",
+    type=click.Path(readable=False, allow_dash=True),
+    metavar="PATH",
+    help="Name users from this Kubernetes audit log: a file, a folder or -.",
+)
+
 
 def _with(options: tuple[Callable[[Command], Command], ...], command: Command) -> Command:
     for option in reversed(options):
@@ -154,7 +163,10 @@ def request_options(command: Command) -> Command:
             selection=Selection(**_take(given, Selection.__struct_fields__)),
             cluster=_cluster(given),
             policy=_policy(given),
+            audit_logs=given.pop("audit_logs", ()),
         )
+        if "-" in request.audit_logs and "-" in request.sources.files:
+            raise InputError("-f and --audit-log cannot both read standard input: give one a file")
         return command(request=request, **given)
 
     return _with((*_SOURCES, *_SELECTION, *_CLUSTER, *_POLICY), run)

@@ -25,7 +25,7 @@ from undrift.cluster.watch import Watch
 from undrift.compare.schema import Shape
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
-from undrift.model.paths import with_value
+from undrift.model.paths import value_at, with_value
 
 # What a deletion does to dependents: deletes them afterwards, deletes them first, or keeps them.
 Propagation = Literal["Background", "Foreground", "Orphan"]
@@ -284,6 +284,18 @@ class ApiCluster:
         path, body = object_path(resource, namespace, name), msgspec.json.encode(options)
         request = Request("DELETE", path, _options("", dry_run), {"Content-Type": _JSON}, body)
         self._transport.fetch(request, msgspec.json.Decoder(Object).decode)
+
+    def user(self) -> str | None:
+        """The name by which the server knows this client. None if it will not say."""
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        path, body = f"/apis/{review['apiVersion']}/selfsubjectreviews", msgspec.json.encode(review)
+        request = Request("POST", path, {}, {"Content-Type": _JSON}, body)
+        try:
+            reply = self._transport.fetch(request, msgspec.json.Decoder(Object).decode).value
+        except ClusterError:
+            return None
+        name = value_at(reply, ("status", "userInfo", "username"))
+        return name if isinstance(name, str) else None
 
     def _write(
         self,

@@ -43,7 +43,7 @@ def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str
         )
     if not 0 < len(reason.strip()) <= _LONGEST_REASON:
         raise InputError(f"--reason must say why, in at most {_LONGEST_REASON} characters")
-    new = Hold(format_time(now() + span), reason.strip(), path)
+    new = Hold(format_time(now() + span), reason.strip(), path, writable(cluster).user())
 
     def change(live: Object) -> Object:
         nonlocal new

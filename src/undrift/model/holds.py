@@ -21,6 +21,8 @@ class Hold(Struct, frozen=True, omit_defaults=True):
     until: str
     reason: str
     path: str | None = None
+    # The user who placed it, as the server named them to undrift.
+    by: str | None = None
 
     @property
     def expiry(self) -> datetime:

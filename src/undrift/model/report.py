@@ -30,9 +30,15 @@ class Finding(Struct, frozen=True, rename="camel", kw_only=True):
     manager: str | None = None
     managers: tuple[str, ...] = ()
     actor: Actor = "unknown"
+    # Its manager's last write to the object, so the latest that the change can have been made.
     time: str | None = None
+    # Who made it, whom they impersonated, and when. Each is a fact or None, never a guess.
+    user: str | None = None
+    impersonated: str | None = None
+    changed_at: str | None = None
     held_until: str | None = None
     held_reason: str | None = None
+    held_by: str | None = None
     # In an unkeyed list, the paths of the items and fields that differ.
     parts: tuple[str, ...] = ()
 
@@ -98,6 +104,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """Every resource that a scan covered, and all that it could not cover."""
 
     version: int = 1
+    # When it was made.
+    time: str | None = None
     errors: tuple[Failure, ...] = ()
     resources: tuple[ResourceReport, ...] = ()
     apps: tuple[AppReport, ...] = ()

@@ -1,6 +1,6 @@
 """One live object with the manager and age of each line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -9,13 +9,15 @@ from undrift.cluster.base import Cluster
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.cluster.saved import HOW_TO_SAVE
-from undrift.compare.ownership import Ownership
+from undrift.compare.ownership import Entry, Ownership
 from undrift.compare.schema import UNKNOWN_KIND
 from undrift.model.errors import ClusterError, InputError
-from undrift.model.paths import format_path
+from undrift.model.paths import Path, format_path
 from undrift.model.policy import Policy
 from undrift.report.lines import Owner, blame_lines
-from undrift.report.terminal import Paint, age, printable
+from undrift.report.terminal import Paint, printable, when, who
+from undrift.scan.attribution.audit.log import read_audit_logs
+from undrift.scan.attribution.change import NOBODY, Author, FieldChange, Subject
 from undrift.scan.inventory import is_snapshot
 
 _LOOKS = {"person": "yellow", "deployer": "green", "controller": "dim", "unknown": "cyan"}
@@ -41,10 +43,18 @@ class Blame(Struct, frozen=True, rename="camel", kw_only=True):
     notes: tuple[str, ...]
 
 
-def blame_of(cluster: Cluster, kind: str, name: str, policy: Policy) -> Blame:
+def blame_of(
+    cluster: Cluster, kind: str, name: str, policy: Policy, audit_logs: Sequence[str] = ()
+) -> Blame:
     """Reads one object, whose `kind` is as kubectl takes it. Raises UndriftError."""
     resource, live = _read(cluster, kind, name)
-    lines = blame_lines(live, cluster.shape(resource) or UNKNOWN_KIND, policy)
+    subject = Subject(resource, live)
+    log = read_audit_logs(audit_logs, [subject])
+
+    def author(entry: Entry, path: Path) -> Author:
+        return log.author(FieldChange(subject=subject, path=path, entry=entry), NOBODY)
+
+    lines = blame_lines(live, cluster.shape(resource) or UNKNOWN_KIND, policy, author=author)
     return Blame(
         cluster=cluster.name,
         api_version=live.api_version,
@@ -52,20 +62,23 @@ def blame_of(cluster: Cluster, kind: str, name: str, policy: Policy) -> Blame:
         namespace=live.namespace or None,
         name=live.name,
         lines=tuple(Row(line.text, format_path(line.path), line.owners) for line in lines),
-        notes=tuple(_notes(live, resource)),
+        notes=(*_notes(live, resource), *log.notes),
     )
 
 
 def blame_text(blame: Blame, paint: Paint, now: datetime) -> Iterator[str]:
     managers = [
-        printable(",".join(dict.fromkeys(owner.manager for owner in row.owners)))
+        printable(
+            ",".join(dict.fromkeys(str(who(o.manager, o.user, o.impersonated)) for o in row.owners))
+        )
         for row in blame.lines
     ]
-    ages = [(row.owners and age(row.owners[0].time, now)) or "" for row in blame.lines]
+    firsts = [row.owners[0] if row.owners else None for row in blame.lines]
+    ages = [(owner and when(owner.changed_at, owner.time, now)) or "" for owner in firsts]
     widths = min(max(map(len, managers)), _WIDEST_MANAGERS), max(map(len, ages))
-    for row, who, when in zip(blame.lines, managers, ages, strict=True):
+    for row, names, time in zip(blame.lines, managers, ages, strict=True):
         looks = [_LOOKS[row.owners[0].actor]] if row.owners else []
-        credit = paint(f"{who:<{widths[0]}}  {when:>{widths[1]}}", *looks)
+        credit = paint(f"{names:<{widths[0]}}  {time:>{widths[1]}}", *looks)
         yield f"{credit} | {paint(row.text)}"
     for note in blame.notes:
         yield paint(f"note: {note}", "dim")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from undrift.model.scrub.output import scrubbed
-from undrift.report.terminal import Paint, age, count
+from undrift.report.terminal import Paint, count, when, who
 from undrift.report.values import inline, value_lines
 from undrift.scan.edits import Edit, EditsReport
 
@@ -22,13 +22,16 @@ def edits_text(report: EditsReport, paint: Paint, now: datetime) -> Iterator[str
         yield ""
     for error in report.errors:
         yield f"{paint('error:', 'red', 'bold')} {paint(error.message)}"
+    for note in report.notes:
+        yield paint(f"note: {note}", "dim")
     yield paint(_headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
 
 
 def _edit_lines(edit: Edit, paint: Paint, now: datetime) -> Iterator[str]:
     short = inline(edit.value)
     change = f"~ {edit.path}: {short}" if short else f"~ {edit.path}"
-    credit = ", ".join(filter(None, [edit.manager, age(edit.time, now)]))
+    author = who(edit.manager, edit.user, edit.impersonated)
+    credit = ", ".join(filter(None, [author, when(edit.changed_at, edit.time, now)]))
     look = ("red", "bold") if edit.severity == "high" else ("dim",)
     yield f"  {paint(change, 'yellow')}  {paint(credit, 'cyan')}  {paint(edit.severity, *look)}"
     if edit.held_until:

@@ -1,9 +1,10 @@
 """An object as lines of YAML, each with its path and, for a live object, its managers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from undrift.cluster.live import Live
 from undrift.compare.attribution import Attribution
@@ -14,6 +15,7 @@ from undrift.model.paths import Key, Path
 from undrift.model.policy import Policy
 from undrift.model.report import Actor
 from undrift.model.yaml.writer import dump
+from undrift.scan.attribution.change import Author
 from undrift.scan.views import live_view
 
 
@@ -24,12 +26,15 @@ class Line(Struct, frozen=True):
     path: Path
 
 
-class Owner(Struct, frozen=True):
+class Owner(Struct, frozen=True, rename="camel"):
     """A line's manager. `time` is its last write to the object, so the latest possible."""
 
     manager: str
     actor: Actor
     time: str | None
+    user: str | None = None
+    impersonated: str | None = None
+    changed_at: str | None = None
 
 
 class BlamedLine(Struct, frozen=True):
@@ -46,7 +51,11 @@ def yaml_lines(obj: Object, shape: Shape) -> list[Line]:
 
 
 def blame_lines(
-    live: Live, shape: Shape, policy: Policy, obj: Object | None = None
+    live: Live,
+    shape: Shape,
+    policy: Policy,
+    obj: Object | None = None,
+    author: Callable[[Entry, Path], Author] | None = None,
 ) -> list[BlamedLine]:
     """The lines of `obj`, a masked view of `live`, each with its owners."""
     obj = live_view(live) if obj is None else obj
@@ -54,9 +63,15 @@ def blame_lines(
     ownership = attribution.ownership
     named = {e: Owner(e.manager, attribution.actor(e), e.time) for e in ownership.entries}
     entries = sorted(named, key=lambda entry: named[entry].actor == "deployer")
+
+    def owner(entry: Entry, path: Path) -> Owner:
+        return replace(named[entry], **asdict(author(entry, path))) if author else named[entry]
+
     return [
         BlamedLine(
-            text, path, tuple(named[e] for e in _owners(ownership, entries, obj, shape, indexes))
+            text,
+            path,
+            tuple(owner(e, path) for e in _owners(ownership, entries, obj, shape, indexes)),
         )
         for text, path, indexes in _block(obj, shape, (), ())
     ]

@@ -9,8 +9,8 @@ from undrift.compare.findings import finding_id
 from undrift.model.report import SEVERITIES, Finding, Report, ResourceReport, Severity
 from undrift.model.scrub.output import scrubbed
 from undrift.report.baseline import Baseline
-from undrift.report.terminal import count
-from undrift.report.values import summary
+from undrift.report.terminal import count, when, who
+from undrift.report.values import hold_text, summary
 from undrift.scan.results import CheckResult
 from undrift.scan.run import Scan
 
@@ -45,16 +45,17 @@ class Item(Struct, frozen=True, kw_only=True):
 
     @property
     def credit(self) -> str | None:
-        """Who made it, and when at the latest. It holds text from the cluster."""
-        if self.finding is None or self.finding.manager is None:
+        """Who made it, and when. It holds text from the cluster."""
+        f = self.finding
+        if f is None or (author := who(f.manager, f.user, f.impersonated)) is None:
             return None
-        return ", ".join(filter(None, [self.finding.manager, self.finding.time]))
+        return ", ".join(filter(None, [author, when(f.changed_at, f.time)]))
 
     @property
     def hold(self) -> str | None:
         """Until when and why it is held. It holds text from the cluster."""
         if self.finding and self.finding.held_until:
-            return f"held until {self.finding.held_until}: {self.finding.held_reason}"
+            return hold_text(self.finding)
         return None
 
     @property

@@ -46,5 +46,20 @@ def age(time: str | None, now: datetime) -> str | None:
     return f"{format_duration(now - instant)} ago" if instant else None
 
 
+def who(manager: str | None, user: str | None, impersonated: str | None = None) -> str | None:
+    """Such as `alice as admin (kubectl-edit)`, with as much of it as is known."""
+    if user is None:
+        return manager
+    name = f"{user} as {impersonated}" if impersonated else user
+    return f"{name} ({manager})" if manager else name
+
+
+def when(changed_at: str | None, latest: str | None, now: datetime | None = None) -> str | None:
+    """The time of a change if it is known, or else its upper bound. With `now`, as an age."""
+    time = changed_at or latest
+    shown = age(time, now) if now else time
+    return shown if changed_at or shown is None else f"at or before {shown}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

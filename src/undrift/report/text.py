@@ -7,8 +7,8 @@ from datetime import datetime
 from undrift.model.report import MASK, SEVERITIES, Explanation, Finding, Report, ResourceReport
 from undrift.model.scrub.output import scrubbed
 from undrift.report.summary import AppSummary, app_summaries, failure_text, headline
-from undrift.report.terminal import Paint, age, count, table
-from undrift.report.values import SIGNS, inline, line_diff, summary
+from undrift.report.terminal import Paint, count, table, when, who
+from undrift.report.values import SIGNS, hold_text, inline, line_diff, summary
 from undrift.sources.registry import source_of
 
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", " ": "dim"}
@@ -69,7 +69,7 @@ def finding_lines(finding: Finding, paint: Paint, now: datetime) -> Iterator[str
     change = f"{sign} {finding.path}" + (f": {short}" if fits else "")
     yield f"  {paint(change, _COLOURS[sign])}  {_credit(finding, paint, now)}"
     if finding.held_until:
-        yield paint(f"      held until {finding.held_until}: {finding.held_reason}", "cyan")
+        yield paint(f"      {hold_text(finding)}", "cyan")
     if not fits:
         yield from _value_lines(finding, paint)
 
@@ -93,10 +93,10 @@ def _value_lines(finding: Finding, paint: Paint) -> Iterator[str]:
 
 
 def _credit(finding: Finding, paint: Paint, now: datetime) -> str:
-    who = finding.manager or "no manager recorded"
+    author = who(finding.manager, finding.user, finding.impersonated) or "no manager recorded"
     if finding.type == "stale":
-        who = f"left by {who}"
-    credit = ", ".join(filter(None, [who, age(finding.time, now)]))
+        author = f"left by {author}"
+    credit = ", ".join(filter(None, [author, when(finding.changed_at, finding.time, now)]))
     look = ("red", "bold") if finding.severity == "high" else ("dim",)
     return f"{paint(credit, 'cyan')}  {paint(finding.severity, *look)} {paint(finding.id, 'dim')}"
 
@@ -118,8 +118,8 @@ def _body(resource: ResourceReport, paint: Paint, now: datetime) -> Iterator[str
 def _explained(explanation: Explanation) -> str:
     value = None if explanation.live is None else inline(explanation.live)
     what = f"{explanation.path}: {value}" if value else explanation.path
-    who = f" ({explanation.manager})" if explanation.manager else ""
-    return f"  = {what}  {explanation.reason}{who}"
+    manager = f" ({explanation.manager})" if explanation.manager else ""
+    return f"  = {what}  {explanation.reason}{manager}"
 
 
 def _not_checked(by_reason: dict[str, list[ResourceReport]], paint: Paint) -> Iterator[str]:

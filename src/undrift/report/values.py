@@ -54,3 +54,8 @@ def line_diff(desired: Any, live: Any) -> Iterator[tuple[str, str]]:
         for tag, i1, i2, j1, j2 in group:
             yield from ((" " if tag == "equal" else "-", line) for line in old[i1:i2])
             yield from (("+", line) for line in new[j1:j2] if tag != "equal")
+
+
+def hold_text(finding: Finding) -> str:
+    by = f" (by {finding.held_by})" if finding.held_by else ""
+    return f"held until {finding.held_until}: {finding.held_reason}{by}"

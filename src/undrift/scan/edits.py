@@ -1,10 +1,11 @@
 """Finds hand edits in a cluster: metadata-only LISTs first, then only the objects that have one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from undrift.cluster.base import Cluster, Name, Reading
 from undrift.cluster.live import Live
@@ -19,6 +20,9 @@ from undrift.model.objects import Ref, group_of
 from undrift.model.policy import Policy
 from undrift.model.report import Failure, Severity
 from undrift.model.times import parse_time
+from undrift.scan.attribution.audit.log import read_audit_logs
+from undrift.scan.attribution.change import AuthorSource, FieldChange, Subject
+from undrift.scan.attribution.step import author_of
 from undrift.scan.handwritten import Handwriting, suspects
 from undrift.scan.holds import Holds, holds_of, with_hold
 from undrift.scan.inventory import is_snapshot, take_inventory
@@ -34,6 +38,9 @@ class Edit(Struct, frozen=True, rename="camel", kw_only=True):
     severity: Severity
     manager: str
     time: str | None
+    user: str | None = None
+    impersonated: str | None = None
+    changed_at: str | None = None
     held_until: str | None = None
     held_reason: str | None = None
 
@@ -61,11 +68,24 @@ class EditsReport(Struct, frozen=True, kw_only=True):
     examined: int
     errors: tuple[Failure, ...]
     objects: tuple[EditedObject, ...]
+    notes: tuple[str, ...] = ()
 
     def exit_code(self) -> int:
         """2 if anything could not be read, 1 for an edit that is not held, else 0."""
         unheld = any(not edit.held_until for obj in self.objects for edit in obj.edits)
         return 2 if self.errors else int(unheld)
+
+
+class _Found(Struct, frozen=True):
+    """An edited object, and the change behind each of its edits."""
+
+    edited: EditedObject
+    changes: tuple[FieldChange, ...]
+
+    def attributed(self, sources: Sequence[AuthorSource]) -> EditedObject:
+        authors = (author_of(change, sources) for change in self.changes)
+        pairs = zip(self.edited.edits, authors, strict=True)
+        return replace(self.edited, edits=tuple(replace(edit, **asdict(a)) for edit, a in pairs))
 
 
 class EditSearch(Struct, frozen=True):
@@ -76,10 +96,13 @@ class EditSearch(Struct, frozen=True):
     selection: Selection = Selection()
     since: datetime | None = None
     clock: Clock = SYSTEM_CLOCK
+    audit_logs: tuple[str, ...] = ()
 
     def run(self, namespace: str | None) -> EditsReport:
         inventory = take_inventory(self.cluster, namespace, self.selection, self._sift)
-        found = [item for item in inventory.found if isinstance(item, EditedObject)]
+        edited = [item for item in inventory.found if isinstance(item, _Found)]
+        log = read_audit_logs(self.audit_logs, [item.changes[0].subject for item in edited])
+        found = [item.attributed([log]) for item in edited]
         failures = [item for item in inventory.found if isinstance(item, Failure)]
         return EditsReport(
             cluster=self.cluster.name,
@@ -87,16 +110,17 @@ class EditSearch(Struct, frozen=True):
             examined=inventory.count,
             errors=(*inventory.errors, *dict.fromkeys(failures)),
             objects=tuple(sorted(found, key=lambda obj: (obj.namespace or "", obj.kind, obj.name))),
+            notes=tuple(log.notes),
         )
 
-    def _sift(self, listed: Resource, items: list[Live]) -> list[EditedObject | Failure]:
+    def _sift(self, listed: Resource, items: list[Live]) -> list[_Found | Failure]:
         """Finds one kind's edits, reading each object in the API version that its editor used."""
         wanted: dict[Resource, dict[Name, Live]] = {}
         for live in items:
             for entry in filter(self._is_recent, suspects(live, self.policy)):
                 resource = self._resource_for(entry, live, listed)
                 wanted.setdefault(resource, {})[live.namespace, live.name] = live
-        found: list[EditedObject | Failure] = []
+        found: list[_Found | Failure] = []
         for resource, candidates in wanted.items():
             whole = is_snapshot(self.cluster)
             reading = Reading(candidates, {}) if whole else self.cluster.read(resource, candidates)
@@ -117,26 +141,31 @@ class EditSearch(Struct, frozen=True):
         version = live.api_version if is_snapshot(self.cluster) else entry.api_version
         return self.cluster.discovery().find(version, listed.kind) or listed
 
-    def _examine(self, live: Live, resource: Resource, listed: Resource) -> Iterator[EditedObject]:
+    def _examine(self, live: Live, resource: Resource, listed: Resource) -> Iterator[_Found]:
         shape = self.cluster.shape(resource) or UNKNOWN_KIND
         context = Context(cluster=self.cluster.name, select=select_paths, policy=self.policy)
         writing = Handwriting(live, shape, context)
         holds = holds_of(live.body(), self.policy, self.clock.now())
         active = holds.active if isinstance(holds, Holds) else ()
         edits = tuple(
-            _edit(entry, with_hold(drift, active))
+            (entry, with_hold(drift, active))
             for entry, drift in writing.edits()
             if self._is_recent(entry) and self._resource_for(entry, live, listed) == resource
         )
         if edits:
-            yield EditedObject(
+            edited = EditedObject(
                 api_version=live.api_version,
                 kind=live.kind,
                 namespace=live.namespace or None,
                 name=live.name,
                 deployer=writing.deployer.manager if writing.deployer else None,
-                edits=edits,
+                edits=tuple(_edit(entry, drift) for entry, drift in edits),
             )
+            subject = Subject(resource, live)
+            changes = (
+                FieldChange(subject=subject, path=d.difference.path, entry=e) for e, d in edits
+            )
+            yield _Found(edited, tuple(changes))
 
 
 def _edit(entry: Entry, drift: Drift) -> Edit:

@@ -64,5 +64,6 @@ def with_hold(drift: Drift, holds: Iterable[Hold]) -> Drift:
     if not covering:
         return drift
     last = max(covering, key=lambda hold: hold.expiry)
-    held = replace(drift.finding, held_until=format_time(last.expiry), held_reason=last.reason)
+    until = format_time(last.expiry)
+    held = replace(drift.finding, held_until=until, held_reason=last.reason, held_by=last.by)
     return replace(drift, finding=held)

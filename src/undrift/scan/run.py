@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
@@ -14,6 +14,8 @@ from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.policy import Policy
 from undrift.model.report import Failure, Report
+from undrift.model.times import format_time
+from undrift.scan.attribution.step import attribute
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
 from undrift.scan.owners import owner_notes
@@ -39,6 +41,8 @@ class Request(Struct, frozen=True, kw_only=True):
     cluster: ClusterOptions = ClusterOptions()
     policy: Policy = Policy()
     selection: Selection = Selection()
+    # Files, folders or `-`, from which to name users.
+    audit_logs: tuple[str, ...] = ()
 
 
 class Scan(Struct, frozen=True):
@@ -62,10 +66,13 @@ def scanning(
     with Clusters(request.cluster) as clusters:
         progress("reading desired state")
         loaded = load(request.sources, clusters, request.policy)
-        yield scan(loaded, Checker(request.policy, request.selection, explain), progress)
+        checker = Checker(request.policy, request.selection, explain)
+        yield scan(loaded, checker, progress, request.audit_logs)
 
 
-def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
+def scan(
+    loaded: Loaded, checker: Checker, progress: Progress = quiet, audit_logs: Sequence[str] = ()
+) -> Scan:
     """Checks every target, and renders an app again where its cached render is in doubt.
 
     Raises UndriftError if there is nothing to compare, or the files' cluster is out of reach.
@@ -118,8 +125,16 @@ def scan(loaded: Loaded, checker: Checker, progress: Progress = quiet) -> Scan:
     notes += [*selection_notes(checked, checker.selection), *owner_notes(checked)]
     if checker.selection.ids or checker.selection.managers:
         checked = [item for item in checked if is_chosen(item, checker.selection)]
-    resources = tuple([item.report for item in checked])
-    report = Report(errors=tuple(errors), resources=resources, apps=loaded.apps, notes=tuple(notes))
+    if audit_logs:
+        progress("reading the audit log")
+    checked, attribution_notes = attribute(checked, audit_logs)
+    report = Report(
+        time=format_time(checker.clock.now()),
+        errors=tuple(errors),
+        resources=tuple([item.report for item in checked]),
+        apps=loaded.apps,
+        notes=(*notes, *attribution_notes),
+    )
     targets = tuple(replaced.get(target.app.ref, target) for target in loaded.targets)
     return Scan(report, tuple(checked), replace(loaded, targets=targets), checker)
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from undrift.cluster.base import Cluster
 from undrift.model.objects import Desired, Object, Ref
+from undrift.model.writes import WriteLog
 from undrift.sources.session import Session
 
 if TYPE_CHECKING:
@@ -117,6 +118,9 @@ class App(Protocol):
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
         """Reads which of these live objects the deployer would show to a viewer of this app."""
+
+    def writes_for_users(self, ref: Ref, manager: str) -> WriteLog:
+        """Reads who wrote to an object through the deployer's own server, if `manager` is that."""
 
     def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
         """What the deployer would make before this object, though Git does not declare it."""

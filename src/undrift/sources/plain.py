@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from undrift.model.objects import Desired, Object, Ref
+from undrift.model.writes import WriteLog
 from undrift.sources.app import AppRef, AppStatus, Home, Method, ObjectOptions, Record
 from undrift.sources.marking import sync_wave
 from undrift.sources.session import Session
@@ -30,6 +31,9 @@ class PlainApp(Struct, frozen=True, kw_only=True):
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
         return set(refs)
+
+    def writes_for_users(self, ref: Ref, manager: str) -> WriteLog:
+        return WriteLog()
 
     def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
         return ()

@@ -4,6 +4,7 @@ import hashlib
 
 import msgspec
 from flask import Blueprint, Response, request
+from msgspec.structs import replace
 
 from undrift.daemon.view import View
 from undrift.model.scrub.output import scrub_document, scrubbed
@@ -31,8 +32,10 @@ def api(view: View) -> Blueprint:
     routes = Blueprint("api", __name__)
 
     def encode() -> tuple[bytes, str]:
-        body = msgspec.json.encode(scrubbed(view.report()))
-        return body, hashlib.sha256(body).hexdigest()[:32]
+        shown = scrubbed(view.report())
+        # The tag stays the same while only the time does not.
+        timeless = msgspec.json.encode(replace(shown, time=None))
+        return msgspec.json.encode(shown), hashlib.sha256(timeless).hexdigest()[:32]
 
     encoded = Latest(view, encode)
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from undrift.model.paths import Key, Path, index_in
+from undrift.model.paths import Key, Path, index_in, value_at
 
 Effect = Literal["sets", "removes", "leaves", "unknown"]
 
@@ -66,11 +66,10 @@ def _of_merge(node: Any, path: Path) -> Effect:
             node = node[step]
         elif isinstance(step, Key) and isinstance(node, list) and merges_items:
             # A patch names an item by one merge key, where a path may have several.
-            index = index_in(node, step)
-            if index is None:
+            if index_in(node, step) is None:
                 partly = any(Key((pair,)).matches(item) for pair in step.pairs for item in node)
                 return "unknown" if partly else "leaves"
-            node = node[index]
+            node = value_at(node, (step,))
         else:
             return "unknown"
         if node is None or (isinstance(node, dict) and node.get("$patch") == "delete"):

@@ -8,6 +8,7 @@ from undrift.cluster.resources import NAMESPACES
 from undrift.model.errors import RenderError
 from undrift.model.objects import Desired, Object, Ref, annotations_of
 from undrift.model.paths import value_at
+from undrift.model.writes import WriteLog
 from undrift.sources.app import (
     AppRef,
     AppStatus,
@@ -26,6 +27,7 @@ from undrift.sources.argocd.live import CONTROLLER, last_applied, ownership_of, 
 from undrift.sources.argocd.settings import comma_separated
 from undrift.sources.argocd.source import APPLICATION
 from undrift.sources.argocd.tracking import TRACKING_ID, ArgoTracking
+from undrift.sources.argocd.users import SERVER, server_writes
 from undrift.sources.marking import helm_keep_mark, sync_wave
 from undrift.sources.plain import PlainApp
 from undrift.sources.session import Session
@@ -102,6 +104,9 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
 
         project = read_project(self.application)
         return {ref for ref in refs if project.permits(self.application.destination, ref)}
+
+    def writes_for_users(self, ref: Ref, manager: str) -> WriteLog:
+        return server_writes(home_of(self.application), ref) if manager == SERVER else WriteLog()
 
     def prerequisites(self, creation: Ref) -> Sequence[tuple[Desired, Method]]:
         spec, name = self.application.declared.spec, creation.namespace

@@ -3,11 +3,11 @@
 import math
 import re
 
+from undrift.cluster.resources import Resource
 from undrift.model.objects import Object, Ref, annotations_of
 from undrift.model.paths import value_at
 from undrift.model.times import parse_time
 from undrift.model.writes import LoggedWrite, WriteLog
-from undrift.cluster.resources import Resource
 from undrift.sources.app import Home
 
 SERVER = "argocd-server"
@@ -15,6 +15,7 @@ SERVER = "argocd-server"
 _EVENTS = Resource("", "v1", "Event", "events", True)
 # An Event's time is in whole seconds, and it is made up to this long after its write.
 _DELAY_SECONDS = 3
+_PROJECT_MESSAGE = re.compile(r"(.+) (?:created|updated|deleted) (?:project|token)")
 _ON_ANOTHER_OBJECT = re.compile(r" (?:(?:patched|deleted) resource|ran action .* on resource) ")
 
 
@@ -34,7 +35,7 @@ def server_writes(home: Home, ref: Ref) -> WriteLog:
         about += [event for event in own if not _ON_ANOTHER_OBJECT.search(_message(event))]
     writes = [
         LoggedWrite(
-            user=annotations_of(event).get("user"),
+            user=_user(event),
             manager=SERVER,
             earliest=time - _DELAY_SECONDS,
             latest=time,
@@ -50,9 +51,14 @@ def server_writes(home: Home, ref: Ref) -> WriteLog:
 
 def _events_about(home: Home, ref: Ref) -> list[Object]:
     fields = f"involvedObject.kind={ref.kind},involvedObject.name={ref.name}"
-    listed = (live.whole() for live in home.cluster.list(_EVENTS, ref.namespace, fields=fields).items)
-    # A snapshot applies no field selector.
-    return [event for event in listed if value_at(event, ("involvedObject", "name")) == ref.name]
+    return [live.whole() for live in home.cluster.list(_EVENTS, ref.namespace, fields=fields).items]
+
+
+def _user(event: Object) -> str | None:
+    """A project's Events have the user only in their message."""
+    in_message = _PROJECT_MESSAGE.fullmatch(_message(event))
+    user = annotations_of(event).get("user") or (in_message[1] if in_message else None)
+    return None if user == "Unknown user" else user
 
 
 def _message(event: Object) -> str:

@@ -80,7 +80,10 @@ class Parser:
             self._record += line
             return []
         record, self._record, self._closing = self._record, bytearray(), None
-        return [*self._decode(b"%s}" % record), *self._other_line(line[len(closing) :].strip(b", "))]
+        return [
+            *self._decode(b"%s}" % record),
+            *self._other_line(line[len(closing) :].strip(b", ")),
+        ]
 
     def _decode(self, text: bytes) -> list[Event]:
         try:
@@ -112,7 +115,9 @@ def files_of(paths: Sequence[str]) -> list[str]:
 def opened(name: str) -> Iterator[io.BufferedIOBase]:
     """The file or standard input, decompressed if it is gzipped. Raises InputError."""
     try:
-        with open(sys.stdin.fileno() if name == STDIN else name, "rb", closefd=name != STDIN) as raw:
+        with open(
+            sys.stdin.fileno() if name == STDIN else name, "rb", closefd=name != STDIN
+        ) as raw:
             yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
     except OSError as error:
         raise InputError(f"cannot read the audit log {name}: {error.strerror or error}") from None
