@@ -31,7 +31,7 @@ def job_of(request: Request, namespace: str) -> str:
     # Only what was set counts, so that a release with a new flag still finds the same job.
     chosen = {
         name: sorted(value) if isinstance(value, tuple) and name != "shard" else value
-        for struct in (sources, request.selection)
+        for struct in (sources, replace(request.selection, app_namespace=None))
         for name, value in msgspec.structs.asdict(struct).items()
         if value
     }

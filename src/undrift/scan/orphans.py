@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Discovery, Resource
 from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.scan.app_scope import in_scope, scope_of
+from undrift.scan.selection import Selection
 from undrift.sources.target import Target
 
 _ANY_OBJECT = Ref("", "ConfigMap", "any", "any")
@@ -15,8 +17,13 @@ class Claims:
     """Says which of one cluster's targets, if any, has lost a live object from Git."""
 
     def __init__(
-        self, targets: Iterable[Target], declared: Iterable[Ref], unresolved: Iterable[Ref]
+        self,
+        targets: Iterable[Target],
+        declared: Iterable[Ref],
+        unresolved: Iterable[Ref],
+        selection: Selection,
     ) -> None:
+        self._selection = selection
         self.targets = [target for target in targets if target.tracking]
         self._in_git = set(declared)
         # An object at a version that is not served may live on in another group.
@@ -36,7 +43,9 @@ class Claims:
             for resource in discovery.preferred()
             if {"list", "delete"} <= resource.verbs
             and any(
-                t.tracking and t.tracking.covers(resource.group, resource.kind)
+                t.tracking
+                and t.tracking.covers(resource.group, resource.kind)
+                and (resource.namespaced or not scope_of(t, self._selection))
                 for t in self.targets
             )
         ]
@@ -51,7 +60,7 @@ class Claims:
                 covered = tracking and tracking.covers(ref.group, ref.kind)
                 # With its managedFields, which tell a controller's copy from the app's own object.
                 if tracking and covered and tracking.claims(ref, live.whole()):
-                    return target
+                    return target if in_scope(target, ref, self._selection) else None
         return None
 
 

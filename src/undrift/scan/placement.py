@@ -11,6 +11,7 @@ from undrift.cluster.resources import Discovery, Resource
 from undrift.model.errors import InputError
 from undrift.model.objects import Desired, Notice, Ref, group_of, identical
 from undrift.model.paths import ABSENT, value_at, with_value
+from undrift.scan.app_scope import in_scope, scope_of
 from undrift.scan.deprecations import removed
 from undrift.scan.lister import Declared
 from undrift.scan.orphans import Claims
@@ -64,9 +65,14 @@ class Placement:
         }
         # Every declared object, in Git's order, and those of them that are to be checked.
         self.objects = [item for _, objects in placed for item in objects]
-        self.selected = [item for item in self.objects if selection.wants(item.ref, item.resource)]
+        self.selected = [
+            item
+            for item in self.objects
+            if selection.wants(item.ref, item.resource)
+            and in_scope(item.target, item.ref, selection)
+        ]
         unresolved = [item.ref for item in self.objects if item.obstacle]
-        self.claims = Claims(targets, [item.ref for item in self.objects], unresolved)
+        self.claims = Claims(targets, [item.ref for item in self.objects], unresolved, selection)
         # The kinds in which to look for orphans.
         self.searched = [r for r in self.claims.resources(discovery) if selection.wants_kind(r)]
 
@@ -82,7 +88,16 @@ class Placement:
     def namespaces(self) -> frozenset[str]:
         """Where to look for orphans when a kind may not be listed in all namespaces."""
         used = {item.ref.namespace for item in self.selected}
-        return frozenset(used.union(target.namespace for target in self.claims.targets) - {""})
+        homes = (scope_of(each, self._selection) or each.namespace for each in self.claims.targets)
+        return frozenset(used.union(homes) - {""})
+
+    @property
+    def out_of_scope(self) -> list[Ref]:
+        """The declared objects that `-n` leaves out."""
+        objects = self.objects if self._selection.app_namespace else []
+        return [
+            item.ref for item in objects if not in_scope(item.target, item.ref, self._selection)
+        ]
 
     def _place(self, target: Target, previous: "Placement | None") -> list[ResolvedObject]:
         old: list[ResolvedObject] = []

@@ -27,6 +27,8 @@ class Selection(Struct, frozen=True):
     exclude: tuple[str, ...] = ()
     # Globs. With any, only the findings that such a manager wrote are chosen.
     managers: tuple[str, ...] = ()
+    # What `-n` narrows apps to. `Request` sets it, and `app_scope` applies it.
+    app_namespace: str | None = None
 
     def __post_init__(self) -> None:
         for selector in self.exclude:

@@ -11,6 +11,7 @@ from undrift.cluster.resources import Resource
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Notice
 from undrift.model.report import Failure
+from undrift.scan.app_scope import scope_notes
 from undrift.scan.checker import Checker, Unconfirmed, unknown
 from undrift.scan.coverage import blind_spots, record_gaps, search_failure
 from undrift.scan.deprecations import deprecated
@@ -43,7 +44,7 @@ class Survey:
             for item in self._placement.objects:
                 self.excluded.update(selection.excludes(item.ref, item.resource))
         self.errors: list[Failure] = []
-        self.notes: list[str] = []
+        self.notes = list(scope_notes(self._placement.out_of_scope, selection))
         self._lister = ClusterLister(cluster, self._placement.declared)
         self._forbidden: list[str] = []
         # By the object's position among the selected ones, since two apps may declare one object.
