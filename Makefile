@@ -34,6 +34,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.apps
 	$(BIN)/python -m benchmarks.flux
 	$(BIN)/python -m benchmarks.watch
+	$(BIN)/python -m benchmarks.guard
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

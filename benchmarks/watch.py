@@ -34,7 +34,7 @@ _NAMESPACES, _PER_FILE, _ROUND, _EDITS_A_SECOND = 10, 100, 100, 100
 _WATCHED = "configmaps|deployments|horizontalpodautoscalers|customresourcedefinitions|apiservices"
 
 
-class _Server:
+class Server:
     def __init__(self, plane):
         self._headers = {"Authorization": f"Bearer {plane.tokens['admin']}"}
         self._pool = urllib3.HTTPSConnectionPool(
@@ -66,7 +66,7 @@ class _Server:
         )
 
 
-def _deploy(space, server, count):
+def deploy(space, server, count):
     objects = [(deployment if n % 2 else config_map)(f"object-{n}") for n in range(count)]
     for number, obj in enumerate(objects):
         obj["metadata"]["namespace"] = f"team-{number // 2 % _NAMESPACES}"
@@ -131,8 +131,8 @@ def _p95(sent, seen):
 
 def _measure(space, options):
     """Each figure's name, value, bound and unit."""
-    server, bare, sizes = _Server(space.plane), {}, []
-    objects = _deploy(space, server, options.objects)
+    server, bare, sizes = Server(space.plane), {}, []
+    objects = deploy(space, server, options.objects)
     began = time.monotonic()
     with watching(space, "-f", "git") as daemon:
         print(f"ready after {time.monotonic() - began:.1f} s")

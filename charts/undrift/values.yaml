@@ -16,6 +16,10 @@ flux:
   # With selfHeal, lets undrift write as each Flux app's ServiceAccount, as Flux itself does.
   impersonate: false
 
+guard:
+  # record, warn or deny makes each pod an admission webhook, which the API server calls on port 8443.
+  mode: ""
+
 # The content of .undrift.yaml.
 policy: {}
 

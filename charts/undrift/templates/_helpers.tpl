@@ -24,3 +24,7 @@ labels:
 {{- define "undrift.tokenSecret" -}}
 {{ .Values.token.existingSecret | default (include "undrift.name" .) }}
 {{- end -}}
+
+{{- define "undrift.guardRole" -}}
+{{ include "undrift.name" . }}-guard:{{ .Release.Namespace }}
+{{- end -}}

@@ -1,5 +1,6 @@
 {{- $name := include "undrift.name" . }}
 {{- $shards := int .Values.shards }}
+{{- $guard := (.Values.guard | default dict).mode }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -40,7 +41,7 @@ spec:
           command:
             - sh
             - -c
-            - exec tini -- undrift watch {{ if gt $shards 1 }}--shard "$(expr "${POD_NAME##*-}" % {{ $shards }})/{{ $shards }}" {{ end }}"$@"
+            - exec tini -- undrift watch {{ if gt $shards 1 }}--shard "$(expr "${POD_NAME##*-}" % {{ $shards }})/{{ $shards }}" {{ end }}{{ if $guard }}"--guard-url=https://{{ $name }}-guard-${POD_NAME##*-}.{{ .Release.Namespace }}.svc" {{ end }}"$@"
             - undrift
           args:
             - --listen=:8080
@@ -60,6 +61,13 @@ spec:
             {{- end }}
             {{- if .Values.extension.enabled }}
             - --extension-token-file=/etc/undrift-extension/token
+            {{- end }}
+            {{- if $guard }}
+            - --guard={{ $guard }}
+            - --guard-listen=:8443
+            {{- if .Values.rbac.create }}
+            - --guard-owner={{ include "undrift.guardRole" . }}
+            {{- end }}
             {{- end }}
             {{- toYaml .Values.args | nindent 12 }}
           env:
@@ -81,6 +89,9 @@ spec:
             {{- end }}
           ports:
             - {name: http, containerPort: 8080}
+            {{- if $guard }}
+            - {name: guard, containerPort: 8443}
+            {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2

@@ -4,16 +4,22 @@ import gc
 import importlib.util
 import os
 import signal
+import sys
 from datetime import timedelta
+from typing import TYPE_CHECKING, get_args
 
 import click
 
 from undrift.cli.options import DurationType, request_arguments, request_options
 from undrift.model.errors import InputError
+from undrift.model.policy import GuardMode
 from undrift.model.reading import read_file
 from undrift.scan.run import Request
 
-_SERVER_EXTRA = ("flask", "waitress", "prometheus_client")
+if TYPE_CHECKING:
+    from undrift.daemon.admission.guard import GuardOptions
+
+_SERVER_EXTRA = ("flask", "waitress", "prometheus_client", "cryptography")
 _FILE = click.Path(readable=False)
 
 
@@ -57,6 +63,18 @@ _FILE = click.Path(readable=False)
 )
 @click.option("--lease-namespace", metavar="NS", help="Where replicas elect their leader.")
 @click.option("--no-leader-election", is_flag=True, help="Use no Lease: this is the only replica.")
+@click.option(
+    "--guard",
+    type=click.Choice(get_args(GuardMode)),
+    help="Be an admission webhook that records, warns of or denies edits that make drift.",
+)
+@click.option(
+    "--guard-listen", metavar="HOST:PORT", help="The guard's address: 127.0.0.1:8443 by default."
+)
+@click.option("--guard-url", metavar="URL", help="Where the API server reaches --guard-listen.")
+@click.option(
+    "--guard-owner", metavar="NAME", help="A ClusterRole whose deletion unregisters the guard."
+)
 def watch(
     request: Request,
     self_heal: bool,
@@ -69,6 +87,10 @@ def watch(
     interval: timedelta,
     lease_namespace: str | None,
     no_leader_election: bool,
+    guard: GuardMode | None,
+    guard_listen: str | None,
+    guard_url: str | None,
+    guard_owner: str | None,
 ) -> int:
     """Report drift as it happens and, with --self-heal, revert it.
 
@@ -106,6 +128,7 @@ def watch(
         leader_election=not no_leader_election,
         lease_namespace=lease_namespace,
         webhook_url=_secret(webhook_file, "UNDRIFT_WEBHOOK_URL"),
+        guard=_guard_options(guard, guard_listen, guard_url, guard_owner),
     )
     arguments = request_arguments()
     with Daemon(request, options) as daemon:
@@ -123,6 +146,28 @@ def watch(
             log("info", "listening", url=url, selfHeal=self_heal)
             daemon.run()
     return 0
+
+
+def _guard_options(
+    mode: GuardMode | None, listen: str | None, url: str | None, owner: str | None
+) -> "GuardOptions | None":
+    """Binds the guard's socket until the command ends, so that a bad address fails at once."""
+    from undrift.daemon.admission.guard import GuardOptions
+    from undrift.daemon.admission.registration import Address
+    from undrift.web.address import bind
+
+    if mode is None:
+        if listen or url or owner:
+            raise click.UsageError("the guard is off: add --guard record, warn or deny")
+        return None
+    if url is None:
+        raise click.UsageError("--guard needs --guard-url, where the API server reaches the guard")
+    address = Address.parse(url)
+    listener = bind(listen or "127.0.0.1:8443", protected=True, flag="--guard-listen")
+    click.get_current_context().with_resource(listener)
+    # A review waits this long for a busy thread after each read and write: 5 ms by default.
+    sys.setswitchinterval(0.001)
+    return GuardOptions(mode=mode, listener=listener, address=address, owner=owner)
 
 
 def _secret(file: str | None, variable: str) -> str | None:

@@ -10,6 +10,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from undrift.daemon.admission.guard import Guard, GuardOptions
 from undrift.daemon.controller.manager import Manager
 from undrift.daemon.election import Election
 from undrift.daemon.history.store import HistoryStore
@@ -47,6 +48,7 @@ class Options(Struct, frozen=True, kw_only=True):
     leader_election: bool = True
     lease_namespace: str | None = None
     webhook_url: str | None = None
+    guard: GuardOptions | None = None
 
     def __repr__(self) -> str:
         return "Options(***)"
@@ -66,6 +68,7 @@ class Daemon:
         with contextlib.ExitStack() as stack:
             manager = self._manager = Manager(request, self._threads, clock, interval)
             stack.callback(manager.close)
+            self._guard = Guard(options.guard, manager, clock) if options.guard else None
             home = manager.connection.home
             job = job_of(request, home.namespace)
             instance = stack.enter_context(contextlib.closing(Instance(job, home.name)))
@@ -111,6 +114,8 @@ class Daemon:
         if self._healer:
             threads.spawn("healer", self._healer.run)
         self._manager.start()
+        if self._guard:
+            self._guard.start(threads)
         threads.spawn("health", self._check_health)
         while not (self._asked_to_stop or threads.stopping.is_set()):
             time.sleep(_SIGNAL_SECONDS)
@@ -151,7 +156,12 @@ class Daemon:
         return self._manager.freshness()
 
     def metrics(self) -> bytes:
-        parts: dict[str, Notifier | HistoryStore] = {**self._notifiers, "history": self._store}
+        parts: dict[str, Notifier | HistoryStore | Guard] = {
+            **self._notifiers,
+            "history": self._store,
+        }
+        if self._guard:
+            parts["guard"] = self._guard
         readings = Readings(
             report=self.report() if self.ready else None,
             freshness=self.freshness(),
@@ -160,6 +170,7 @@ class Daemon:
             heals=dict(self._healer.heals) if self._healer else {},
             fights=self._healer.fights if self._healer else {},
             failures={(name,): part.failures for name, part in parts.items()},
+            reviews=dict(self._guard.reviews) if self._guard else {},
             leads=self._election.leads,
         )
         return exposition(readings)
@@ -188,6 +199,7 @@ class Daemon:
 
     def _shut_down(self, recorder: threading.Thread, notifiers: list[threading.Thread]) -> None:
         """Finishes the write in progress, records it, sends what is left, and frees the Lease."""
+        unguard = [self._threads.spawn("unregister", self._guard.stop)] if self._guard else []
         if self._healer:
             self._healer.stop()
             self._wait_until(lambda: not self._tracker.expects_heals)
@@ -195,7 +207,7 @@ class Daemon:
         self._wait_until(lambda: not recorder.is_alive())
         for notifier in self._notifiers.values():
             notifier.stop()
-        last = [self._threads.spawn("release", self._election.release), *notifiers]
+        last = [self._threads.spawn("release", self._election.release), *notifiers, *unguard]
         self._wait_until(lambda: not any(thread.is_alive() for thread in last))
 
     def _wait_until(self, condition: Callable[[], bool]) -> None:

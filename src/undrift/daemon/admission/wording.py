@@ -1,0 +1,66 @@
+"""What the guard tells the user. It names paths, and never a value."""
+
+import shlex
+
+from undrift.daemon.admission.judge import Harm
+from undrift.model.scrub.output import scrub_message
+from undrift.report.terminal import printable
+
+# The server cuts every warning short once all of them together pass 4 KiB.
+_MOST_PATHS, _LONGEST_PATH = 5, 160
+_VERBS = {"added": "adds", "stale": "adds", "changed": "changes", "removed": "removes"}
+
+
+def warnings(harm: Harm) -> tuple[str, ...]:
+    """One line for each. kubectl prints `Warning: ` before it."""
+    ref, where = harm.last.ref, _declared_in(harm)
+    if not harm.findings:
+        return _lines(f"undrift: this deletes {ref}, which {where} declares")
+    return _lines(
+        *(f"undrift: {ref} will differ from {where}: this {each}" for each in _changes(harm)),
+        f"undrift: to keep it for now: {_hold(harm)}",
+        f"undrift: to write it into Git: {_adopt(harm)}",
+    )
+
+
+def denial(harm: Harm) -> str:
+    ref, where = harm.last.ref, _declared_in(harm)
+    if harm.findings:
+        problem = f"{ref} would differ from {where}: this {', '.join(_changes(harm))}"
+    else:
+        problem = f"this would delete {ref}, which {where} declares"
+    return _lines(f"{problem}. Change it in Git, or first run: {_hold(harm)}")[0]
+
+
+def _declared_in(harm: Harm) -> str:
+    report = harm.last.report
+    app = f" of {report.app}" if report.app else ""
+    return f"{harm.last.resolved.source.origin}{app}"
+
+
+def _changes(harm: Harm) -> list[str]:
+    shown, more = harm.findings[:_MOST_PATHS], len(harm.findings) - _MOST_PATHS
+    changes = [f"{_VERBS[f.type]} {scrub_message(f.path)[:_LONGEST_PATH]}" for f in shown]
+    return [*changes, f"changes {more} more"] if more > 0 else changes
+
+
+def _hold(harm: Harm) -> str:
+    ref = harm.last.ref
+    namespace = ["-n", ref.namespace] if ref.namespace else []
+    words = [f"{_kind(harm)}/{ref.name}", *namespace, "--for", "2h", "--reason", "WHY"]
+    return f"undrift hold {shlex.join(words)}"
+
+
+def _adopt(harm: Harm) -> str:
+    """Only the user knows where their clone is, so the source is left for them to fill in."""
+    ref = harm.last.ref
+    selector = "/".join(filter(None, [_kind(harm), ref.namespace, ref.name]))
+    return f"undrift adopt SOURCE --only {shlex.quote(selector)}"
+
+
+def _kind(harm: Harm) -> str:
+    return ".".join(filter(None, [harm.last.ref.kind, harm.last.ref.group]))
+
+
+def _lines(*lines: str) -> tuple[str, ...]:
+    return tuple(printable(scrub_message(line)) for line in lines)
