@@ -84,8 +84,9 @@ def test_a_project_token_is_healed_only_by_name_and_then_stops_working(app, chec
         return app.argocd.get(f"/api/v1/projects/{app.name}", token).status
 
     eventually(lambda: status() == 200)
-    checks.heal()
-    (finding,) = (f for resource in checks.diff().resources for f in resource.findings)
+    (outcome,) = checks.heal().outcomes
+    assert outcome.rule == "issued-token", outcome
+    (finding,) = outcome.resource.findings
     assert status() == 200
     checks.heal(only=[finding.id])
     eventually(lambda: status() == 401)
