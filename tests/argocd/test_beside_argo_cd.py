@@ -75,7 +75,8 @@ def test_a_project_token_is_healed_only_by_name_and_then_stops_working(app, chec
         "policies": [f"p, proj:{app.name}:ci, applications, get, {app.name}/*, allow"],
     }
     project = {"apiVersion": "argoproj.io/v1alpha1", "kind": "AppProject"}
-    project |= {"metadata": {"name": app.name, "namespace": NAMESPACE}, "spec": {"roles": [role]}}
+    project["metadata"] = {"name": app.name, "namespace": NAMESPACE}
+    project["spec"] = {"sourceRepos": ["*"], "roles": [role]}
     app.commit({"project.yaml": [project]})
     released(app, flags="blue")
     token = app.argocd("proj", "role", "create-token", app.name, "ci", "--token-only").strip()
