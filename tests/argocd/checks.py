@@ -9,6 +9,14 @@ from undrift.cluster.connect import Clusters
 from undrift.model.policy import ArgoCD, Policy
 from undrift.sources.load import load
 
+_MARKS = dict.fromkeys(
+    (
+        'metadata.annotations["argocd.argoproj.io/tracking-id"]',
+        'metadata.labels["app.kubernetes.io/instance"]',
+    ),
+    "tracking mark",
+)
+
 
 class Checks:
     """The app has the name of the space's namespace."""
@@ -45,7 +53,7 @@ class Checks:
         for resource in (report or self.diff()).resources:
             if resource.status != "Synced":
                 name = resource.name.replace(self.space.namespace, "@APP@")
-                paths = [finding.path for finding in resource.findings] or [resource.status]
+                paths = [_MARKS.get(f.path, f.path) for f in resource.findings] or [resource.status]
                 found[name] = sorted([*found.get(name, ()), *paths])
         return found
 

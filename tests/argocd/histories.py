@@ -244,7 +244,7 @@ def render_reused(app):
 
 
 @history(
-    found={"flags": ["data.colour", 'metadata.annotations["argocd.argoproj.io/tracking-id"]']},
+    found={"flags": ["data.colour", "tracking mark"]},
     healed={"flags": "blue"},
 )
 def applied_by_hand(app):
