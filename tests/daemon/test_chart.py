@@ -61,6 +61,7 @@ def may(space, verb, resource):
 def test_the_daemon_works_with_just_the_service_account(space, argo):
     argo.sync("shop", config_map(), syncPolicy=AUTOMATED)
     policy = {"selfHeal": {"grace": "0"}, "notifications": {"delay": "0"}}
+    policy["argocd"] = {"version": "3.5"}
     args, env = as_the_pod(space, args=argo.flags, policy=policy)
     assert may(space, "patch", "configmaps") == "no"
     with watching(space, *args, **env) as daemon:
