@@ -119,11 +119,13 @@ class Fleet(Space):
             text = text.replace(f"@VERSION{index}@", publish(**each))
         objects = json.loads(text)
         self.create(*objects)
-        # An entry that is older than its object would read as a copy from a backup.
+        # Flux's writes must not be older than the objects, which have only just been created.
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         for obj in objects:
             for entry in obj["metadata"].get("managedFields", ()):
                 entry["time"] = now if entry["operation"] == "Apply" else entry["time"]
+            if obj["kind"] == "Kustomization":
+                obj["status"]["history"][0]["lastReconciled"] = now
         # Only a write that changes nothing else keeps the managers as they are given.
         self.kubectl("replace", "-f", "-", stdin=objects)
         own = [obj for obj in objects if "status" in obj]
