@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from undrift.model.version import VERSION
 
 if TYPE_CHECKING:
-    from undrift.api import apply, diff, plan, undo
+    from undrift.api import apply, diff, plan, undo, unmanaged
     from undrift.cluster.options import ClusterOptions
     from undrift.heal.journal import Journal
     from undrift.heal.outcome import Outcome, Result
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         Report,
         ResourceReport,
     )
+    from undrift.model.unmanaged import UnmanagedResource
     from undrift.sources.options import Sources
 
 __version__ = VERSION
@@ -52,16 +53,18 @@ __all__ = [
     "Result",
     "Sources",
     "UndriftError",
+    "UnmanagedResource",
     "apply",
     "diff",
     "heal",
     "load_policy",
     "plan",
     "undo",
+    "unmanaged",
 ]
 
 _HOMES = {
-    "api": ("apply", "diff", "plan", "undo"),
+    "api": ("apply", "diff", "plan", "undo", "unmanaged"),
     "cluster.options": ("ClusterOptions",),
     "heal.journal": ("Journal",),
     "heal.outcome": ("Outcome", "Result"),
@@ -71,6 +74,7 @@ _HOMES = {
     "model.policy_file": ("load_policy",),
     "model.objects": ("Notice", "Origin", "Ref"),
     "model.report": ("AppReport", "Explanation", "Failure", "Finding", "Report", "ResourceReport"),
+    "model.unmanaged": ("UnmanagedResource",),
     "sources.options": ("Sources",),
 }
 

@@ -19,11 +19,12 @@ from undrift.model.report import Report
 from undrift.model.scrub.output import scrubbed
 from undrift.scan.run import Request, scanning
 from undrift.scan.selection import Selection
+from undrift.scan.unmanaged.run import find_unmanaged
 from undrift.sources.options import Sources
 
 Options = TypeVar("Options", Sources, ClusterOptions)
 
-_CURRENT_CLUSTER, _DEFAULT_POLICY = ClusterOptions(), Policy()
+_NO_SOURCES, _CURRENT_CLUSTER, _DEFAULT_POLICY = Sources(), ClusterOptions(), Policy()
 
 
 def diff(
@@ -44,6 +45,23 @@ def diff(
     request = _request(sources, cluster, policy, only, exclude, managers)
     with scanning(request, explain=explain) as scan:
         return scrubbed(scan.report)
+
+
+def unmanaged(
+    sources: Sources = _NO_SOURCES,
+    *,
+    cluster: ClusterOptions = _CURRENT_CLUSTER,
+    policy: Policy = _DEFAULT_POLICY,
+    all_namespaces: bool = False,
+    only: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+) -> Report:
+    """Lists the objects that nothing accounts for, as `undrift unmanaged` does. Never writes.
+
+    Each resource is an `UnmanagedResource`. Decide by `Report.exit_code()`, as for `diff`.
+    """
+    request = _request(sources, cluster, policy, only, exclude, ())
+    return scrubbed(find_unmanaged(request, all_namespaces=all_namespaces).report)
 
 
 @contextlib.contextmanager

@@ -30,10 +30,10 @@ PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 
 def test_the_public_names():
     assert set(undrift.__all__) == {
-        *("diff", "plan", "heal", "apply", "undo", "load_policy"),
+        *("diff", "plan", "heal", "apply", "undo", "unmanaged", "load_policy"),
         *("Sources", "ClusterOptions", "Policy", "Journal"),
         *("Report", "ResourceReport", "Finding", "Plan", "Outcome", "Result"),
-        *("AppReport", "Explanation", "Failure", "Notice", "Origin", "Ref"),
+        *("AppReport", "Explanation", "Failure", "Notice", "Origin", "Ref", "UnmanagedResource"),
         *("UndriftError", "InputError", "RenderError", "ClusterError"),
     }
     assert set(undrift.__all__) <= set(dir(undrift))

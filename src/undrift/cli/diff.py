@@ -4,35 +4,22 @@ import gc
 
 import click
 
-from undrift.cli.console import painter, progress, show, show_document, show_json
+from undrift.cli.console import painter, progress, show
 from undrift.cli.options import audit_option, finding_options, request_arguments
-from undrift.model.report import SEVERITIES, Severity
+from undrift.cli.outcomes import outcome_options, show_for_programs
+from undrift.model.report import Severity
 from undrift.model.times import now
 from undrift.report.baseline import Baseline
 from undrift.report.outcome import Outcome
 from undrift.scan.run import Request, scanning
 
-_FORMATS = ("text", "json", "diff", "markdown", "html", "junit", "sarif")
-
 
 @click.command()
 @finding_options
 @audit_option
-@click.option("-o", "--output", type=click.Choice(_FORMATS), default="text", help="The format.")
+@outcome_options
 @click.option(
     "--explain", is_flag=True, help="Also list the differences that are no drift, and why."
-)
-@click.option(
-    "--fail-on",
-    type=click.Choice(SEVERITIES),
-    default="low",
-    help="The least severity that exits 1.",
-)
-@click.option(
-    "--baseline",
-    type=click.Path(readable=False),
-    metavar="REPORT.json",
-    help="An earlier -o json report: only drift that is not in it exits 1.",
 )
 def diff(
     request: Request, output: str, explain: bool, fail_on: Severity, baseline: str | None
@@ -59,33 +46,12 @@ def diff(
 
 
 def _show(outcome: Outcome, output: str, request: Request) -> None:
-    match output:
-        case "json":
-            show_json(outcome.for_json())
-        case "diff":
-            from undrift.report.unified import unified
+    if output != "text":
+        show_for_programs(outcome, output)
+        return
+    from undrift.report.news import news
+    from undrift.report.text import text_report
 
-            show(unified(outcome, painter()))
-        case "markdown":
-            from undrift.report.markdown import markdown
-
-            show_document(markdown(outcome))
-        case "html":
-            from undrift.report.page import page
-
-            show_document(page(outcome, now()))
-        case "junit":
-            from undrift.report.junit import junit
-
-            show_document(junit(outcome, now()))
-        case "sarif":
-            from undrift.report.sarif import sarif
-
-            show_json(sarif(outcome))
-        case _:
-            from undrift.report.news import news
-            from undrift.report.text import text_report
-
-            arguments = None if request.cluster.live else request_arguments()
-            show(text_report(outcome.report, painter(), now(), arguments))
-            show(news(outcome, painter()))
+    arguments = None if request.cluster.live else request_arguments()
+    show(text_report(outcome.report, painter(), now(), arguments))
+    show(news(outcome, painter()))

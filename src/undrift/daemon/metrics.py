@@ -93,7 +93,8 @@ def _zeros(apps: Iterable[tuple[str, str]], last: Sequence[str] = ()) -> Counter
 
 
 def _of_report(report: Report, apps: set[tuple[str, str]]) -> dict[str, Counts]:
-    findings, resources = _zeros(apps, SEVERITIES), _zeros(apps, get_args(Status))
+    statuses = [status for status in get_args(Status) if status != "Unmanaged"]
+    findings, resources = _zeros(apps, SEVERITIES), _zeros(apps, statuses)
     held, deprecated, errors = _zeros(apps), _zeros(apps), _zeros(apps)
     for resource in report.resources:
         app = (resource.cluster, resource.app or "")

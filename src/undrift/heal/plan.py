@@ -90,7 +90,8 @@ def plan_automatic(
         drifts = [drift for drift in step.drifts if drift.finding.id in due[step.checked.ref]]
         if drifts or not step.drifts:
             steps.append(step.of(drifts))
-    view = View([result.target for result in results[:1]], checker, results)
+    complete = None if checker.selection.app_namespace else results
+    view = View([result.target for result in results[:1]], checker, complete)
     return _plan(steps, results, Terms(checker=checker, prune=True, automatic=True), view, brakes)
 
 

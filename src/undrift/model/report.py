@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from undrift.model.objects import Notice, Origin, Ref, group_of
 
-Status = Literal["Synced", "Drifted", "Missing", "Orphaned", "Unknown"]
+Status = Literal["Synced", "Drifted", "Missing", "Orphaned", "Unknown", "Unmanaged"]
 FindingType = Literal["added", "stale", "changed", "removed"]
 Actor = Literal["person", "deployer", "controller", "unknown"]
 Severity = Literal["low", "medium", "high"]
@@ -64,7 +64,7 @@ class ResourceReport(Struct, frozen=True, rename="camel", kw_only=True):
     namespace: str | None
     name: str
     status: Status
-    # Why the status is Unknown.
+    # Why the status is Unknown or Unmanaged.
     reason: str | None = None
     # Its worst finding's severity, or that of being Missing or Orphaned. Held findings aside.
     severity: Severity | None = None

@@ -1,6 +1,7 @@
 """A scan as CI sees it: each piece of drift, and whether it fails the run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -8,20 +9,31 @@ from msgspec.structs import asdict, replace
 from undrift.compare.findings import finding_id
 from undrift.model.report import SEVERITIES, Finding, Report, ResourceReport, Severity
 from undrift.model.scrub.output import scrubbed
+from undrift.model.unmanaged import UnmanagedResource
 from undrift.report.baseline import Baseline
 from undrift.report.terminal import count, when, who
 from undrift.report.values import hold_text, summary
-from undrift.scan.results import CheckResult
-from undrift.scan.run import Scan
+from undrift.scan.results import ShownResult
 
 _STATES = {
     "Missing": "in Git, but not in the cluster",
     "Orphaned": "tracked in the cluster, but gone from Git",
+    "Unmanaged": "in the cluster, and in no Git",
 }
 
 
+class Findings(Protocol):
+    """A report, and the result behind each of its resources: a `Scan`, or a search's `Found`."""
+
+    @property
+    def report(self) -> Report: ...
+
+    @property
+    def checked(self) -> Sequence[ShownResult]: ...
+
+
 class Item(Struct, frozen=True, kw_only=True):
-    """A finding or, with none, a whole object that is Missing or Orphaned."""
+    """A finding or, with none, a whole object that is Missing, Orphaned or Unmanaged."""
 
     id: str
     resource: ResourceReport
@@ -46,7 +58,10 @@ class Item(Struct, frozen=True, kw_only=True):
     @property
     def credit(self) -> str | None:
         """Who made it, and when. It holds text from the cluster."""
-        f = self.finding
+        f, resource = self.finding, self.resource
+        if isinstance(resource, UnmanagedResource):
+            author = who(resource.manager, resource.user, None)
+            return ", ".join(filter(None, [author or "an unknown writer", resource.time]))
         if f is None or (author := who(f.manager, f.user, f.impersonated)) is None:
             return None
         return ", ".join(filter(None, [author, when(f.changed_at, f.time)]))
@@ -83,13 +98,13 @@ class Outcome(Struct, frozen=True):
     """A scrubbed report, and each of its resources with its items, in the same order."""
 
     report: Report
-    objects: tuple[tuple[CheckResult, tuple[Item, ...]], ...]
+    objects: tuple[tuple[ShownResult, tuple[Item, ...]], ...]
     # The baseline's file name.
     baseline: str | None
 
     @classmethod
     def of(
-        cls, scan: Scan, fail_on: Severity = "low", baseline: Baseline | None = None
+        cls, scan: Findings, fail_on: Severity = "low", baseline: Baseline | None = None
     ) -> "Outcome":
         report = scrubbed(scan.report)
         checked = [
@@ -127,7 +142,7 @@ class Outcome(Struct, frozen=True):
         return ReportWithBaseline(**asdict(self.report), baseline=BaselineIds(new, known))
 
 
-def _items(checked: CheckResult, fail_on: Severity, baseline: Baseline | None) -> Iterator[Item]:
+def _items(checked: ShownResult, fail_on: Severity, baseline: Baseline | None) -> Iterator[Item]:
     resource = checked.report
     unmasked = {drift.finding.id: drift.difference.live for drift in checked.drifts}
     for finding in (None,) if resource.status in _STATES else resource.findings:

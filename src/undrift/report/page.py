@@ -15,7 +15,7 @@ from undrift.report.outcome import Item, Outcome, title_of
 from undrift.report.summary import app_summaries, failure_text, headline
 from undrift.report.terminal import count
 from undrift.report.unified import diff_lines
-from undrift.scan.results import CheckResult
+from undrift.scan.results import ShownResult
 
 _LINE_LOOKS = {"+": "plus", "-": "minus", "@": "soft"}
 _STATUS_LOOKS = {"Synced": "good", "Drifted": "warn", "Unknown": "bad"}
@@ -91,7 +91,7 @@ def _add_apps(main: Element, report: Report) -> None:
         add(row, "td", item.status + missed, class_=_STATUS_LOOKS[item.status])
 
 
-def _add_object(section: Element, checked: CheckResult, items: tuple[Item, ...]) -> None:
+def _add_object(section: Element, checked: ShownResult, items: tuple[Item, ...]) -> None:
     resource = checked.report
     add(section, "h3", title_of(resource))
     if resource.origin:

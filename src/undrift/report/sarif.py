@@ -14,7 +14,7 @@ from undrift.model.version import VERSION
 from undrift.report.outcome import Item, Outcome, title_of
 from undrift.report.summary import failure_text
 from undrift.report.terminal import printable
-from undrift.scan.results import CheckResult
+from undrift.scan.results import ShownResult
 
 Json = dict[str, Any]
 
@@ -27,6 +27,7 @@ _RULES = {
     "removed": "Git has a field that the cluster does not",
     "missing": "An object is in Git, but not in the cluster",
     "orphaned": "A tracked object is in the cluster, but gone from Git",
+    "unmanaged": "No source, deployer or controller accounts for an object",
     "not-checked": "Something could not be checked",
     "warning": "A manifest or an object needs attention, but has not drifted",
 }
@@ -103,7 +104,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _location(checked: CheckResult, path: Path) -> Json:
+def _location(checked: ShownResult, path: Path) -> Json:
     """The line of the field, or of its nearest parent that Git has."""
     resource = checked.report
     if checked.resolved is None or checked.resolved.source.origin.file == STDIN:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from undrift.model.report import AppReport, Failure, Report, ResourceReport, Severity, Status
+from undrift.model.unmanaged import UnmanagedReport
 from undrift.report.terminal import count
 
 
@@ -64,10 +65,13 @@ def headline(report: Report) -> str:
         (statuses["Drifted"], f"{statuses['Drifted']} drifted ({', '.join(filter(None, detail))})"),
         (statuses["Missing"], f"{statuses['Missing']} missing"),
         (statuses["Orphaned"], f"{statuses['Orphaned']} orphaned"),
+        (statuses["Unmanaged"], f"{statuses['Unmanaged']} unmanaged"),
         (statuses["Unknown"], f"{statuses['Unknown']} not checked"),
         (len(report.errors), count(len(report.errors), "error")),
     ]
     trouble = [text for number, text in parts if number]
+    if isinstance(report, UnmanagedReport):
+        return f"{', '.join(trouble)}." if trouble else "Nothing is unmanaged."
     objects = count(len(report.resources), "object")
     line = f"{objects}: {', '.join(trouble)}" if trouble else f"{objects} in sync"
     return f"{line}, {count(warnings, 'warning')}." if warnings else f"{line}."

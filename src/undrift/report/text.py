@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from undrift.model.report import MASK, SEVERITIES, Explanation, Finding, Report, ResourceReport
 from undrift.model.scrub.output import scrubbed
@@ -155,7 +156,9 @@ def _app_table(apps: list[AppSummary], paint: Paint) -> list[str]:
 def _next_steps(report: Report, paint: Paint, arguments: Sequence[str]) -> Iterator[str]:
     prune = ["--prune"] * any(resource.status == "Orphaned" for resource in report.resources)
     yield paint(f"To revert:      {shlex.join(['undrift', 'heal', *arguments, *prune])}")
-    if "--revision" not in arguments and any(resource.findings for resource in report.resources):
+    # Standard input is no file that adopt could edit.
+    editable = "--revision" not in arguments and ("-f", "-") not in pairwise(arguments)
+    if editable and any(resource.findings for resource in report.resources):
         in_git = any("checkout" in source_of(app.type).shared_flags for app in report.apps)
         unplaced = {"--checkout", "--argocd-server"}.isdisjoint(arguments)
         checkout = ["--checkout", "."] * (in_git and unplaced)

@@ -7,7 +7,7 @@ from undrift.model.yaml.writer import dump
 from undrift.report.outcome import Outcome, title_of
 from undrift.report.summary import failure_text, headline
 from undrift.report.terminal import Paint
-from undrift.scan.results import CheckResult
+from undrift.scan.results import ShownResult
 from undrift.scan.views import compared_views
 
 _CONTEXT_LINES = 3
@@ -31,7 +31,7 @@ def unified(outcome: Outcome, paint: Paint) -> Iterator[str]:
         yield from (paint(f"# {x}") for x in (headline(report), outcome.against_baseline()) if x)
 
 
-def diff_lines(checked: CheckResult) -> Iterator[str]:
+def diff_lines(checked: ShownResult) -> Iterator[str]:
     """The unified diff of one object. Its lines are masked, but not escaped."""
     resource = checked.report
     name = "/".join(filter(None, [resource.cluster, resource.namespace, str(resource.ref)]))

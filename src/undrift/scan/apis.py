@@ -18,6 +18,7 @@ from undrift.model.manifest_files import locate
 from undrift.model.objects import Object, Origin
 from undrift.model.policy import Policy
 from undrift.model.report import Failure
+from undrift.scan.app_scope import in_scope
 from undrift.scan.deprecations import Release
 from undrift.scan.handwritten import last_applied
 from undrift.scan.inventory import REQUESTS_AT_ONCE, take_inventory
@@ -111,7 +112,7 @@ def _git_uses(targets: list[Target], selection: Selection) -> Iterator[_Found]:
     for target in targets:
         with_hooks = replace(target, objects=(*target.objects, *target.hooks))
         for item in resolve(with_hooks, target.cluster.discovery(), planned):
-            if selection.wants(item.ref, item.resource):
+            if selection.wants(item.ref, item.resource) and in_scope(target, item.ref, selection):
                 use = Use(
                     namespace=item.ref.namespace or None,
                     name=item.ref.name,

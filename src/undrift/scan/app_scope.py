@@ -5,7 +5,10 @@ For files and Helm releases `-n` keeps the meaning that kubectl and helm give it
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from undrift.model.objects import Ref
+from undrift.model.report import Report
 from undrift.scan.selection import Selection
 from undrift.sources import registry
 from undrift.sources.options import Sources
@@ -34,3 +37,11 @@ def scope_notes(left_out: Iterable[Ref], selection: Selection) -> Iterator[str]:
     if number := len(list(left_out)):
         objects = "1 object" if number == 1 else f"{number} objects"
         yield f"-n {selection.app_namespace} leaves out {objects} that the apps have outside it"
+
+
+def apps_in_scope(report: Report, selection: Selection) -> Report:
+    """The report without the apps that have nothing in the namespace, and so were not checked."""
+    if not selection.app_namespace:
+        return report
+    shown = {r.app for r in report.resources} | {error.app for error in report.errors}
+    return replace(report, apps=tuple(app for app in report.apps if app.name in shown))

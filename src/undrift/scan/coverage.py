@@ -6,6 +6,7 @@ from undrift.cluster.resources import Resource
 from undrift.model.objects import Ref
 from undrift.model.paths import ABSENT, value_at
 from undrift.model.report import Failure
+from undrift.scan.app_scope import in_scope
 from undrift.scan.checker import unrendered
 from undrift.scan.placement import Placement
 from undrift.scan.record import record_of, unreported
@@ -48,7 +49,8 @@ def record_gaps(
     for app, target in recorded.items():
         for ref, extra in unreported(target, accounted[app]):
             resource = next(iter(placement.discovery.versions(ref.group, ref.kind)), None)
-            if (ref.kind, ref.name) in unresolved or not selection.wants(ref, resource):
+            is_wanted = selection.wants(ref, resource) and in_scope(target, ref, selection)
+            if (ref.kind, ref.name) in unresolved or not is_wanted:
                 continue
             if extra:
                 notes.append(
@@ -79,7 +81,12 @@ def selection_errors(results: Collection[CheckResult], selection: Selection) -> 
             if selector not in matched:
                 what = "finding" if selector in selection.ids else "desired object"
                 yield f'--only "{selector}" matches no {what}: run without it to see them all'
-    if selection.exclude and not results:
+    if selection.app_namespace and not results:
+        yield (
+            f'nothing to compare: the apps have no object in "{selection.app_namespace}": '
+            "drop -n, or pass --argocd-namespace if that is where Argo CD runs"
+        )
+    elif selection.exclude and not results:
         yield "nothing to compare: --exclude leaves no object"
 
 

@@ -5,12 +5,14 @@ from typing import Literal, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from undrift.cluster.base import Cluster
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.compare.findings import Drift
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.model.objects import Ref
 from undrift.model.report import ResourceReport
+from undrift.model.unmanaged import UnmanagedResource
 from undrift.scan.holds import Holds, UnreadableHolds
 from undrift.scan.lister import Unreadable
 from undrift.scan.placement import ResolvedObject
@@ -103,4 +105,15 @@ class Unknown(_TargetResult, frozen=True, kw_only=True):
     cause: UnknownCause
 
 
+class Unmanaged(_Result, frozen=True, kw_only=True):
+    """It is live, and nothing accounts for it. `live` holds only a part of its metadata."""
+
+    report: UnmanagedResource
+    resource: Resource
+    live: Live
+    cluster: Cluster
+
+
 CheckResult = Compared | Missing | AbsentHook | Orphaned | Unknown
+# All that a report can show.
+ShownResult = CheckResult | Unmanaged

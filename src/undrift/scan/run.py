@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.connect import Clusters
@@ -15,6 +15,7 @@ from undrift.model.errors import ClusterError, InputError
 from undrift.model.policy import Policy
 from undrift.model.report import Failure, Report
 from undrift.model.times import format_time
+from undrift.scan.app_scope import app_namespace, apps_in_scope
 from undrift.scan.attribution.step import attribute
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
@@ -43,6 +44,11 @@ class Request(Struct, frozen=True, kw_only=True):
     selection: Selection = Selection()
     # Files, folders or `-`, from which to name users.
     audit_logs: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        """Derives the narrowing of apps here, so that no way of making a request can forget it."""
+        namespace = app_namespace(self.sources, self.cluster.namespace)
+        force_setattr(self, "selection", replace(self.selection, app_namespace=namespace))
 
 
 class Scan(Struct, frozen=True):
@@ -135,6 +141,7 @@ def scan(
         apps=loaded.apps,
         notes=(*notes, *attribution_notes),
     )
+    report = apps_in_scope(report, checker.selection)
     targets = tuple(replaced.get(target.app.ref, target) for target in loaded.targets)
     return Scan(report, tuple(checked), replace(loaded, targets=targets), checker)
 

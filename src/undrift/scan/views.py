@@ -12,12 +12,12 @@ from undrift.model.objects import LAST_APPLIED, Object, Ref, identical
 from undrift.model.paths import ABSENT, Key, Path, value_at, with_value
 from undrift.model.report import MASK
 from undrift.model.scrub.values import told_apart
-from undrift.scan.results import CheckResult
+from undrift.scan.results import ShownResult
 
 _FIRST_FIELDS = ("apiVersion", "kind", "metadata")
 
 
-def desired_view(checked: CheckResult) -> Object | None:
+def desired_view(checked: ShownResult) -> Object | None:
     """The manifest as written, with its final namespace. None for an orphan."""
     if checked.resolved is None:
         return None
@@ -34,7 +34,7 @@ def live_view(live: Live, *others: Object, hidden: Sequence[Path] = ()) -> Objec
     return _shown(without_hidden((), obj, hidden), *others)
 
 
-def compared_views(checked: CheckResult) -> tuple[Object | None, Object | None]:
+def compared_views(checked: ShownResult) -> tuple[Object | None, Object | None]:
     """The desired and the live object, with no defaults, differing in the findings alone.
 
     A side that does not exist is None, and so are both of an object that could not be checked.
@@ -58,7 +58,7 @@ def compared_views(checked: CheckResult) -> tuple[Object | None, Object | None]:
     return _shown_apart(desired, live, checked)
 
 
-def _shown_apart(desired: Object, live: Object, checked: CheckResult) -> tuple[Object, Object]:
+def _shown_apart(desired: Object, live: Object, checked: ShownResult) -> tuple[Object, Object]:
     """Masks both sides, and marks each mask that hides a finding."""
     left, right = (_shown(_hidden(side, checked), *_versions(checked)) for side in (desired, live))
     for difference in (drift.difference for drift in checked.drifts):
@@ -70,14 +70,14 @@ def _shown_apart(desired: Object, live: Object, checked: CheckResult) -> tuple[O
     return left, right
 
 
-def _hidden(obj: Object, checked: CheckResult) -> Object:
+def _hidden(obj: Object, checked: ShownResult) -> Object:
     """Masks the places of a version of the object whose desired values came from Secrets."""
     source = checked.resolved and checked.resolved.source
     shown: Object = without_hidden((), obj, hidden_paths(source, checked.shape) if source else ())
     return shown
 
 
-def _versions(checked: CheckResult) -> list[Object]:
+def _versions(checked: ShownResult) -> list[Object]:
     if not checked.ref.is_secret:
         return []
     desired = [checked.resolved.source.manifest] if checked.resolved else []

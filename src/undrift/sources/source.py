@@ -46,6 +46,9 @@ class AppIndex(Protocol):
     Each method raises UndriftError if it cannot read what it needs.
     """
 
+    def marked(self, ref: Ref, live: Object) -> str | None:
+        """The title of the app that the marks on `live` name, existing or not. It reads nothing."""
+
     def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
         """The app that the marks on `live` name, if that app exists."""
 
@@ -71,7 +74,7 @@ class Source(Protocol):
 
     @property
     def shared_flags(self) -> tuple[str, ...]:
-        """Which of `revision` and `checkout` it reads. They are an error if no source does."""
+        """Which of `load.SHARED_FLAGS` it reads. Each is an error if no named source does."""
 
     @property
     def names_own_cluster(self) -> bool:

@@ -35,6 +35,12 @@ class ApplicationIndex:
         self._namespace = session.sources.argocd_namespace
         self._applications, self._twins = Once[Object | None](), Once[bool]()
 
+    def marked(self, ref: Ref, live: Object) -> str | None:
+        """Only the annotation counts: the instance label is one that many charts set."""
+        instance = str(annotations_of(live).get(TRACKING_ID, "")).partition(":")[0]
+        place = "/".join(application_named(instance, self._namespace))
+        return f'the Application "{place}"' if instance else None
+
     def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
         instance = self._instance(ref, live) if self._is_installed else None
         raw = self._read(*application_named(instance, self._namespace)) if instance else None

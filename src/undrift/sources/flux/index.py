@@ -27,6 +27,10 @@ class FluxIndex:
     def __init__(self, session: Session, home: Cluster) -> None:
         self._clusters, self._reader = session.clusters, Reader(home)
 
+    def marked(self, ref: Ref, live: Object) -> str | None:
+        owners = ((kind, kind.owner(live)) for kind in APP_KINDS)
+        return next((f'the {kind.kind} "{"/".join(at)}"' for kind, at in owners if at), None)
+
     def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
         for kind in APP_KINDS:
             owner = kind.owner(live)

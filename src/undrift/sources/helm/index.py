@@ -18,6 +18,10 @@ class ReleaseIndex:
     def __init__(self) -> None:
         self._revisions = Once[list[Revision]]()
 
+    def marked(self, ref: Ref, live: Object) -> str | None:
+        key = _marked(live)
+        return key and f'the Helm release "{"/".join(key)}"'
+
     def tracking(self, cluster: Cluster, ref: Ref, live: Object) -> Claimant | None:
         key = _marked(live)
         return _claimant(cluster, key) if key and self._current(cluster, key) else None
