@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.cluster.live import Live
 from undrift.compare.findings import Drift
@@ -39,15 +40,13 @@ def harm_of(
     sends no request. Raises CannotJudge, and NotSynced if a cache cannot answer.
     """
 
-    def check(live: Live | None) -> CheckResult:
+    def compare(live: Live | None) -> CheckResult | Unconfirmed:
         found = checker.compare(last.resolved, live, last.shape, lister)
-        # A difference that a dry run would explain is there before the write too, so it cancels.
-        result = checker.confirm(found, None) if isinstance(found, Unconfirmed) else found
-        if isinstance(result, Unknown):
+        if isinstance(found, Unknown):
             raise CannotJudge
-        return result
+        return found
 
-    after = check(new)
+    after = _without_dry_run(compare(new), checker)
     if after.report.status == "Synced":
         return None
     # A hold is read from the review, since the cache may not have it yet.
@@ -57,7 +56,11 @@ def harm_of(
         return None
     if new is None:
         return None if any(hold.path is None for hold in holds.active) else Harm(last)
-    made = _made(check(old).drifts if old else (), after.drifts)
+    # A difference that a dry run would explain is there before the write too, so it cancels.
+    before = compare(old)
+    made = _made(
+        (before.comparison if isinstance(before, Unconfirmed) else before).drifts, after.drifts
+    )
     # What a kind that could not be read might explain is not known to be drift.
     findings = [with_hold(drift, holds.active).finding for drift in made if not drift.unread]
     # A new value that a deployer or a controller still owns was put there by a mutating webhook.
@@ -85,6 +88,19 @@ def scaled(live: Live, counts: tuple[int, int], manager: str) -> Live:
     others = [entry for entry in entries if entry.get("subresource") != "scale"]
     obj = with_value(obj, ("metadata", "managedFields"), [*others, scaler])
     return Live.of(with_value(obj, ("spec", "replicas"), will_be))
+
+
+def _without_dry_run(found: CheckResult | Unconfirmed, checker: Checker) -> CheckResult:
+    """Leaves out the deployer's own values. Unconfirmed, they would read as a render mismatch."""
+    if not isinstance(found, Unconfirmed):
+        return found
+    drifts = tuple(d for d in found.comparison.drifts if not (d.doubtful and d.finding.managers))
+    result = checker.confirm(
+        replace(found, comparison=replace(found.comparison, drifts=drifts)), None
+    )
+    if isinstance(result, Unknown):
+        raise CannotJudge
+    return result
 
 
 def _made(before: Iterable[Drift], after: Iterable[Drift]) -> list[Drift]:
