@@ -54,7 +54,7 @@ def test_retention_forgets_only_what_has_ended(tmp_path):
         record(history, "open", 90)
         for days in (40, 20, 10):
             record(history, f"{days} days", days, lasted=1)
-        history.trim(Retention())
+        history.trim(Retention(retention=timedelta(days=30)))
         assert paths(history) == ["10 days", "20 days", "open"]
         history.trim(Retention(max_episodes=1))
         assert paths(history) == ["10 days", "open"]

@@ -13,8 +13,8 @@ from tests.support.daemon import watching
 from tests.support.repos import application, serving
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from tests.web.views import scanned
-from undrift.daemon.view import Episode
 from undrift.demo.view import RecordedView
+from undrift.model.history import Episode
 from undrift.model.policy_file import parse_policy
 from undrift.model.report import Failure
 from undrift.model.times import now

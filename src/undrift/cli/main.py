@@ -26,6 +26,7 @@ _COMMANDS = (
     "blame",
     "apis",
     "watch",
+    "history",
     "extension",
     "demo",
 )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from undrift.cli.options import DurationType, request_arguments, request_options
+from undrift.cli.options import DurationType, audit_option, request_arguments, request_options
 from undrift.model.errors import InputError
 from undrift.model.policy import GuardMode
 from undrift.model.reading import read_file
@@ -25,6 +25,7 @@ _FILE = click.Path(readable=False)
 
 @click.command()
 @request_options
+@audit_option
 @click.option("--self-heal", is_flag=True, help="Revert drift, within the policy's brakes.")
 @click.option(
     "--listen",
@@ -94,7 +95,7 @@ def watch(
 ) -> int:
     """Report drift as it happens and, with --self-heal, revert it.
 
-    Serves a web page, /api/v1/report, /metrics, /healthz and /readyz.
+    Serves a web page, /api/v1/report, /api/v1/history, /metrics, /healthz and /readyz.
 
     \b
     Examples:

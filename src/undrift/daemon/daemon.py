@@ -11,8 +11,10 @@ from typing import Self
 from msgspec import Struct
 
 from undrift.daemon.admission.guard import Guard, GuardOptions
+from undrift.daemon.attribution.attributor import Attributor
 from undrift.daemon.controller.manager import Manager
 from undrift.daemon.election import Election
+from undrift.daemon.history.heals import CommandHeals
 from undrift.daemon.history.store import HistoryStore
 from undrift.daemon.history.tracker import Tracker
 from undrift.daemon.identity import Instance, job_of
@@ -26,10 +28,11 @@ from undrift.daemon.recorder import Recorder
 from undrift.daemon.results import Key
 from undrift.daemon.selfheal.healer import Healer
 from undrift.daemon.threads import Threads
-from undrift.daemon.view import Episode, Freshness
+from undrift.daemon.view import Freshness
 from undrift.heal.journal import Journal
 from undrift.model.clock import SYSTEM_CLOCK, Clock
 from undrift.model.errors import UndriftError
+from undrift.model.history import Episode, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.report import AppReport, Report
 from undrift.scan.results import CheckResult
@@ -73,7 +76,16 @@ class Daemon:
             job = job_of(request, home.namespace)
             instance = stack.enter_context(contextlib.closing(Instance(job, home.name)))
             store = stack.enter_context(contextlib.closing(HistoryStore(instance.history, clock)))
-            self._store, self._tracker = store, Tracker(store, manager.inspect, clock)
+            sources = [self._guard.ledger] if self._guard else []
+            self._attributor = Attributor(
+                manager.results, sources, request.audit_logs, store.unfinished(), clock
+            )
+            manager.observe_writes(self._attributor.observe)
+            journal = Journal(kubeconfig=request.cluster.kubeconfig)
+            self._store = store
+            self._tracker = Tracker(
+                store, manager.inspect, clock, self._attributor, CommandHeals(journal)
+            )
             if policy.notifications.events:
                 self._notifiers["events"] = EventRecorder(instance.identity, clock)
             self._election = self._new_election(options, job, instance.identity)
@@ -91,7 +103,6 @@ class Daemon:
             )
             self._healer: Healer | None = None
             if options.self_heal:
-                journal = Journal(kubeconfig=request.cluster.kubeconfig)
                 self._healer = Healer(
                     manager, self._election, self._tracker, announcer, journal, clock
                 )
@@ -114,6 +125,7 @@ class Daemon:
         if self._healer:
             threads.spawn("healer", self._healer.run)
         self._manager.start()
+        self._attributor.start(threads, lambda: self.ready, threads.stopping)
         if self._guard:
             self._guard.start(threads)
         threads.spawn("health", self._check_health)
@@ -148,6 +160,9 @@ class Daemon:
 
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
         return self._store.episodes(cluster, ref)
+
+    def past(self, query: HistoryQuery) -> History:
+        return self._store.past(query)
 
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
         return self._store.trend(instants)

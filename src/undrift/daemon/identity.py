@@ -41,6 +41,16 @@ def job_of(request: Request, namespace: str) -> str:
     return _digest(msgspec.json.encode(chosen, order="sorted")) + shard
 
 
+def state_folder() -> Path:
+    return state_dir() / "watch"
+
+
+def history_files(job: str = "*", cluster: str | None = None) -> list[Path]:
+    """The histories of one job in one cluster, or all. A job has one for each replica here."""
+    where = "*" if cluster is None else _digest(cluster.encode())
+    return sorted(state_folder().glob(f"{job}-{where}-*.sqlite"))
+
+
 class Instance:
     """This process's identity in elections and its history file, both held by a file lock.
 
@@ -49,7 +59,7 @@ class Instance:
     """
 
     def __init__(self, job: str, cluster: str) -> None:
-        folder = state_dir() / "watch"
+        folder = state_folder()
         try:
             make_private(folder)
             for number in itertools.count():

@@ -4,6 +4,7 @@ import math
 import queue
 
 from undrift.daemon.controller.manager import Manager
+from undrift.daemon.history.gaps import GapRecorder
 from undrift.daemon.history.store import HistoryStore
 from undrift.daemon.history.tracker import Tracker
 from undrift.daemon.notify.announcer import PERIOD_SECONDS, Announcer
@@ -11,7 +12,7 @@ from undrift.daemon.results import Change
 from undrift.model.clock import Clock
 from undrift.model.policy import History as Retention
 
-_TRIM_SECONDS = 600
+_TRIM_SECONDS, _SIGN_OF_LIFE_SECONDS = 600, 2
 _CHANGES_PER_COMMIT = 500
 
 
@@ -29,11 +30,13 @@ class Recorder:
     ) -> None:
         self._manager, self._store, self._tracker = manager, store, tracker
         self._announcer, self._retention, self._clock = announcer, retention, clock
+        self._gaps = GapRecorder(store, clock)
         self._changes: queue.SimpleQueue[Change | None] = queue.SimpleQueue()
         manager.results.subscribe(self._changes.put)
 
     def run(self) -> None:
-        announce_at = trim_at = -math.inf
+        announce_at = trim_at = sign_at = -math.inf
+        watching = False
         while self._record_batch():
             moment = self._clock.monotonic()
             if moment >= announce_at:
@@ -44,6 +47,14 @@ class Recorder:
             if moment >= trim_at:
                 trim_at = moment + _TRIM_SECONDS
                 self._store.trim(self._retention)
+            if moment >= sign_at and (watching := watching or self._manager.has_synced):
+                sign_at = moment + _SIGN_OF_LIFE_SECONDS
+                with self._store.transaction():
+                    self._gaps.watching(self._manager.errors())
+        if watching:
+            with self._store.transaction():
+                self._gaps.watching(self._manager.errors())
+                self._gaps.stopping()
 
     def stop(self) -> None:
         """Ends `run` once the changes so far are recorded."""

@@ -55,6 +55,8 @@ class Results:
         self._lock = threading.RLock()
         self._subscribers: list[Callable[[Change], None]] = []
         self._results: dict[Key, CheckResult] = {}
+        # Names the authors of a result's findings as it is stored. It runs under the lock.
+        self.attribute: Callable[[Key, CheckResult], CheckResult] = lambda _, result: result
 
     def subscribe(self, subscriber: Callable[[Change], None]) -> None:
         """Calls `subscriber` with every change, in order. It runs under a lock: be quick."""
@@ -75,9 +77,21 @@ class Results:
     def put(self, result: CheckResult, write: Write | None = None) -> None:
         key = Key.of(result.target, result.ref)
         with self._lock:
+            result = self.attribute(key, result)
             old, self._results[key] = self._results.get(key), result
             if old is None or _is_news(old, result):
                 self._publish(Change(key, result, self._clock.now(), write, old))
+
+    def settled(self, key: Key) -> CheckResult | None:
+        """As `get`, but it waits for a result that is being stored."""
+        with self._lock:
+            return self._results.get(key)
+
+    def refresh(self, key: Key) -> None:
+        """Stores a result again, because more is known of its authors."""
+        with self._lock:
+            if result := self._results.get(key):
+                self.put(result)
 
     def update_all(self, cluster: Cluster, update: Callable[[CheckResult], CheckResult]) -> None:
         """Replaces each result of one cluster by what `update` makes of it, in one step."""

@@ -2,29 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
+from undrift.model.history import Episode, History, HistoryQuery
 from undrift.model.objects import Ref
-from undrift.model.report import AppReport, Report, Severity
+from undrift.model.report import AppReport, Report
 from undrift.scan.results import CheckResult
 
-Ending = Literal["healed", "adopted", "put back", "ignored", "gone"]
 # The types of the warnings about an object's apiVersion.
 API_WARNINGS = ("deprecated-api", "removed-api")
-
-
-class Episode(Struct, frozen=True, kw_only=True):
-    """One finding's life. `path` is empty for a whole object that was Missing or Orphaned."""
-
-    path: str
-    type: str
-    severity: Severity
-    manager: str | None
-    began: datetime
-    ended: datetime | None = None
-    ending: Ending | None = None
 
 
 class Freshness(Struct, frozen=True, kw_only=True):
@@ -59,6 +47,9 @@ class View(Protocol):
 
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
         """One object's episodes, the newest first."""
+
+    def past(self, query: HistoryQuery) -> History:
+        """The episodes of all objects, and the gaps."""
 
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
         """How many findings were open at each instant; None before the history begins."""

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from undrift.daemon.view import Episode, Freshness, belongs_to
+from undrift.daemon.view import Freshness, belongs_to
+from undrift.model.history import Episode, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.report import AppReport, Report, ResourceReport
 from undrift.model.times import now, parse_time
@@ -38,6 +39,10 @@ class RecordedView:
         episodes = (episode for resource in found for episode in _episodes(resource))
         return sorted(episodes, key=lambda episode: episode.began, reverse=True)
 
+    def past(self, query: HistoryQuery) -> History:
+        episodes = filter(query.keeps, (e for r in self._report.resources for e in _episodes(r)))
+        return History(episodes=tuple(sorted(episodes, key=lambda episode: episode.began)))
+
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
         starts = [episode.began for r in self._report.resources for episode in _episodes(r)]
         return [sum(began <= instant for began in starts) or None for instant in instants]
@@ -54,6 +59,12 @@ def _episodes(resource: ResourceReport) -> Iterator[Episode]:
     for found in resource.findings:
         if began := parse_time(found.time):
             yield Episode(
+                cluster=resource.cluster,
+                app=resource.app,
+                group=resource.ref.group,
+                kind=resource.kind,
+                namespace=resource.namespace,
+                name=resource.name,
                 path=found.path,
                 type=found.type,
                 severity=found.severity,

@@ -110,7 +110,7 @@ class SelfHeal(Section, frozen=True, kw_only=True):
 class History(Section, frozen=True, kw_only=True):
     """How much the daemon remembers of findings that have ended."""
 
-    retention: Duration = timedelta(days=30)
+    retention: Duration = timedelta(days=400)
     max_episodes: Annotated[int, Meta(ge=0)] = 100_000
 
 

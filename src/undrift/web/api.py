@@ -1,15 +1,22 @@
-"""The routes that programs read: the report, metrics and probes."""
+"""The routes that programs read: the report, the history, metrics and probes."""
 
 import hashlib
 
 import msgspec
 from flask import Blueprint, Response, request
 from msgspec.structs import replace
+from werkzeug.datastructures import MultiDict
 
 from undrift.daemon.view import View
+from undrift.model.errors import InputError
+from undrift.model.history import HistoryQuery, parse_instant
 from undrift.model.scrub.output import scrub_document, scrubbed
+from undrift.model.times import now
+from undrift.report.history import history_csv, history_text
+from undrift.report.terminal import Paint
 from undrift.web.latest import Latest
 
+_HISTORY_PARAMETERS = ("since", "until", "app", "project", "manager", "user", "format")
 _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 
 
@@ -50,6 +57,21 @@ def api(view: View) -> Blueprint:
         response.make_conditional(request)
         return response
 
+    @routes.get("/api/v1/history")
+    def history() -> Response:
+        try:
+            query, output = _history_query(request.args)
+        except InputError as error:
+            body = msgspec.json.encode({"error": str(error)})
+            return Response(body, 400, mimetype="application/json")
+        found = scrubbed(view.past(query))
+        if output == "csv":
+            return Response(history_csv(found), mimetype="text/csv")
+        if output == "text":
+            lines = history_text(found, Paint(), now())
+            return Response("".join(f"{line}\n" for line in lines), mimetype="text/plain")
+        return Response(msgspec.json.encode(found), mimetype="application/json")
+
     @routes.get("/metrics")
     def metrics() -> Response:
         return Response(scrub_document(view.metrics().decode()), content_type=_PROMETHEUS)
@@ -62,6 +84,24 @@ def unavailable(view: View) -> str | None:
     if not view.alive:
         return "undrift has stopped watching"
     return None if view.ready else "the first check is not over yet"
+
+
+def _history_query(given: MultiDict[str, str]) -> tuple[HistoryQuery, str]:
+    """The query and the format. A misspelt filter is an error, lest all be taken for a part."""
+    if unknown := sorted(given.keys() - set(_HISTORY_PARAMETERS)):
+        raise InputError(f'"{unknown[0]}" is no parameter: use {", ".join(_HISTORY_PARAMETERS)}')
+    if (output := given.get("format", "json")) not in ("json", "csv", "text"):
+        raise InputError(f'"{output}" is no format: use json, csv or text')
+    since, until = (given.get(name) for name in ("since", "until"))
+    query = HistoryQuery(
+        since=parse_instant(since, now()) if since else None,
+        until=parse_instant(until, now()) if until else None,
+        apps=tuple(given.getlist("app")),
+        projects=tuple(given.getlist("project")),
+        managers=tuple(given.getlist("manager")),
+        users=tuple(given.getlist("user")),
+    )
+    return query, output
 
 
 def _answer(good: bool, why_not: str | None) -> Response:

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
 from undrift.daemon.controller.connection import Connection
@@ -16,6 +18,7 @@ from undrift.model.clock import Clock
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.report import AppReport, Failure, Report
 from undrift.model.threads import Spawner
+from undrift.model.times import format_time
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors
 from undrift.scan.record import doubts_render
@@ -95,7 +98,12 @@ class Manager:
             return next((each for each in others if Key.of(each.target, each.ref) == key), None)
         controller = self._controllers.get(result.target.cluster)
         explained = controller.explain(key) if controller else None
-        return self._with_current_target(explained or result)
+        if explained:
+            # A check alone knows no authors.
+            known = {(f.id, f.time): f for f in result.report.findings if f.changed_at or f.user}
+            findings = tuple(known.get((f.id, f.time), f) for f in explained.report.findings)
+            result = replace(explained, report=replace(explained.report, findings=findings))
+        return self._with_current_target(result)
 
     def results_of(self, app: AppReport) -> list[CheckResult]:
         """One app's results in the report's order, with the app's newest status."""
@@ -133,7 +141,7 @@ class Manager:
 
     def known_absent(self, keys: Iterable[Key]) -> list[Key]:
         """Of these keys with no result, those that no error can account for."""
-        places = {(error.cluster, error.app) for error in self._errors()}
+        places = {(error.cluster, error.app) for error in self.errors()}
         # An app that no longer exists is an error only because it was asked for by name.
         apps = {app.name for app in self.targets.loaded().apps}
         failed = {app for _, app in places if app in apps}
@@ -223,7 +231,8 @@ class Manager:
         controller.start()
         return controller
 
-    def _errors(self) -> list[Failure]:
+    def errors(self) -> list[Failure]:
+        """All that cannot be checked now."""
         statuses = [controller.status() for controller in self._controllers.values()]
         return [*self.targets.loaded().errors, *(e for status in statuses for e in status.errors)]
 
@@ -231,11 +240,12 @@ class Manager:
         loaded, selection = self.targets.loaded(), self.checker.selection
         results, notes = self._all_results()
         results.sort(key=_report_order)
-        errors = self._errors()
+        errors = self.errors()
         if not errors and (self._controllers or selection.only):
             errors = [Failure(message=text) for text in selection_errors(results, selection)]
         notes += [note for c in self._controllers.values() for note in c.status().notes]
         return Report(
+            time=format_time(self._clock.now()),
             errors=tuple(dict.fromkeys(errors)),
             resources=tuple([r.report for r in results if is_chosen(r, selection)]),
             apps=loaded.apps,

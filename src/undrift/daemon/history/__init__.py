@@ -1,1 +1,4 @@
-"""The life of each finding: `tracker` turns verdicts into episodes, and `store` keeps them."""
+"""The life of each finding: `tracker` turns verdicts into episodes, and `store` keeps them.
+
+`gaps` records when nobody was watching.
+"""

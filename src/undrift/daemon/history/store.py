@@ -8,38 +8,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
+from undrift.daemon.history.rows import episode_of, history_of, hold_of
+from undrift.daemon.history.schema import migrate, require_known
 from undrift.daemon.logs import log
 from undrift.daemon.results import Key
-from undrift.daemon.view import Ending, Episode
 from undrift.model.clock import Clock
-from undrift.model.errors import InputError
+from undrift.model.errors import InputError, UndriftError
 from undrift.model.folders import make_private
+from undrift.model.history import Ending, Episode, EpisodeHold, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.policy import History as Retention
 from undrift.model.report import Severity
+from undrift.scan.attribution.change import NOBODY, Author
 
-SCHEMA_VERSION = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS episodes (
-    cluster TEXT NOT NULL, app TEXT NOT NULL,
-    api_group TEXT NOT NULL, kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL,
-    finding TEXT NOT NULL, path TEXT NOT NULL, type TEXT NOT NULL, severity TEXT NOT NULL,
-    manager TEXT, began REAL NOT NULL, desired_digest TEXT NOT NULL, announced INTEGER NOT NULL,
-    ended REAL, ending TEXT
-);
-CREATE INDEX IF NOT EXISTS by_object ON episodes (cluster, api_group, kind, namespace, name);
-CREATE INDEX IF NOT EXISTS by_end ON episodes (ended);
-CREATE UNIQUE INDEX IF NOT EXISTS open_once
-    ON episodes (cluster, app, api_group, kind, namespace, name, finding) WHERE ended IS NULL;
-CREATE TABLE IF NOT EXISTS complete_since (instant REAL NOT NULL);
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
 _OBJECT = "cluster = ? AND api_group = ? AND kind = ? AND namespace = ? AND name = ?"
 _OPEN = f"{_OBJECT} AND app = ? AND finding = ? AND ended IS NULL"
 _EPISODES_SHOWN = 200
+_REVISED_AS_IS = ("path", "type", "severity", "manager", "project", "desired_digest", "live_digest")
 
 
 class OpenEpisode(Struct, frozen=True, kw_only=True):
@@ -54,6 +41,12 @@ class OpenEpisode(Struct, frozen=True, kw_only=True):
     # Of what Git said there, to tell later whether Git or the cluster gave way. Empty for a Secret.
     desired_digest: str = ""
     announced: bool = False
+    author: Author = NOBODY
+    # Of the masked live value, to tell after a restart whether `author` still holds.
+    live_digest: str = ""
+    project: str | None = None
+    revision: str | None = None
+    hold: EpisodeHold | None = None
 
 
 class HistoryStore:
@@ -91,75 +84,65 @@ class HistoryStore:
                     self._failing = False
 
     def begin(self, key: Key, episode: OpenEpisode) -> None:
-        e = episode
-        self._execute(
+        fixed = {"began": episode.began.timestamp(), "revision": episode.revision}
+        values = {**fixed, **_revisable(episode)}
+        self.execute(
             "INSERT OR IGNORE INTO episodes (cluster, api_group, kind, namespace, name, app,"
-            " finding, path, type, severity, manager, began, desired_digest, announced)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *_identity(key, e),
-            *(e.path, e.type, e.severity, e.manager, e.began.timestamp()),
-            *(e.desired_digest, e.announced),
+            f" finding, {', '.join(values)}) VALUES (?, ?, ?, ?, ?, ?, ?{', ?' * len(values)})",
+            *_identity(key, episode),
+            *values.values(),
         )
 
     def revise(self, key: Key, episode: OpenEpisode) -> None:
-        e = episode
-        self._execute(
-            "UPDATE episodes SET path = ?, type = ?, severity = ?, manager = ?, desired_digest = ?,"
-            f" announced = ? WHERE {_OPEN}",
-            *(e.path, e.type, e.severity, e.manager, e.desired_digest, e.announced),
-            *_identity(key, e),
+        values = _revisable(episode)
+        self.execute(
+            f"UPDATE episodes SET {', '.join(f'{name} = ?' for name in values)} WHERE {_OPEN}",
+            *values.values(),
+            *_identity(key, episode),
         )
 
     def end(self, key: Key, episode: OpenEpisode, ending: Ending, time: datetime) -> None:
         statement = f"UPDATE episodes SET ended = ?, ending = ? WHERE {_OPEN}"
-        self._execute(statement, time.timestamp(), ending, *_identity(key, episode))
+        self.execute(statement, time.timestamp(), ending, *_identity(key, episode))
 
     def unfinished(self) -> Iterator[tuple[Key, OpenEpisode]]:
-        rows = self._execute(
-            "SELECT cluster, app, api_group, kind, namespace, name, finding, path, type,"
-            " severity, manager, began, desired_digest, announced"
-            " FROM episodes WHERE ended IS NULL"
-        )
-        for row in rows:
-            cluster, app, *ref = row[:6]
-            finding, path, type_, severity, manager, began, digest, announced = row[6:]
+        for row in self.execute("SELECT * FROM episodes WHERE ended IS NULL"):
             episode = OpenEpisode(
-                finding=finding,
-                path=path,
-                type=type_,
-                severity=severity,
-                manager=manager,
-                began=_instant(began),
-                desired_digest=digest,
-                announced=bool(announced),
+                **{name: row[name] for name in ("finding", "revision", *_REVISED_AS_IS)},
+                author=Author(**{name: row[name] for name in Author.__struct_fields__}),
+                hold=hold_of(row),
+                began=datetime.fromtimestamp(row["began"], UTC),
+                announced=bool(row["announced"]),
             )
-            yield Key(cluster, app or None, Ref(*ref)), episode
+            ref = Ref(row["api_group"], row["kind"], row["namespace"], row["name"])
+            yield Key(row["cluster"], row["app"] or None, ref), episode
 
     def episodes(self, cluster: str, ref: Ref) -> list[Episode]:
         """One object's episodes, the newest first."""
-        rows = self._execute(
-            "SELECT path, type, severity, manager, began, ended, ending FROM episodes"
-            f" WHERE {_OBJECT} ORDER BY began DESC, rowid DESC LIMIT {_EPISODES_SHOWN}",
+        rows = self.execute(
+            f"SELECT * FROM episodes WHERE {_OBJECT}"
+            f" ORDER BY began DESC, rowid DESC LIMIT {_EPISODES_SHOWN}",
             *(cluster, ref.group, ref.kind, ref.namespace, ref.name),
         )
-        return [
-            Episode(
-                path=path,
-                type=type_,
-                severity=severity,
-                manager=manager,
-                began=_instant(began),
-                ended=_instant(ended) if ended else None,
-                ending=ending,
-            )
-            for path, type_, severity, manager, began, ended, ending in rows
-        ]
+        return [episode_of(row) for row in rows]
+
+    def past(self, query: HistoryQuery) -> History:
+        """Raises UndriftError if it cannot be read, since an empty one would say "no drift"."""
+
+        def read(statement: str, *values: object) -> list[sqlite3.Row]:
+            with self._lock:
+                return self._db.execute(statement, values).fetchall()
+
+        try:
+            return history_of(read, query, self._clock.now())
+        except sqlite3.Error as error:
+            raise UndriftError(f"cannot read the history {self._path}: {error}") from None
 
     def trend(self, instants: Sequence[datetime]) -> list[int | None]:
         """How many episodes were open at each instant, or None before the history begins."""
 
         def count(at: float) -> int | None:
-            rows = self._execute(
+            rows = self.execute(
                 "SELECT count(*), (SELECT min(instant) FROM complete_since) FROM episodes"
                 " WHERE began <= ?1 AND (ended IS NULL OR ended > ?1)",
                 at,
@@ -171,30 +154,28 @@ class HistoryStore:
     def trim(self, retention: Retention) -> None:
         """Forgets the ended episodes that are too old, or too many."""
         with self.transaction():
-            surplus = self._execute(
+            surplus = self.execute(
                 "SELECT ended FROM episodes WHERE ended IS NOT NULL"
                 " ORDER BY ended DESC LIMIT 1 OFFSET ?",
                 retention.max_episodes,
             )
             too_old = self._clock.now().timestamp() - retention.retention.total_seconds()
             cutoff = max([too_old, 0, *(row[0] for row in surplus)])
-            self._execute("DELETE FROM episodes WHERE ended <= ?", cutoff)
-            self._execute("UPDATE complete_since SET instant = ?1 WHERE instant < ?1", cutoff)
+            self.execute("DELETE FROM episodes WHERE ended <= ?", cutoff)
+            self.execute("DELETE FROM gaps WHERE ended <= ?", cutoff)
+            self.execute("UPDATE complete_since SET instant = ?1 WHERE instant < ?1", cutoff)
 
     def _connect(self) -> sqlite3.Connection:
         make_private(self._path.parent)
         self._path.touch(mode=0o600)
         db = sqlite3.connect(self._path, timeout=10, check_same_thread=False)
         try:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > SCHEMA_VERSION:
-                raise InputError(
-                    f"{self._path} has schema {version}, and this undrift knows {SCHEMA_VERSION}: "
-                    "upgrade undrift, or move the file away"
-                )
+            version = require_known(db, self._path)
             if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError("it fails its integrity check")
-            db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}")
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            migrate(db, version)
+            db.row_factory = sqlite3.Row
             with db:
                 statement = "INSERT INTO complete_since SELECT ? WHERE NOT EXISTS"
                 now = self._clock.now().timestamp()
@@ -211,7 +192,8 @@ class HistoryStore:
                 Path(f"{self._path}{suffix}").rename(f"{aside}{suffix}")
         log("warning", "the history was damaged, so a new one begins", keptAs=aside)
 
-    def _execute(self, statement: str, *values: object) -> list[sqlite3.Row]:
+    def execute(self, statement: str, *values: object) -> list[sqlite3.Row]:
+        """Runs one statement. A failure is counted and logged, and gives no rows."""
         with self._lock, self._guarded():
             return self._db.execute(statement, values).fetchall()
         return []
@@ -238,5 +220,13 @@ def _identity(key: Key, episode: OpenEpisode) -> tuple[str, ...]:
     return key.cluster, ref.group, ref.kind, ref.namespace, ref.name, key.app or "", episode.finding
 
 
-def _instant(timestamp: float) -> datetime:
-    return datetime.fromtimestamp(timestamp, UTC)
+def _revisable(episode: OpenEpisode) -> dict[str, object]:
+    """The columns that may change while an episode is open."""
+    hold = episode.hold
+    return {
+        **{name: getattr(episode, name) for name in (*_REVISED_AS_IS, "announced")},
+        **asdict(episode.author),
+        "held_until": hold and hold.until,
+        "held_reason": hold and hold.reason,
+        "held_by": hold and hold.by,
+    }

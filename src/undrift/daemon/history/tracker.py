@@ -4,21 +4,37 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
+from typing import Protocol
 
 import msgspec
 from msgspec.structs import replace
 
+from undrift.compare.attribution import UNDRIFT
+from undrift.compare.findings import Drift
 from undrift.compare.severity import object_severity
+from undrift.daemon.history.heals import CommandHeals
 from undrift.daemon.history.store import HistoryStore, OpenEpisode
 from undrift.daemon.logs import log
 from undrift.daemon.results import Change, Key
-from undrift.daemon.view import Ending
 from undrift.model.clock import Clock
+from undrift.model.history import Ending, EpisodeHold
 from undrift.model.paths import ABSENT, Path, parse_path, value_at
-from undrift.scan.results import CheckResult
+from undrift.model.report import MASK
+from undrift.model.scrub.output import scrubbed
+from undrift.scan.attribution.change import Author
+from undrift.scan.holds import Holds
+from undrift.scan.results import CheckResult, Orphaned
 
 # Lives only in memory, so that no stored digest lets anyone test a guess at a Secret.
 _SALT = os.urandom(16)
+
+
+class Writers(Protocol):
+    """What is known of the writes that leave no finding to carry an author."""
+
+    def deletion(self, key: Key) -> Author: ...
+
+    def saw_write(self, key: Key, manager: str, since: datetime) -> bool: ...
 
 
 class Tracker:
@@ -28,9 +44,15 @@ class Tracker:
     """
 
     def __init__(
-        self, store: HistoryStore, explain: Callable[[Key], CheckResult | None], clock: Clock
+        self,
+        store: HistoryStore,
+        explain: Callable[[Key], CheckResult | None],
+        clock: Clock,
+        writers: Writers | None = None,
+        heals: CommandHeals | None = None,
     ) -> None:
         self._store, self._explain = store, explain
+        self._writers, self._heals = writers, heals
         self._open: dict[Key, dict[str, OpenEpisode]] = {}
         for key, episode in store.unfinished():
             self._open.setdefault(key, {})[episode.finding] = episode
@@ -71,11 +93,14 @@ class Tracker:
             return
         old, new = self._open.pop(key, {}), {}
         for path, episode in _episodes(result, change.time):
-            if known := old.pop(episode.finding, None):
-                manager = episode.manager or known.manager
-                episode = replace(
-                    episode, began=known.began, announced=known.announced, manager=manager
-                )
+            if episode.type == "missing" and self._writers:
+                episode = replace(episode, author=self._writers.deletion(key))
+            known = old.pop(episode.finding, None)
+            if known and _has_another_author(known, episode, result):
+                self._end(key, known, "changed again", change.time)
+                known = None
+            if known:
+                episode = _continued(known, episode)
                 if episode != known:
                     self._store.revise(key, episode)
             else:
@@ -94,7 +119,8 @@ class Tracker:
         """Ends the episodes of an object that is known to have left the report for good."""
         time = self.absent.pop(key)
         for episode in self._open.pop(key).values():
-            self._end(key, episode, "healed" if self._was_healed(key, episode) else "gone", time)
+            ending: Ending = "healed" if self._was_healed(key, episode, None) else "gone"
+            self._end(key, episode, ending, time)
 
     def mark_announced(self, key: Key, episode: OpenEpisode) -> None:
         self._open[key][episode.finding] = announced = replace(episode, announced=True)
@@ -106,11 +132,14 @@ class Tracker:
         log("info", "finding ended", **key.log_fields, **_fields(episode), ending=ending)
         self._store.end(key, episode, ending, time)
 
-    def _was_healed(self, key: Key, episode: OpenEpisode) -> bool:
-        return (key, episode.finding) in self._healing
+    def _was_healed(self, key: Key, episode: OpenEpisode, uid: str | None) -> bool:
+        """Whether this daemon healed it, or a command on this machine did."""
+        if (key, episode.finding) in self._healing:
+            return True
+        return bool(self._heals and self._heals.healed(key.ref, uid, episode.path, episode.began))
 
     def _ending(self, key: Key, episode: OpenEpisode, result: CheckResult) -> Ending:
-        if self._was_healed(key, episode):
+        if self._was_healed(key, episode, result.live.uid if result.live else None):
             return "healed"
         if episode.type == "orphaned":
             return "adopted"
@@ -123,22 +152,79 @@ class Tracker:
             return "adopted"
         explained = self._explain(key)
         rules = {e.path: e.rule for e in explained.report.explained} if explained else {}
-        return "ignored" if rules.get(episode.path) in ("ignored", "controller") else "put back"
+        if rules.get(episode.path) in ("ignored", "controller"):
+            return "ignored"
+        elsewhere = self._writers and self._writers.saw_write(key, UNDRIFT, episode.began)
+        return "healed" if elsewhere else "put back"
+
+
+def live_digest(result: CheckResult, drift: Drift) -> str:
+    """Hashes the masked live value. Behind a mask, any later write counts as a change."""
+    finding = drift.finding
+    value = msgspec.json.encode(scrubbed(finding.live), order="sorted")
+    time = finding.time if MASK.encode() in value else None
+    owner = msgspec.json.encode([result.live and result.live.uid, finding.manager, time])
+    return hashlib.blake2b(owner + value, digest_size=8).hexdigest()
+
+
+def _has_another_author(known: OpenEpisode, new: OpenEpisode, result: CheckResult) -> bool:
+    """Whether a later write has replaced that of a named user, who must stay on record."""
+    was, now = known.author, new.author
+    rewritten = now.user is None or was.changed_at not in (None, now.changed_at)
+    # A program that rewrites a field again and again must not crowd out the rest of the history.
+    by_hand = any(f.id == new.finding and f.actor == "person" for f in result.report.findings)
+    return bool(was.user and new.path) and rewritten and (by_hand or new.manager != known.manager)
+
+
+def _continued(known: OpenEpisode, new: OpenEpisode) -> OpenEpisode:
+    """The newer state of an episode, with what only the older one knew."""
+    return replace(
+        new,
+        began=known.began,
+        announced=known.announced,
+        revision=known.revision,
+        manager=new.manager or known.manager,
+        author=new.author if new.path or new.author.changed_at else known.author,
+        hold=new.hold or known.hold,
+    )
 
 
 def _episodes(result: CheckResult, began: datetime) -> Iterator[tuple[Path, OpenEpisode]]:
     """Yields an episode for each finding. A Missing or Orphaned object counts as one."""
+    app, origin = result.target.report, result.report.origin
+    project = app.project if app else None
+    revision = (app.revision if app else None) or (origin.revision if origin else None)
     if result.report.status in ("Missing", "Orphaned"):
         whole, severity = result.report.status.lower(), object_severity(result.ref)
-        yield (), OpenEpisode(finding=whole, path="", type=whole, severity=severity, began=began)
-    for drift in result.drifts:
-        finding, path = drift.finding, drift.difference.path
+        held = (
+            isinstance(result, Orphaned) and isinstance(result.holds, Holds) and result.holds.active
+        )
         episode = OpenEpisode(
-            finding=finding.id,
-            path=finding.path,
-            type=finding.type,
-            severity=finding.severity,
-            manager=finding.manager,
+            finding=whole,
+            path="",
+            type=whole,
+            severity=severity,
+            began=began,
+            project=project,
+            revision=revision,
+            hold=EpisodeHold(held[0].until, held[0].reason, held[0].by) if held else None,
+        )
+        yield (), episode
+    for f, drift in zip(result.report.findings, result.drifts, strict=True):
+        path = drift.difference.path
+        episode = OpenEpisode(
+            finding=f.id,
+            path=f.path,
+            type=f.type,
+            severity=f.severity,
+            manager=f.manager,
+            author=Author(user=f.user, impersonated=f.impersonated, changed_at=f.changed_at),
+            live_digest=live_digest(result, drift),
+            project=project,
+            revision=revision,
+            hold=EpisodeHold(f.held_until, scrubbed(f.held_reason or ""), f.held_by)
+            if f.held_until
+            else None,
             began=began,
             desired_digest="" if result.ref.is_secret else _digest(result, path),
         )
@@ -167,4 +253,5 @@ def _fields(episode: OpenEpisode) -> dict[str, str | None]:
         "type": episode.type,
         "severity": episode.severity,
         "manager": episode.manager,
+        "user": episode.author.user,
     }

@@ -15,6 +15,7 @@ from undrift.model.objects import Notice
 from undrift.model.policy import Notifications
 from undrift.model.report import SEVERITIES
 from undrift.model.scrub.output import scrub_message
+from undrift.report.terminal import who
 from undrift.scan.results import CheckResult
 from undrift.sources.target import Target
 
@@ -89,7 +90,7 @@ class Announcer:
             self._deprecated.add(key)
         if episodes := self._unannounced(key, result):
             episodes.sort(key=lambda episode: -SEVERITIES.index(episode.severity))
-            text = listed([phrase(e.type, e.path, e.manager) for e in episodes])
+            text = listed([_phrase(episode) for episode in episodes])
             found.append(Notification("Drifted", result, text, episodes[0].severity))
         for episode in episodes:
             self._tracker.mark_announced(key, episode)
@@ -105,6 +106,13 @@ class Announcer:
     def _api_warnings(self, key: Key, result: CheckResult) -> list[str]:
         warnings = () if key in self._deprecated else result.report.warnings
         return [_describe(result, warning) for warning in warnings if warning.type in API_WARNINGS]
+
+
+def _phrase(episode: OpenEpisode) -> str:
+    author = episode.author
+    return phrase(
+        episode.type, episode.path, who(episode.manager, author.user, author.impersonated)
+    )
 
 
 def _describe(result: CheckResult, warning: Notice) -> str:

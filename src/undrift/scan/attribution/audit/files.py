@@ -9,6 +9,8 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import msgspec
+
 from undrift.model.errors import InputError
 from undrift.scan.attribution.audit.formats import LISTS, MALFORMED, Event, decode_event, events_in
 
@@ -60,6 +62,14 @@ class Parser:
         if self._closing is not None:
             self._drop_record()
         return found
+
+    def whole_rest(self) -> list[Event]:
+        """Takes a last line that lacks its newline, unless it is still being written."""
+        try:
+            msgspec.json.decode(self._rest, type=msgspec.Raw)
+        except MALFORMED:
+            return []
+        return self.feed(b"\n")
 
     def _other_line(self, line: bytes) -> list[Event]:
         line = line.removeprefix(_BOM).rstrip()
