@@ -35,6 +35,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.flux
 	$(BIN)/python -m benchmarks.watch
 	$(BIN)/python -m benchmarks.guard
+	$(BIN)/python -m benchmarks.audit
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -11,6 +11,19 @@ import time
 import urllib.request
 from pathlib import Path
 
+_AUDIT_POLICY = """
+apiVersion: audit.k8s.io/v1
+kind: Policy
+rules:
+  - level: Request
+    verbs: [patch]
+    resources: [{group: apps, resources: [deployments], resourceNames: [audited]}]
+  - level: Metadata
+    users: [admin]
+    verbs: [create, update, patch, delete]
+    resources: [{group: "", resources: [configmaps]}, {group: apps, resources: [deployments/scale]}]
+"""
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -39,6 +52,7 @@ class Plane:
         self.tokens = {user: secrets.token_hex(16) for user in ("admin", "reader")}
         self.admin = self.kubeconfig("admin", {"token": self.tokens["admin"]})
         self.reader = self.kubeconfig("reader", {"token": self.tokens["reader"]})
+        self.audit_log = folder / "audit.log"
         self._processes = {}
 
     def kubeconfig(self, name, user, **cluster):
@@ -96,6 +110,7 @@ class Plane:
         (self.folder / "tokens.csv").write_text(
             f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['reader']},reader,2\n"
         )
+        (self.folder / "audit.yaml").write_text(_AUDIT_POLICY)
         self._spawn(
             "etcd",
             "--data-dir=etcd",
@@ -136,6 +151,8 @@ class Plane:
             f"--service-account-signing-key-file={self.client_ca_key}",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--token-auth-file=tokens.csv",
+            "--audit-policy-file=audit.yaml",
+            f"--audit-log-path={self.audit_log}",
             f"--client-ca-file={self.client_ca}",
             "--authorization-mode=RBAC",
             "--service-cluster-ip-range=10.96.0.0/16",
