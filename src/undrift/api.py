@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from msgspec.structs import fields, replace
+from msgspec.structs import asdict, fields, replace
 
 from undrift.cluster.options import ClusterOptions
 from undrift.heal import plan as planning
@@ -20,6 +20,7 @@ from undrift.model.scrub.output import scrubbed
 from undrift.scan.run import Request, scanning
 from undrift.scan.selection import Selection
 from undrift.scan.unmanaged.run import find_unmanaged
+from undrift.sources.configured import with_configured
 from undrift.sources.options import Sources
 
 Options = TypeVar("Options", Sources, ClusterOptions)
@@ -112,8 +113,10 @@ def _request(
     managers: Iterable[str],
 ) -> Request:
     selection = Selection(_strings(only), _strings(exclude), _strings(managers))
+    given = asdict(_with_tuples(sources)).items()
+    changed = {name: value for name, value in given if value != getattr(_NO_SOURCES, name)}
     return Request(
-        sources=_with_tuples(sources),
+        sources=with_configured(changed, _NO_SOURCES),
         cluster=_with_tuples(cluster),
         policy=policy,
         selection=selection,

@@ -169,13 +169,13 @@ def adopting(
     sources = request.sources
     if sources.revision:
         raise InputError("adopt edits the files as they are now: drop --revision, and check it out")
-    check_sources(sources)
+    check_sources(sources, editing=True)
     with Clusters(request.cluster) as clusters, contextlib.ExitStack() as stack:
         workspaces = OpenWorkspaces(Session(sources, clusters, request.policy), stack)
         if values_file and not workspaces.are_any:
             raise InputError("--values-file applies to apps: pass --app NAME and --checkout DIR")
         progress("reading desired state")
-        loaded = load(sources, clusters, request.policy)
+        loaded = load(sources, clusters, request.policy, editing=True)
         scanned = scan(loaded, Checker(request.policy, request.selection), progress)
         editors = Editors(workspaces, sources.checkout, values_file, stack)
         yield Adoption(request, scanned, editors, Deployed(request, workspaces))

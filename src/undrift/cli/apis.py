@@ -1,13 +1,15 @@
 """`undrift apis`."""
 
 import click
+from msgspec.structs import replace
 
 from undrift.cli.console import painter, progress, show, show_json
-from undrift.cli.options import request_options
+from undrift.cli.options import request_options, typed_arguments
 from undrift.report.apis import apis_text
 from undrift.scan.apis import apis_of
 from undrift.scan.deprecations import Release, release_of
 from undrift.scan.run import Request
+from undrift.sources.options import Sources
 
 
 def _release(_ctx: click.Context, _param: click.Parameter, text: str | None) -> Release | None:
@@ -43,6 +45,9 @@ def apis(
       undrift apis -A
       undrift apis --all-apps --target-version 1.36
     """
+    if all_namespaces and not typed_arguments(*Sources.__struct_fields__):
+        # -A asks for the live objects, and so not for the policy file's sources.
+        request = replace(request, sources=Sources())
     with progress() as tell:
         tell("checking API versions")
         report = apis_of(request, target_version, all_namespaces=all_namespaces)

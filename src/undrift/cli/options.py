@@ -16,6 +16,7 @@ from undrift.model.policy_file import load_policy
 from undrift.model.times import parse_duration
 from undrift.scan.run import Request
 from undrift.scan.selection import Selection
+from undrift.sources.configured import with_configured
 from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
 from undrift.sources.registry import SOURCES
@@ -70,6 +71,7 @@ def _option(flag: Flag) -> Callable[[Command], Command]:
 # Each parameter is named after its field in Sources, ClusterOptions or Selection.
 _SOURCES = (
     *(_option(flag) for source in SOURCES for flag in source.flags),
+    _many("--exclude-app", "exclude_apps", metavar="GLOB", help="Leave these apps out."),
     click.option(
         "--shard", metavar="I/N", callback=_shard, help="Only one of N parts of the apps, from 0."
     ),
@@ -158,11 +160,12 @@ def request_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(**given: Any) -> Any:
+        policy, named = _policy(given), _take(given, Sources.__struct_fields__)
         request = Request(
-            sources=Sources(**_take(given, Sources.__struct_fields__)),
+            sources=with_configured({k: v for k, v in named.items() if _was_typed(k)}, Sources()),
             selection=Selection(**_take(given, Selection.__struct_fields__)),
             cluster=_cluster(given),
-            policy=_policy(given),
+            policy=policy,
             audit_logs=given.pop("audit_logs", ()),
         )
         if "-" in request.audit_logs and "-" in request.sources.files:
@@ -177,12 +180,16 @@ def finding_options(command: Command) -> Command:
     return _with(_FINDINGS, request_options(command))
 
 
+def _was_typed(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) == ParameterSource.COMMANDLINE
+
+
 def typed_arguments(*fields: str) -> list[str]:
     """The flags that the user typed for these parameters, to repeat in a suggested command."""
     context, words = click.get_current_context(), []
     for parameter in context.command.params:
         name = parameter.name or ""
-        if name not in fields or context.get_parameter_source(name) != ParameterSource.COMMANDLINE:
+        if name not in fields or not _was_typed(name):
             continue
         value = context.params[name]
         for item in value if parameter.multiple else [value]:

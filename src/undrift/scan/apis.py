@@ -26,8 +26,8 @@ from undrift.scan.lifecycle import Lifecycle, Lifecycles
 from undrift.scan.placement import planned_kinds, resolve
 from undrift.scan.run import Request
 from undrift.scan.selection import Selection
-from undrift.sources.load import load
-from undrift.sources.options import Sources
+from undrift.sources import registry
+from undrift.sources.load import check_flags, load
 from undrift.sources.target import Target
 
 # An upgrade moves these along by itself.
@@ -83,7 +83,8 @@ def apis_of(request: Request, target: Release | None, *, all_namespaces: bool) -
     """Of the sources or, with none, of the live objects. `target` is a release to upgrade to."""
     label = target and f"{target[0]}.{target[1]}"
     with Clusters(request.cluster) as clusters:
-        if request.sources == Sources():
+        if not registry.named(request.sources):
+            check_flags(request.sources)
             cluster = clusters.current()
             namespace = None if all_namespaces else cluster.namespace
             inventory = take_inventory(cluster, namespace, request.selection, _live_uses)

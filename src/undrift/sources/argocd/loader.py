@@ -87,9 +87,10 @@ class ApplicationLoader:
         return selection.list_applications(self.home, self._sources, self.settings)
 
     def selects(self, raw: Object) -> bool:
-        """Whether it matches and is in this shard. A watch must apply the label selector."""
+        """Whether it matches, and is this shard's to check. A watch must apply `-l` itself."""
+        name = label_of(raw, self._sources.argocd_namespace)
         matches = selection.matches(raw, self._sources, self.settings)
-        return matches and selection.is_in_shard(raw, self._sources)
+        return matches and selection.is_taken(name, self._sources)
 
     def load(self, applications: Sequence[Object]) -> Loaded:
         """Renders them in parallel. One that fails is in `errors`, and has no target."""

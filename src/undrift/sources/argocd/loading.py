@@ -4,7 +4,8 @@ from undrift.model.errors import InputError, UndriftError
 from undrift.model.objects import Object
 from undrift.model.report import Failure
 from undrift.sources.argocd import selection
-from undrift.sources.argocd.application import Declared
+from undrift.sources.argocd.application import Declared, label_of
+from undrift.sources.argocd.lineage import Lineage
 from undrift.sources.argocd.loader import ApplicationLoader
 from undrift.sources.options import Sources
 from undrift.sources.session import Session
@@ -19,15 +20,42 @@ def load_applications(session: Session) -> Loaded:
         missing = selection.missing(found, sources)
         if not found:
             raise InputError("; ".join(missing.values()) or _none_match(sources, loader.home.name))
-        clone = loader.planner.clone
-        if clone and not any(clone.is_of(address) for raw in found for address in _addresses(raw)):
-            raise InputError(
-                f"--checkout {sources.checkout} is a clone of none of these apps' repositories: "
-                "check `git remote -v`"
-            )
-        loaded = loader.load([raw for raw in found if loader.selects(raw)])
+        if sources.recursive:
+            found, loaded = _with_descendants(loader, sources, found)
+            _check_clone(loader, sources, found)
+        else:
+            _check_clone(loader, sources, found)
+            loaded = loader.load([raw for raw in found if loader.selects(raw)])
     errors = tuple(Failure(message=message, app=name) for name, message in missing.items())
     return Loaded.of([Loaded(errors=errors, notes=tuple(notes)), loaded])
+
+
+def _check_clone(loader: ApplicationLoader, sources: Sources, found: list[Object]) -> None:
+    clone = loader.planner.clone
+    if clone and not any(clone.is_of(address) for raw in found for address in _addresses(raw)):
+        raise InputError(
+            f"--checkout {sources.checkout} is a clone of none of these apps' repositories: "
+            "check `git remote -v`"
+        )
+
+
+def _with_descendants(
+    loader: ApplicationLoader, sources: Sources, roots: list[Object]
+) -> tuple[list[Object], Loaded]:
+    """Loads one generation after another, since a render may show more of them."""
+    everything = Sources(all_apps=True, argocd_namespace=sources.argocd_namespace)
+    others, notes = selection.list_applications(loader.home, everything, loader.settings)
+    by_name = {label_of(raw, sources.argocd_namespace): raw for raw in (*others, *roots)}
+    lineage, parts = Lineage(sources), dict[str, Loaded]()
+    for raw in by_name.values():
+        lineage.note(raw, loader.settings)
+    while names := [n for n in lineage.chosen() - parts.keys() if selection.is_taken(n, sources)]:
+        for name, part in zip(names, loader.load_each([by_name[n] for n in names]), strict=True):
+            parts[name] = part
+            lineage.note_render(part)
+    first = Loaded(notes=(*loader.settings.notes, *notes))
+    loaded = Loaded.of([first, *(parts[name] for name in sorted(parts))])
+    return [by_name[name] for name in lineage.chosen()], loaded
 
 
 def _none_match(sources: Sources, cluster: str) -> str:

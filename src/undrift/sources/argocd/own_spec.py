@@ -12,7 +12,7 @@ from msgspec import Struct
 from undrift.compare.attribution import UNDRIFT, actor_named
 from undrift.compare.ownership import Entry, Ownership
 from undrift.model.errors import ClusterError
-from undrift.model.objects import LAST_APPLIED, Desired, Object, Origin, Ref, annotations_of
+from undrift.model.objects import LAST_APPLIED, Desired, Object, Origin, annotations_of
 from undrift.model.paths import ABSENT, Path, value_at
 from undrift.model.policy import IgnoreRule, Policy
 from undrift.model.report import AppReport
@@ -27,6 +27,7 @@ from undrift.sources.argocd.live import (
     ownership_of,
     read_live,
 )
+from undrift.sources.argocd.selection import appsets_of
 from undrift.sources.argocd.source import APPLICATION
 from undrift.sources.argocd.tracking import TRACKING_ID
 from undrift.sources.argocd.write_policy import activity_objections
@@ -151,11 +152,8 @@ def _declaration(raw: Object, ownership: Ownership, policy: Policy) -> _Declarat
 
 def _template(application: Application) -> Any:
     """The spec in the template of the ApplicationSet that owns the Application, if any."""
-    owners = application.raw["metadata"].get("ownerReferences") or ()
-    names = [owner.get("name", "") for owner in owners if owner.get("kind") == "ApplicationSet"]
-    refs = [Ref(APPLICATIONS.group, "ApplicationSet", application.ref.namespace, n) for n in names]
     try:
-        found = read_live(application.home, refs).values()
+        found = read_live(application.home, appsets_of(application.raw)).values()
     except ClusterError:
         return ABSENT
     return next((value_at(each, ("spec", "template", "spec")) for each in found), ABSENT)

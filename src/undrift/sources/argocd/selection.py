@@ -1,15 +1,20 @@
 """Finds the Applications that the user asked for."""
 
-from undrift.cluster.base import Cluster
+from collections.abc import Iterable
+
+from undrift.cluster.base import Cluster, Name
 from undrift.cluster.errors import ApiError
+from undrift.compare.patterns import glob_matches
 from undrift.model.errors import ClusterError, InputError
-from undrift.model.objects import Object
+from undrift.model.objects import Object, Ref
 from undrift.model.paths import value_at
+from undrift.sources import shards
 from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.options import Sources
-from undrift.sources.shards import in_shard
+
+APPLICATION_SET = "ApplicationSet"
 
 
 def list_applications(
@@ -28,19 +33,53 @@ def list_applications(
 
 
 def matches(raw: Object, sources: Sources, settings: Settings) -> bool:
-    """Matches namespace, name and project. The API server applies the label selector."""
-    name, namespace = raw["metadata"]["name"], raw["metadata"].get("namespace", "")
+    """Matches names, ApplicationSets and projects. The API server applies the label selector."""
     if sources.projects and project_of(raw) not in sources.projects:
         return False
-    if sources.apps and not sources.all_apps:
-        return (namespace, name) in _wanted(sources)
-    # Argo CD names itself in the status of each app that it manages.
+    if sources.all_apps or not (sources.apps or sources.appsets):
+        return is_managed(raw, sources, settings)
+    if _place(raw) in _wanted(sources):
+        return True
+    is_named = any(_fits(text, [_place(raw)], sources) for text in sources.apps) or any(
+        _fits(text, _appset_places(raw), sources) for text in sources.appsets
+    )
+    return is_named and is_managed(raw, sources, settings)
+
+
+def is_managed(raw: Object, sources: Sources, settings: Settings) -> bool:
+    """Whether it is this Argo CD's, which names itself in the status of each of its apps."""
+    namespace, _ = _place(raw)
     home = (namespace, value_at(raw, ("status", "controllerNamespace")))
     return sources.argocd_namespace in home or settings.allows_namespace(namespace)
 
 
-def is_in_shard(raw: Object, sources: Sources) -> bool:
-    return in_shard(label_of(raw, sources.argocd_namespace), sources.shard)
+def is_taken(name: str, sources: Sources) -> bool:
+    """Whether the app that reports call so is in this shard, and is not excluded."""
+    in_full = name if "/" in name else f"{sources.argocd_namespace}/{name}"
+    return shards.is_taken(name, sources, in_full)
+
+
+def names_each(sources: Sources) -> bool:
+    """Whether the flags name every chosen Application, so that none need be listed."""
+    more = sources.all_apps or sources.appsets or sources.recursive
+    return bool(sources.apps) and not more and not any(map(is_glob, sources.apps))
+
+
+def is_glob(text: str) -> bool:
+    return any(character in text for character in "*?[")
+
+
+def named_namespaces(sources: Sources) -> set[str]:
+    """The namespaces that `--app` and `--appset` spell out."""
+    places = (_split(text, sources) for text in (*sources.apps, *sources.appsets))
+    return {namespace for namespace, _ in places if not is_glob(namespace)}
+
+
+def appsets_of(raw: Object) -> list[Ref]:
+    """The ApplicationSets that own the Application."""
+    owners = raw["metadata"].get("ownerReferences") or ()
+    names = (owner.get("name", "") for owner in owners if owner.get("kind") == APPLICATION_SET)
+    return [Ref(APPLICATIONS.group, APPLICATION_SET, _place(raw)[0], name) for name in names]
 
 
 def project_of(raw: Object) -> str:
@@ -55,24 +94,49 @@ def self_heals(raw: Object) -> bool:
 
 
 def missing(found: list[Object], sources: Sources) -> dict[str, str]:
-    """A message for each app that was named, and is not among `found`."""
-    present = {(raw["metadata"].get("namespace", ""), raw["metadata"]["name"]) for raw in found}
+    """A message for each `--app` and `--appset` that matches none of `found`."""
+    apps = set(map(_place, found))
+    appsets = {place for raw in found for place in _appset_places(raw)}
     narrowed = " that matches --project and -l" if sources.projects or sources.selector else ""
-    return {
-        text: f'there is no Application "{name}" in the namespace "{namespace}"{narrowed}: '
-        "check the name and --argocd-namespace"
-        for text, (namespace, name) in zip(sources.apps, _wanted(sources), strict=True)
-        if (namespace, name) not in present
-    }
+    messages = {}
+    for what, texts, places in (
+        ("Application", sources.apps, apps),
+        ("Application of the ApplicationSet", sources.appsets, appsets),
+    ):
+        for text in texts:
+            namespace, name = _split(text, sources)
+            if (namespace, name) not in places and not _fits(text, places, sources):
+                messages[text] = (
+                    f'there is no {what} "{name}" in the namespace "{namespace}"{narrowed}: '
+                    "check the name and --argocd-namespace"
+                )
+    return messages
 
 
-def _wanted(sources: Sources) -> list[tuple[str, str]]:
-    parts = (text.rpartition("/") for text in sources.apps)
-    return [(namespace or sources.argocd_namespace, name) for namespace, _, name in parts]
+def _place(raw: Object) -> Name:
+    return raw["metadata"].get("namespace", ""), raw["metadata"]["name"]
+
+
+def _appset_places(raw: Object) -> list[Name]:
+    return [(ref.namespace, ref.name) for ref in appsets_of(raw)]
+
+
+def _split(text: str, sources: Sources) -> Name:
+    namespace, _, name = text.rpartition("/")
+    return namespace or sources.argocd_namespace, name
+
+
+def _fits(text: str, places: Iterable[Name], sources: Sources) -> bool:
+    globs = _split(text, sources)
+    return any(all(map(glob_matches, place, globs)) for place in places)
+
+
+def _wanted(sources: Sources) -> list[Name]:
+    return [_split(text, sources) for text in sources.apps]
 
 
 def _named(home: Cluster, sources: Sources) -> list[Object] | None:
-    if sources.all_apps or sources.selector or not sources.apps:
+    if sources.selector or not names_each(sources):
         return None
     reading = home.read(APPLICATIONS, set(_wanted(sources)))
     for reason in reading.failures.values():
@@ -87,7 +151,7 @@ def _listed(home: Cluster, sources: Sources, settings: Settings) -> tuple[list[O
     except ApiError as error:
         if error.status != 403:
             raise
-        namespaces = sorted({sources.argocd_namespace, *(ns for ns, _ in _wanted(sources))})
+        namespaces = sorted({sources.argocd_namespace, *named_namespaces(sources)})
         listings = (home.list(APPLICATIONS, ns, labels=sources.selector) for ns in namespaces)
         items = [live for listing in listings for live in listing.items]
         if settings.namespaces:

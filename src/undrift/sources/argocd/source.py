@@ -28,7 +28,20 @@ class ArgoCDSource:
             field="apps",
             metavar="[NS/]NAME",
             role="name",
-            help="An Argo CD Application.",
+            help="An Argo CD Application, or a glob.",
+        ),
+        Flag(
+            spellings=("--appset",),
+            field="appsets",
+            metavar="[NS/]NAME",
+            role="choose",
+            help="The Applications of this ApplicationSet.",
+        ),
+        Flag(
+            spellings=("--recursive",),
+            field="recursive",
+            role="choose",
+            help="Also the Applications that these generate.",
         ),
         Flag(spellings=("--all-apps",), field="all_apps", role="choose", help="Every Application."),
         Flag(
@@ -67,7 +80,7 @@ class ArgoCDSource:
             help="Compare this commit, not the synced one.",
         ),
     )
-    shared_flags = ("revision", "checkout")
+    shared_flags = ("revision", "checkout", "shard", "exclude_apps")
     names_own_cluster = True
 
     def is_named(self, sources: Sources) -> bool:
@@ -78,10 +91,10 @@ class ArgoCDSource:
             raise InputError(
                 "Argo CD's API cannot render a local clone: drop --checkout or --argocd-server"
             )
-        if sources.argocd_server and not self.is_named(sources):
-            raise InputError(
-                "--argocd-server applies to Applications: pass --app NAME or --all-apps"
-            )
+        given = {"--argocd-server": sources.argocd_server, "--recursive": sources.recursive}
+        for flag, value in given.items():
+            if value and not self.is_named(sources):
+                raise InputError(f"{flag} applies to Applications: pass --app NAME or --all-apps")
 
     def owner(self, live: Object) -> None:
         return None

@@ -17,10 +17,10 @@ from undrift.model.report import Failure
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
+from undrift.sources.argocd.lineage import Lineage
 from undrift.sources.argocd.loader import ApplicationLoader
 from undrift.sources.argocd.own_spec import name_of
 from undrift.sources.session import Session
-from undrift.sources.shards import in_shard
 from undrift.sources.target import Loaded, Target
 from undrift.sources.watching import WatchContext
 
@@ -48,8 +48,7 @@ class ApplicationWatcher:
             on_failure.pop_all()
         self._settings, self._settings_error = loader.settings, ""
         self._settings_lock = threading.Lock()
-        named = {text.rpartition("/")[0] or sources.argocd_namespace for text in sources.apps}
-        only_named = bool(named) and not sources.all_apps
+        named, only_named = selection.named_namespaces(sources), selection.names_each(sources)
         self._reflector = Reflector(
             home,
             APPLICATIONS,
@@ -57,13 +56,17 @@ class ApplicationWatcher:
             context.threads,
             namespaces=named if only_named else {sources.argocd_namespace, *named},
             wide=not only_named,
-            labels=sources.selector,
+            # A generated app need not have its parent's labels.
+            labels="" if sources.recursive else sources.selector,
         )
         self.has_synced = False
         # All below is guarded by this condition.
         self._state = threading.Condition()
         self._stopped = False
         self._live: dict[str, Live] = {}
+        self._lineage = Lineage(sources) if sources.recursive else None
+        # What the lineage chose when it was last asked.
+        self._chosen: set[str] = set()
         self._changed: set[str] = set(self._sink.names())
         self._stale: set[str] = set()
         self._batches: list[set[str]] = []
@@ -110,6 +113,8 @@ class ApplicationWatcher:
             for name in old:
                 del self._live[name]
             self._changed.update(old)
+            if self._lineage:
+                self._lineage.keep_only(scope, {self._name(live) for live in listing.items})
             for live in listing.items:
                 self._note(live, exists=True)
             self._state.notify()
@@ -124,10 +129,17 @@ class ApplicationWatcher:
         with self._state:
             self._state.notify()
 
-    def _note(self, live: Live, *, exists: bool) -> None:
+    def _name(self, live: Live) -> str:
         head = {"metadata": {"name": live.name, "namespace": live.namespace}}
-        name = label_of(head, self._sources.argocd_namespace)
-        if in_shard(name, self._sources.shard):
+        return label_of(head, self._sources.argocd_namespace)
+
+    def _note(self, live: Live, *, exists: bool) -> None:
+        name = self._name(live)
+        if self._lineage and exists:
+            self._lineage.note(live.whole(), self._settings)
+        elif self._lineage:
+            self._lineage.forget(name)
+        if selection.is_taken(name, self._sources):
             self._changed.add(name)
             self._live[name] = live
             if not exists:
@@ -135,6 +147,9 @@ class ApplicationWatcher:
 
     def _step(self) -> None:
         ticks = self._add_due()
+        if self._lineage:
+            before, self._chosen = self._chosen, self._lineage.chosen()
+            self._changed |= (before ^ self._chosen) & self._live.keys()
         busy = set[str]().union(*self._batches)
         names = set() if self._reflector.errors else (self._changed | self._stale) - busy
         if len(self._batches) >= _BATCHES_AT_ONCE:
@@ -174,7 +189,7 @@ class ApplicationWatcher:
         for name in names:
             raw = self._live[name].whole() if name in self._live else None
             latest = self._sink.latest(name)
-            if raw is None or not self._loader.selects(raw):
+            if raw is None or not self._selects(name, raw):
                 self._keys.pop(name, None)
                 parts |= {each: None for each in (name, name_of(name)) if self._sink.latest(each)}
             elif self._keys.get(name) != self._key(raw):
@@ -191,6 +206,9 @@ class ApplicationWatcher:
         self._sink.update(parts)
         self._sink.mark_rendering(outdated)
         return raws
+
+    def _selects(self, name: str, raw: Object) -> bool:
+        return name in self._chosen if self._lineage else self._loader.selects(raw)
 
     def _key(self, raw: Object) -> object:
         return self._loader.render_key(raw), raw["metadata"].get("uid")
@@ -210,6 +228,9 @@ class ApplicationWatcher:
                 return
             names = (label_of(raw, self._sources.argocd_namespace) for raw in raws)
             self._keys.update(zip(names, map(self._key, raws), strict=True))
+            if self._lineage:
+                for each in loaded:
+                    self._lineage.note_render(each)
             if settings_changed:
                 self._stale.update(self._live.keys() - batch)
                 self._sink.mark_rendering(list(self._stale))
@@ -254,11 +275,13 @@ class ApplicationWatcher:
         self._sink.set_status(Loaded(errors=errors, notes=notes), error)
 
     def _missing(self) -> dict[str, str]:
-        """Of the apps that were named, those of this shard that do not exist."""
+        """The apps of this shard that were named, and do not exist. A glob may match none yet."""
         namespace, known = self._sources.argocd_namespace, set(self._keys).union(*self._batches)
         return {
             text: message
             for text, message in selection.missing([], self._sources).items()
             if (name := text.removeprefix(f"{namespace}/")) not in known
-            and in_shard(name, self._sources.shard)
+            and text in self._sources.apps
+            and not selection.is_glob(text)
+            and selection.is_taken(name, self._sources)
         }

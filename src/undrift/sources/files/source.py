@@ -37,8 +37,7 @@ class FilesSource:
             help="A kustomization.",
         ),
     )
-    # It bounds the files that `adopt` may edit.
-    shared_flags = ("checkout",)
+    shared_flags = ()
     names_own_cluster = False
 
     def is_named(self, sources: Sources) -> bool:

@@ -17,7 +17,7 @@ from undrift.sources.flux.objects import HelmRelease, parse
 from undrift.sources.flux.releases import load_release
 from undrift.sources.flux.renderer import Renderer
 from undrift.sources.session import Session
-from undrift.sources.shards import in_shard
+from undrift.sources.shards import is_taken
 from undrift.sources.target import Loaded
 from undrift.tools import process
 
@@ -30,7 +30,7 @@ def load_flux(session: Session) -> Loaded:
     with contextlib.closing(Store(session.policy.argocd)) as store:
         renderer = Renderer(session, store)
         found, status = _select(session, renderer)
-        own = [live for name, live in found.items() if in_shard(name, session.sources.shard)]
+        own = [live for name, live in found.items() if is_taken(name, session.sources)]
         parts = dict(load_each(own, renderer))
     loaded = Loaded.of([status, *(parts[name] for name in sorted(parts))])
     is_used = any(target.app.status.basis == "chosen" for target in loaded.targets)

@@ -51,7 +51,7 @@ class FluxSource:
             help="Every Kustomization and HelmRelease.",
         ),
     )
-    shared_flags = ("revision", "checkout")
+    shared_flags = ("revision", "checkout", "shard", "exclude_apps")
     names_own_cluster = True
 
     def is_named(self, sources: Sources) -> bool:

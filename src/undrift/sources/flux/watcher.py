@@ -20,7 +20,7 @@ from undrift.sources.flux.objects import HelmRelease, parse
 from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.renderer import Renderer
 from undrift.sources.session import Session
-from undrift.sources.shards import in_shard
+from undrift.sources.shards import is_taken
 from undrift.sources.target import Loaded, Target
 from undrift.sources.watching import WatchContext
 from undrift.sources.write_policy import PAUSE_ANNOTATION
@@ -97,7 +97,7 @@ class FluxWatcher:
 
     def note(self, live: Live, *, exists: bool) -> None:
         name, session = selection.name_of(live), self._session
-        is_own = in_shard(name, session.sources.shard) and selection.is_selected(live, session)
+        is_own = is_taken(name, session.sources) and selection.is_selected(live, session)
         key = _key(live) if exists and is_own else None
         with self._state:
             if key is None:
@@ -185,8 +185,7 @@ class FluxWatcher:
         return tuple(
             Failure(message=selection.missing_message(kind, *place), app=name)
             for kind, *place in selection.named(sources)
-            if (name := kind.app_ref(*place).name) not in self._live
-            and in_shard(name, sources.shard)
+            if (name := kind.app_ref(*place).name) not in self._live and is_taken(name, sources)
         )
 
 

@@ -21,7 +21,7 @@ from undrift.sources.helm_tracking import MANAGED_BY, HelmTracking
 from undrift.sources.helm_volatile import volatile_objects
 from undrift.sources.marking import with_labels_overwritten
 from undrift.sources.session import Session
-from undrift.sources.shards import in_shard
+from undrift.sources.shards import is_taken
 from undrift.sources.target import Deployer, Loaded, Target
 
 _NO_GIT = (
@@ -57,7 +57,7 @@ def load(session: Session) -> Loaded:
     errors = tuple(Failure(message=message, app=app) for app, message in missing.items())
     parts = [Loaded(errors=errors, notes=(_NO_GIT,) if sources.chart is None else ())]
     for key in sorted(records):
-        if in_shard("/".join(key), sources.shard):
+        if is_taken("/".join(key), sources, release_ref(cluster, key).name):
             parts.append(_load(session, key, records[key]))
     return Loaded.of(parts)
 

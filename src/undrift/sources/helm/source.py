@@ -52,7 +52,7 @@ class HelmSource:
             help="Values for --chart, as in helm.",
         ),
     )
-    shared_flags = ()
+    shared_flags = ("shard", "exclude_apps")
     names_own_cluster = False
 
     def is_named(self, sources: Sources) -> bool:
