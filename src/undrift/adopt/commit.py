@@ -31,6 +31,8 @@ def commit(edits: Sequence[Edit], adopted: Sequence[Item]) -> str:
     """
     root, names = edits[0].file.root, [edit.file.name for edit in edits]
     try:
+        if new := [edit.file.name for edit in edits if edit.file.is_new]:
+            _git(root, "add", "--intent-to-add", "--", *new)
         _git(root, "commit", "--quiet", "--only", "--file=-", "--", *names, stdin=_message(adopted))
     except InputError as error:
         raise InputError(f"the files are written, but not committed: {error}") from None

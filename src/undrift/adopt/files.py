@@ -2,7 +2,7 @@
 
 import codecs
 import os
-import shutil
+import stat
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -32,6 +32,8 @@ class File(Struct, frozen=True):
     path: Path
     data: bytes
     text: str
+    # It does not exist yet, and so is empty.
+    is_new: bool = False
 
     @property
     def name(self) -> str:
@@ -64,11 +66,16 @@ class Files:
         if real not in self._read:
             if not real.is_file():
                 raise Refusal(f"{path} is not a file that can be edited")
-            if not real.is_relative_to(root) or ".git" in real.relative_to(root).parts:
-                raise Refusal(f"{path} leads outside the checkout {root}")
+            _require_inside(path, real, root)
             data = read_file(str(real))
             self._read[real] = File(root, real, data, decode_text(data, str(path)))
         return self._read[real]
+
+    def new(self, path: Path, root: Path) -> File:
+        """Notes a file that is to be created. Raises Refusal unless it is inside `root`."""
+        real = Path(os.path.realpath(path))
+        _require_inside(path, real, root)
+        return self._read.setdefault(real, File(root, real, b"", "", is_new=True))
 
     def data(self, path: Path) -> bytes:
         return self._read[path].data
@@ -76,6 +83,11 @@ class Files:
     def edits(self, draft: Draft) -> tuple[Edit, ...]:
         edits = (Edit(self._read[path], text) for path, text in sorted(draft.items()))
         return tuple(edit for edit in edits if edit.text != edit.file.text)
+
+
+def _require_inside(path: Path, real: Path, root: Path) -> None:
+    if not real.is_relative_to(root) or ".git" in real.relative_to(root).parts:
+        raise Refusal(f"{path} leads outside the checkout {root}")
 
 
 def text_of(file: File, draft: Draft) -> str:
@@ -103,7 +115,7 @@ def write(edits: Sequence[Edit]) -> None:
         for edit in edits:
             _stage(edit, staged)
         for file in (edit.file for edit in edits):
-            if file.path.resolve() != file.path or read_file(str(file.path)) != file.data:
+            if file.path.resolve() != file.path or _has_changed(file):
                 raise InputError(f"{file.name} has changed since it was read: run adopt again")
         for path, temporary in staged.items():
             temporary.replace(path)
@@ -112,18 +124,24 @@ def write(edits: Sequence[Edit]) -> None:
             temporary.unlink(missing_ok=True)
 
 
+def _has_changed(file: File) -> bool:
+    return file.path.exists() if file.is_new else read_file(str(file.path)) != file.data
+
+
 def _stage(edit: Edit, staged: dict[Path, Path]) -> None:
     path = edit.file.path
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(prefix=".undrift-", dir=path.parent)
         staged[path] = Path(name)
         with os.fdopen(handle, "wb") as stream:
             stream.write(edit.file.encoded(edit.text))
             stream.flush()
             os.fsync(handle)
-        status = path.stat()
+        # A new file takes after its folder, less the right to run it.
+        status = (path.parent if edit.file.is_new else path).stat()
         if os.geteuid() == 0:
             os.chown(name, status.st_uid, status.st_gid)
-        shutil.copymode(path, name)
+        staged[path].chmod(stat.S_IMODE(status.st_mode) & (0o664 if edit.file.is_new else 0o7777))
     except OSError as error:
         raise InputError(f"cannot write {edit.file.name}: {error.strerror}") from None

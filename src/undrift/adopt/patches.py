@@ -33,7 +33,8 @@ class Patch:
             re.findall(r"[^\n]*\n|[^\n]+", t) for t in (edit.file.text, edit.text)
         )
         self._hidden_old = secret_lines(self._old, secrets)
-        self._hidden_new = secret_lines(self._new, secrets)
+        # A new file is made only of an object in which nothing needs a mask.
+        self._hidden_new = set() if edit.file.is_new else secret_lines(self._new, secrets)
         self._changes = _changes(self._old, self._new)
 
     def lines(self) -> Iterator[str]:
@@ -60,6 +61,8 @@ class Patch:
         file = self._edit.file
         old, new = (_quoted(side, file.name) for side in "ab")
         head = f"diff --git {old} {new}\n"
+        if file.is_new:
+            head, old = f"{head}new file mode 100644\n", "/dev/null"
         if not self.is_readable:
             return (head + _binary(file.data, file.encoded(self._edit.text))).encode()
         mark = file.encoded("").decode()
@@ -68,7 +71,11 @@ class Patch:
         )
         end = "\t" if " " in file.name else ""
         return "".join(
-            [head, f"--- {old}{end}\n+++ {new}{end}\n", *self._hunks(before, after)]
+            [
+                head,
+                f"--- {old}{end * (not file.is_new)}\n+++ {new}{end}\n",
+                *self._hunks(before, after),
+            ]
         ).encode()
 
     def _hunks(self, old: list[str], new: list[str]) -> Iterator[str]:

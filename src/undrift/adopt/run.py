@@ -25,7 +25,7 @@ from undrift.sources.session import Session
 
 _WHOLE_OBJECTS = {
     "Missing": "it is Missing, and adopt deletes no object: remove it from Git, or heal it",
-    "Orphaned": "it is Orphaned, and adopt adds no object: put it back in Git, or prune it",
+    "Orphaned": "it is Orphaned: put it back in Git with --only KIND/NAME --into DIR, or prune it",
 }
 _SECRET = (
     "a Secret's values, and the annotations that may hold them, are never written to Git: "

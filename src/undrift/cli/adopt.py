@@ -10,6 +10,7 @@ from undrift.adopt.files import write
 from undrift.adopt.patches import Patch
 from undrift.adopt.plan import Plan
 from undrift.adopt.run import Adoption, adopting
+from undrift.adopt.whole import WholeAdoption, adopting_whole
 from undrift.cli import prompts
 from undrift.cli.adopt_text import diff_lines, item_lines, plan_lines, remark_lines, result_line
 from undrift.cli.console import painter, progress, show, show_bytes
@@ -27,7 +28,17 @@ from undrift.scan.run import Request
 @click.option(
     "--values-file", type=click.Path(), metavar="FILE", help="Where an app's Helm values go."
 )
-def adopt(request: Request, yes: bool, dry_run: bool, commit: bool, values_file: str | None) -> int:
+@click.option(
+    "--into", type=click.Path(), metavar="DIR", help="Write whole objects, named by --only, here."
+)
+def adopt(
+    request: Request,
+    yes: bool,
+    dry_run: bool,
+    commit: bool,
+    values_file: str | None,
+    into: str | None,
+) -> int:
     """Write live changes into the files in Git. Never writes to the cluster.
 
     Each edit is proven by rendering again. It shows the diff and asks first.
@@ -39,12 +50,21 @@ def adopt(request: Request, yes: bool, dry_run: bool, commit: bool, values_file:
       undrift adopt -f manifests/ -n shop
       undrift adopt -k overlays/prod --only Deployment/web:spec.replicas --yes --commit
       undrift adopt --app shop --checkout . --dry-run > hotfix.patch
+      undrift adopt --only CronJob/dump -n shop --into manifests/
     """
     if dry_run and commit:
         raise click.UsageError("--dry-run writes nothing, so there is nothing for --commit")
+    if into is not None and values_file:
+        raise click.UsageError(
+            "--into writes plain manifests, so there is nothing for --values-file"
+        )
     with contextlib.ExitStack() as stack:
         with progress() as tell:
-            adoption = stack.enter_context(adopting(request, values_file, tell))
+            adoption: Adoption | WholeAdoption
+            if into is None:
+                adoption = stack.enter_context(adopting(request, values_file, tell))
+            else:
+                adoption = stack.enter_context(adopting_whole(request, into))
             plan = adoption.plan(progress=tell)
         if dry_run:
             _print_patch(plan)
@@ -82,7 +102,7 @@ def _print_patch(plan: Plan) -> None:
         click.echo(line, err=True)
 
 
-def _agreed(adoption: Adoption, plan: Plan) -> Plan:
+def _agreed(adoption: Adoption | WholeAdoption, plan: Plan) -> Plan:
     answer = prompts.confirm_or_pick("adopt", "Write all this?")
     if answer == "yes":
         return plan
