@@ -116,7 +116,7 @@ def _request(
     given = asdict(_with_tuples(sources)).items()
     changed = {name: value for name, value in given if value != getattr(_NO_SOURCES, name)}
     return Request(
-        sources=with_configured(changed, _NO_SOURCES),
+        sources=with_configured(changed, policy.sources),
         cluster=_with_tuples(cluster),
         policy=policy,
         selection=selection,

@@ -18,6 +18,7 @@ COMMANDS = [
     "undo",
     "hold",
     "adopt",
+    "unmanaged",
     "edits",
     "blame",
     "apis",

@@ -15,6 +15,8 @@ from undrift.model.policy import Policy
 from undrift.scan.checker import Checker
 from undrift.scan.lister import Related
 from undrift.scan.placement import ResolvedObject
+from undrift.sources.plain import PlainApp
+from undrift.sources.session import Session
 from undrift.sources.target import Target
 
 _FIRST = ("apiVersion", "kind", "metadata")
@@ -36,10 +38,11 @@ class _NoNeighbours:
 class LiveObject:
     """One live object, and the comparison of manifests with it. It sends no request."""
 
-    def __init__(self, cluster: Cluster, resource: Resource, live: Live, policy: Policy) -> None:
+    def __init__(self, cluster: Cluster, resource: Resource, live: Live, session: Session) -> None:
+        app, policy = PlainApp(session=session), session.policy
         self.ref = Ref(resource.group, resource.kind, live.namespace, live.name)
         self.live, self._resource = live, resource
-        self._target = Target(cluster=cluster, namespace=live.namespace, objects=())
+        self._target = Target(app=app, cluster=cluster, namespace=live.namespace, objects=())
         self._shape = cluster.shape(resource) or UNKNOWN_KIND
         # An ignore rule says that a field may differ, and not that Git can do without it.
         self._checker = Checker(Policy(managers=policy.managers, controllers=policy.controllers))
@@ -47,11 +50,11 @@ class LiveObject:
     def manifest(self) -> Object:
         """It lacks status, defaults, and all that the server allocated or a controller added."""
         whole = without_defaults(canonical(self.live.body(), self._shape), self._shape)
+        whole = with_value(whole, ("metadata", "annotations", HOLD_ANNOTATION), ABSENT)
         manifest: Object = {**{name: whole[name] for name in _FIRST}, **whole}
-        manifest = with_value(manifest, ("metadata", "annotations", HOLD_ANNOTATION), ABSENT)
         for path in list(_fields(manifest, ())):
             if path not in _IDENTITY and value_at(manifest, path) is not ABSENT:
-                smaller = with_value(manifest, path, ABSENT)
+                smaller: Object = with_value(manifest, path, ABSENT)
                 manifest = smaller if self.matches(smaller) else manifest
         return manifest
 

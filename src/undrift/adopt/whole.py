@@ -48,7 +48,7 @@ class WholeAdoption:
         self._declared = _declared_by_sources(session)
         self._has_kustomization = kustomization_in(self._folder) is not None
         self._in_folder = self._read_folder()
-        named = (_read(self._cluster, text, request) for text in request.selection.only)
+        named = (_read(self._cluster, text, session) for text in request.selection.only)
         self._objects = list({obj.ref: obj for obj in named}.values())
 
     def plan(self, ids: Collection[str] | None = None, progress: Progress = quiet) -> Plan:
@@ -168,7 +168,7 @@ def _declared_by_sources(session: Session) -> set[Ref]:
     return declared_by([target for target in loaded.targets if target.cluster is home])
 
 
-def _read(cluster: Cluster, selector: str, request: Request) -> LiveObject:
+def _read(cluster: Cluster, selector: str, session: Session) -> LiveObject:
     parts = _SELECTOR.fullmatch(selector)
     if parts is None or "*" in selector:
         raise InputError(f'--into takes whole objects, as --only KIND/NAME, and not "{selector}"')
@@ -182,7 +182,7 @@ def _read(cluster: Cluster, selector: str, request: Request) -> LiveObject:
     if name not in reading.objects:
         where = f' in "{name[0]}"' if name[0] else ""
         raise InputError(f'there is no {resource.kind} "{name[1]}"{where}: check --only and -n')
-    return LiveObject(cluster, resource, reading.objects[name], request.policy)
+    return LiveObject(cluster, resource, reading.objects[name], session)
 
 
 @contextlib.contextmanager

@@ -22,6 +22,7 @@ _COMMANDS = (
     "undo",
     "hold",
     "adopt",
+    "unmanaged",
     "edits",
     "blame",
     "apis",

@@ -162,7 +162,9 @@ def request_options(command: Command) -> Command:
     def run(**given: Any) -> Any:
         policy, named = _policy(given), _take(given, Sources.__struct_fields__)
         request = Request(
-            sources=with_configured({k: v for k, v in named.items() if _was_typed(k)}, Sources()),
+            sources=with_configured(
+                {k: v for k, v in named.items() if _was_typed(k)}, policy.sources
+            ),
             selection=Selection(**_take(given, Selection.__struct_fields__)),
             cluster=_cluster(given),
             policy=policy,

@@ -62,6 +62,9 @@ _FILE = click.Path(readable=False)
     default="1m",
     help="Between looks at branches, kustomizations and Argo CD's settings: 1m by default.",
 )
+@click.option(
+    "--unmanaged", is_flag=True, help="Also report objects that are in no Git, at each interval."
+)
 @click.option("--lease-namespace", metavar="NS", help="Where replicas elect their leader.")
 @click.option("--no-leader-election", is_flag=True, help="Use no Lease: this is the only replica.")
 @click.option(
@@ -86,6 +89,7 @@ def watch(
     allowed_hosts: tuple[str, ...],
     webhook_file: str | None,
     interval: timedelta,
+    unmanaged: bool,
     lease_namespace: str | None,
     no_leader_election: bool,
     guard: GuardMode | None,
@@ -126,6 +130,7 @@ def watch(
     options = Options(
         self_heal=self_heal,
         interval=interval,
+        unmanaged=unmanaged,
         leader_election=not no_leader_election,
         lease_namespace=lease_namespace,
         webhook_url=_secret(webhook_file, "UNDRIFT_WEBHOOK_URL"),

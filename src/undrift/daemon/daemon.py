@@ -28,6 +28,7 @@ from undrift.daemon.recorder import Recorder
 from undrift.daemon.results import Key
 from undrift.daemon.selfheal.healer import Healer
 from undrift.daemon.threads import Threads
+from undrift.daemon.unmanaged import UnmanagedSearcher
 from undrift.daemon.view import Freshness
 from undrift.heal.journal import Journal
 from undrift.model.clock import SYSTEM_CLOCK, Clock
@@ -48,6 +49,7 @@ class Options(Struct, frozen=True, kw_only=True):
     self_heal: bool = False
     # Between two readings of a source that cannot be watched.
     interval: timedelta = timedelta(minutes=1)
+    unmanaged: bool = False
     leader_election: bool = True
     lease_namespace: str | None = None
     webhook_url: str | None = None
@@ -106,6 +108,11 @@ class Daemon:
                 self._healer = Healer(
                     manager, self._election, self._tracker, announcer, journal, clock
                 )
+            self._unmanaged: UnmanagedSearcher | None = None
+            if options.unmanaged:
+                self._unmanaged = UnmanagedSearcher(
+                    manager, self._election, announcer.notify, interval, clock
+                )
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -128,6 +135,8 @@ class Daemon:
         self._attributor.start(threads, lambda: self.ready, threads.stopping)
         if self._guard:
             self._guard.start(threads)
+        if searcher := self._unmanaged:
+            threads.spawn("unmanaged", lambda: searcher.run(threads.stopping))
         threads.spawn("health", self._check_health)
         while not (self._asked_to_stop or threads.stopping.is_set()):
             time.sleep(_SIGNAL_SECONDS)
@@ -150,7 +159,8 @@ class Daemon:
         return self._manager.results.generation
 
     def report(self) -> Report:
-        return self._manager.report()
+        report = self._manager.report()
+        return self._unmanaged.added_to(report) if self._unmanaged else report
 
     def inspect(self, cluster: str, app: str | None, ref: Ref) -> CheckResult | None:
         return self._manager.inspect(Key(cluster, app, ref))
@@ -186,6 +196,7 @@ class Daemon:
             fights=self._healer.fights if self._healer else {},
             failures={(name,): part.failures for name, part in parts.items()},
             reviews=dict(self._guard.reviews) if self._guard else {},
+            unmanaged=self._unmanaged.counts() if self._unmanaged and self.ready else {},
             leads=self._election.leads,
         )
         return exposition(readings)
@@ -205,7 +216,8 @@ class Daemon:
 
     def _check_health(self) -> None:
         while not self._threads.stopping.wait(_HEALTH_SECONDS if self.ready else _POLL_SECONDS):
-            has_synced = self.ready or self._manager.has_synced
+            has_searched = self._unmanaged is None or self._unmanaged.has_searched
+            has_synced = self.ready or (self._manager.has_synced and has_searched)
             self._manager.check_health()
             if has_synced and not self.ready:
                 self.ready = True

@@ -6,12 +6,14 @@ from datetime import datetime
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from undrift.daemon.view import API_WARNINGS, Freshness
 from undrift.model.report import SEVERITIES, Report, Status
+from undrift.model.unmanaged import UnmanagedResource
 
 Counts = Mapping[tuple[str, ...], float]
 
@@ -21,6 +23,7 @@ _METRICS = {
     "findings": ((*_APP, "severity"), "Findings not held. A Missing or Orphaned object is one."),
     "held_findings": (_APP, "Findings that a hold lets stand."),
     "resources": ((*_APP, "status"), "Objects by verdict."),
+    "unmanaged_objects": (("cluster", "severity"), "Objects in no Git, with --unmanaged."),
     "deprecated_apis": (_APP, "Objects declared at a deprecated or removed API version."),
     "errors": (_APP, "Errors in the report, such as an app that does not render."),
     "last_good_check_age_seconds": (("cluster",), "Since the cluster was last seen in full."),
@@ -45,6 +48,7 @@ class Readings(Struct, frozen=True, kw_only=True):
     failures: Counts
     reviews: Counts = {}
     leads: bool
+    unmanaged: Counts = {}
 
 
 class _Snapshot(Collector):
@@ -61,7 +65,7 @@ class _Snapshot(Collector):
 
 
 def exposition(readings: Readings) -> bytes:
-    report = readings.report
+    report = readings.report and _of_apps(readings.report)
     apps = {(r.cluster, r.app or "") for r in report.resources} if report else set()
     ages: Counts = {
         (f.cluster,): (
@@ -75,6 +79,7 @@ def exposition(readings: Readings) -> bytes:
         **(_of_report(report, apps) if report else {}),
         "last_good_check_age_seconds": ages,
         "heals_total": {**_zeros(apps, ("healed", "failed")), **heals},
+        "unmanaged_objects": readings.unmanaged,
         "fights": {**_zeros(apps), **readings.fights},
         "failures_total": readings.failures,
         "guard_reviews_total": readings.reviews,
@@ -85,6 +90,12 @@ def exposition(readings: Readings) -> bytes:
     registry.register(_Snapshot(values))
     ProcessCollector(registry=registry)
     return generate_latest(registry)
+
+
+def _of_apps(report: Report) -> Report:
+    """The report without the unmanaged objects, which have a metric of their own."""
+    own = (r for r in report.resources if not isinstance(r, UnmanagedResource))
+    return replace(report, resources=tuple(own))
 
 
 def _zeros(apps: Iterable[tuple[str, str]], last: Sequence[str] = ()) -> Counter[tuple[str, ...]]:

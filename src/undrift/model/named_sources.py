@@ -1,9 +1,10 @@
 """The sources that `.undrift.yaml` may name, which are most of those that flags may."""
 
-from msgspec import Struct
+from pathlib import Path
+from typing import Self
 
-# The fields that hold paths. In a policy file they start from that file's folder.
-PATH_FIELDS = ("files", "kustomize", "chart", "values")
+from msgspec import Struct
+from msgspec.structs import replace
 
 
 class NamedSources(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_fields=True):
@@ -33,3 +34,17 @@ class NamedSources(Struct, frozen=True, kw_only=True, rename="camel", forbid_unk
     # Globs over the names that reports give to the apps of any tool.
     exclude_apps: tuple[str, ...] = ()
     argocd_namespace: str = "argocd"
+
+    def below(self, folder: Path) -> Self:
+        """The same sources, with their relative paths taken from `folder`."""
+
+        def placed(paths: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(path if path == "-" else str(folder / path) for path in paths)
+
+        return replace(
+            self,
+            files=placed(self.files),
+            kustomize=placed(self.kustomize),
+            values=placed(self.values),
+            chart=self.chart and str(folder / self.chart),
+        )

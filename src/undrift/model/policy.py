@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from undrift.model.named_sources import NamedSources
+
 # Written like 5s, 1h30m or 7d. The schema's own "duration" format would demand ISO 8601.
 Duration = Annotated[
     timedelta,
@@ -156,6 +158,7 @@ class Guard(Section, frozen=True, kw_only=True):
 class Policy(Section, frozen=True):
     """The whole of `.undrift.yaml`. `Policy()` is the default."""
 
+    sources: NamedSources = NamedSources()
     ignore_differences: tuple[IgnoreRule, ...] = ()
     managers: Managers = Managers()
     controllers: tuple[ControllerEntry, ...] = ()

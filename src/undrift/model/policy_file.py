@@ -42,7 +42,8 @@ def load_policy(path: str | None) -> Policy:
         _refuse_near_miss()
         return Policy()
     name = DEFAULT_FILE if path is None else path
-    return parse_policy(read_file(name), name)
+    policy = parse_policy(read_file(name), name)
+    return msgspec.structs.replace(policy, sources=policy.sources.below(FilePath(name).parent))
 
 
 def parse_policy(data: bytes | str, name: str) -> Policy:

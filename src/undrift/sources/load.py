@@ -39,7 +39,10 @@ def check_sources(sources: Sources, *, editing: bool = False) -> None:
     """
     if not registry.named(sources):
         ways = [flag.usage for source in registry.SOURCES for flag in source.flags if flag.names]
-        raise InputError(f"no desired state was named: pass {', '.join(ways[:-1])} or {ways[-1]}")
+        raise InputError(
+            f"no desired state was named: pass {', '.join(ways[:-1])} or {ways[-1]}, "
+            "or set sources in .undrift.yaml"
+        )
     if editing and (sources.files or sources.kustomize) and not _reads(sources, "checkout"):
         sources = replace(sources, checkout=None)
     check_flags(sources)

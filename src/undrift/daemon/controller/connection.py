@@ -51,6 +51,10 @@ class Connection:
         return self._current.home
 
     @property
+    def session(self) -> Session:
+        return Session(self._request.sources, self._current.clusters, self._request.policy)
+
+    @property
     def home_namespace(self) -> str:
         """Where the deploy tool runs, or else the context's namespace."""
         given = (source.home_namespace(self._request.sources) for source in self._contexts)

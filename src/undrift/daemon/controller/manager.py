@@ -19,6 +19,7 @@ from undrift.model.errors import InputError, UndriftError
 from undrift.model.report import AppReport, Failure, Report
 from undrift.model.threads import Spawner
 from undrift.model.times import format_time
+from undrift.scan.app_scope import apps_in_scope
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors
 from undrift.scan.record import doubts_render
@@ -244,13 +245,14 @@ class Manager:
         if not errors and (self._controllers or selection.only):
             errors = [Failure(message=text) for text in selection_errors(results, selection)]
         notes += [note for c in self._controllers.values() for note in c.status().notes]
-        return Report(
+        report = Report(
             time=format_time(self._clock.now()),
             errors=tuple(dict.fromkeys(errors)),
             resources=tuple([r.report for r in results if is_chosen(r, selection)]),
             apps=loaded.apps,
             notes=(*loaded.notes, *notes),
         )
+        return apps_in_scope(report, selection)
 
 
 def _report_order(result: CheckResult) -> tuple[object, ...]:

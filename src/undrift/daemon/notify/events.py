@@ -19,6 +19,7 @@ from undrift.model.clock import Clock
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
 from undrift.model.times import format_time
+from undrift.scan.results import Unmanaged
 
 EVENTS = Resource("", "v1", "Event", "events", True)
 _PER_SECOND = 10
@@ -150,12 +151,15 @@ def _events_for(notification: Notification) -> Iterator[_Event]:
         return _Event(cluster, involved, notification.reason, shown)
 
     result = notification.result
-    ref, home = result.ref, result.target.app.home
+    if isinstance(result, Unmanaged):
+        ref, cluster, home = result.ref, result.cluster, None
+    else:
+        ref, cluster, home = result.ref, result.target.cluster, result.target.app.home
     uid = result.live.uid if result.live else ""
     involved = _Involved(result.report.api_version, ref.kind, ref.namespace, ref.name, uid)
     # A Missing object has no uid, and perhaps no namespace, so its app is the better place.
     if uid or not home:
-        yield event(result.target.cluster, involved, notification.text)
+        yield event(cluster, involved, notification.text)
     if home:
         ref = home.ref
         involved = _Involved(home.api_version, ref.kind, ref.namespace, ref.name, home.uid)

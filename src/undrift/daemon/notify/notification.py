@@ -6,16 +6,16 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from undrift.model.report import Severity
-from undrift.scan.results import CheckResult
+from undrift.scan.results import ShownResult
 
 # These are the reasons of the Events.
-Reason = Literal["Drifted", "Healed", "HealFailed", "HealFight", "DeprecatedAPI"]
+Reason = Literal["Drifted", "Healed", "HealFailed", "HealFight", "DeprecatedAPI", "Unmanaged"]
 _ITEMS_NAMED = 3
 
 
 class Notification(Struct, frozen=True):
     reason: Reason
-    result: CheckResult
+    result: ShownResult
     text: str
     severity: Severity
 

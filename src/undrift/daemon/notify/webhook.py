@@ -19,6 +19,7 @@ _TITLES = {
     "HealFailed": "Heal failed",
     "HealFight": "Fight",
     "DeprecatedAPI": "Deprecated API",
+    "Unmanaged": "Unmanaged",
 }
 _LINES_SHOWN, _LINES_KEPT, _LONGEST_TEXT = 20, 10_000, 400
 _TIMEOUT_SECONDS, _LONGEST_PAUSE = 10, 300
