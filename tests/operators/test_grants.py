@@ -246,3 +246,9 @@ def test_the_entry_offered_for_an_unknown_controller_explains_just_what_it_wrote
     assert resized("size-operator", 2, 1).compare().warnings
     assert not resized("sizer", 2, 1).compare().warnings
     assert not resized("kubectl-edit", 2, 1).writes_status("kubectl-edit").compare().warnings
+
+
+@pytest.mark.parametrize(("options", "findings"), [("ServerSideApply=true", 0), ("Prune=false", 1)])
+def test_a_namespace_may_lack_only_argo_cds_own_sync_option(options, findings):
+    git = manifest("v1/Namespace", annotations={"argocd.argoproj.io/sync-options": options})
+    assert len(History(git).write("k9s", {"metadata.annotations": ABSENT}).found()) == findings

@@ -99,3 +99,12 @@ def test_the_role_that_eks_adds_to_aws_auth_is_a_finding_with_signs_of_a_control
 
     assert history.found() == {"data.mapRoles"}
     assert controller_signs(history.managed_fields(), Policy()) == {"vpcLambda"}
+
+
+def test_a_deployer_left_with_an_empty_map_does_not_own_what_a_person_put_there():
+    history = History(manifest("example.org/v1/Db", spec={"roles": ["a"]}))
+    record = history.write("k9s", {"spec.roles": ["b"]}).managed_fields()
+    record[0]["fieldsV1"]["f:spec"] = {}
+    history.managed_fields = lambda: record
+
+    assert [drift.finding.managers for drift in history.compare().drifts] == [("k9s",)]

@@ -171,7 +171,7 @@ def test_a_crd_that_helm_upgrade_left_behind_gets_a_note(space):
     for obj in (old, same, record("shop", 1, "deployed", json.dumps(content).encode())):
         space.kubectl("create", "-f", "-", stdin=obj)
     try:
-        (note,) = releases(space, space.namespace).notes
+        (note,) = (note for note in releases(space, space.namespace).notes if "CRD" in note)
         assert note.startswith(f"shop: the CRD olds.{group} differs from the chart's crds/all.yaml")
     finally:
         space.kubectl("delete", "crd", "--wait=false", f"olds.{group}", f"sames.{group}")

@@ -131,7 +131,10 @@ class Attribution:
         ):
             return []
         path = difference.unit or difference.path
-        owners = self.ownership.owners(path, maybe_atomic=difference.shape is ANY)
+        owners = self.ownership.owners(path)
+        if not owners and difference.shape is ANY:
+            # A leaf above is an atomic value, or only a map whose every field was taken over.
+            owners = self.ownership.owners(path, maybe_atomic=True)
         if not owners and path[0] == "data":
             # Server-side apply records a Secret's keys where the manifest had them.
             owners = self.ownership.owners(("stringData", *path[1:]))

@@ -85,8 +85,9 @@ class Rules:
             return False
         if row.writes == "add" and self._sides.declares(difference):
             return False
-        if difference.live in row.except_values or (
-            row.values and not any(identical(difference.live, value) for value in row.values)
+        written = present(difference.live, difference.desired)
+        if written in row.except_values or (
+            row.values and not any(identical(written, value) for value in row.values)
         ):
             return False
         if row.owners == "any":

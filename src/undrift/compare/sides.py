@@ -10,7 +10,6 @@ from undrift.compare.attribution import Attribution
 from undrift.compare.canonical import canonical, without_defaults
 from undrift.compare.difference import Difference, differences
 from undrift.compare.handovers import FindHolders, Holders
-from undrift.compare.handovers import ReplicaRange as ReplicaRange
 from undrift.compare.ignore import Select
 from undrift.compare.keys import keyed
 from undrift.compare.known_types import KnownType

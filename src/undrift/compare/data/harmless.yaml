@@ -3,7 +3,7 @@
 # kinds, paths   As in controllers.yaml.
 # writes         add: only what Git does not declare. set: changes too. any: removals too.
 #                order: only the order of a list's items.
-# values         If given, the only live values that fit. exceptValues never fit.
+# values         If given, the only values that it may write or remove. exceptValues never fit.
 # owners         deployers: nobody but a deployer owns it. others: no person or deployer does.
 #                machines: no person does. nobody: it has no owner, and the record is intact.
 # managers       With `owners`: globs that each owner must match.
@@ -46,6 +46,7 @@
   reason: Argo CD's mark on a Namespace whose metadata it manages
   kinds: [/Namespace]
   paths: ['metadata.annotations["argocd.argoproj.io/sync-options"]']
+  writes: any
   values: [ServerSideApply=true]
   owners: deployers
 
