@@ -10,7 +10,7 @@ from undrift.compare.keys import keyed
 from undrift.compare.schema import Shape
 from undrift.model.lookup import Lookup
 from undrift.model.objects import Desired, Object, Ref
-from undrift.model.paths import ABSENT, Path, is_within, scalars, value_at, with_value
+from undrift.model.paths import ABSENT, Path, scalars, value_at, with_value
 from undrift.model.report import MASK
 from undrift.model.scrub.output import scrub_pair
 from undrift.model.scrub.seen import SEEN
@@ -78,14 +78,26 @@ def hidden_paths(source: Desired, shape: Shape) -> tuple[Path, ...]:
 
 
 def without_hidden(path: Path, value: Any, hidden: Sequence[Path]) -> Any:
-    """`value`, which stands at `path`, with a mask on each scalar at or below a hidden path."""
+    """`value`, which stands at `path`, with a mask on each scalar at or below a hidden path.
+
+    An index stands for every item of its list, because an edit can move the secret one.
+    """
     for place in hidden:
-        if is_within(path, place) or is_within(place, path):
-            inner = place[len(path) :]
-            if (secret := value_at(value, inner)) is not ABSENT:
-                for leaf, _ in scalars(secret, inner):
-                    value = with_value(value, leaf, MASK)
+        steps = zip(path, place, strict=False)
+        if all(own == step or type(own) is type(step) is int for own, step in steps):
+            value = _hide(value, place[len(path) :])
     return value
+
+
+def _hide(node: Any, place: Path) -> Any:
+    if not place:
+        for leaf, _ in scalars(node):
+            node = with_value(node, leaf, MASK)
+        return node
+    if isinstance(place[0], int) and isinstance(node, list):
+        return [_hide(item, place[1:]) for item in node]
+    child = value_at(node, place[:1])
+    return node if child is ABSENT else with_value(node, place[:1], _hide(child, place[1:]))
 
 
 def masked(obj: Object, *other_versions: Object) -> Object:
