@@ -46,6 +46,9 @@ def agrees_with_diff(daemon, space, *args):
 
     def verdicts(report):
         keyed = {(r["app"], r["kind"], r["name"]): r for r in report["resources"]}
+        for finding in (f for r in keyed.values() for f in r["findings"]):
+            # Only the daemon saw the write, and so knows its time and the manager of a removal.
+            finding |= {"changedAt": None, "manager": finding["managers"][:1]}
         return keyed, report["errors"], report["apps"]
 
     expected = verdicts(space.report(*args))
