@@ -22,6 +22,7 @@ AZURE = [{"category": "kube-audit", "properties": {"log": text}} for text in TEX
 FORMS = {
     "lines": lines(EVENTS),
     "Windows": "\ufeff" + lines(EVENTS).replace("\n", "\r\n\r\n"),
+    "codes as text": lines(EVENTS).replace('"code": 200', '"code": "200"'),
     "no last newline": lines(EVENTS).strip(),
     "indented": "\n".join(json.dumps(e, indent=2) for e in EVENTS),
     "webhook": lines([{"kind": "EventList", "items": EVENTS}]),
@@ -61,12 +62,12 @@ def test_every_form_gives_the_same_writes_in_portions_of_any_size(tmp_path, text
 
 
 def test_a_folder_with_a_torn_line_a_cut_archive_and_a_copy(tmp_path):
-    (tmp_path / "audit.log").write_text(f"{TEXTS[0][:90]}\n{TEXTS[4]}\n{TEXTS[4][:200]}")
+    (tmp_path / "audit.log").write_text(f"{TEXTS[0][:90]}\n{{\n{TEXTS[4]}\n{TEXTS[4][:200]}")
     (tmp_path / "old").mkdir()
     (tmp_path / "old/1.gz").write_bytes(gzip.compress(lines(EVENTS).encode())[:-4])
     assert read(tmp_path) == (
         ["alice", "bob"],
-        [f"skipped 3 lines that are torn or no audit event in {tmp_path}"],
+        [f"skipped 4 lines that are torn or no audit event in {tmp_path}"],
     )
 
 

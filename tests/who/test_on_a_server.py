@@ -70,11 +70,17 @@ def test_the_daemon_names_users_and_its_history_accounts_for_them(space, tmp_pat
         space.undrift(*hold, "--release", exits=0)
         space.undrift("heal", *sources, "--yes", exits=0, **state)
         daemon.becomes("ConfigMap/flags", "Synced")
+        space.patch("cm/flags", {"data": {"colour": "red"}})
+        daemon.becomes("ConfigMap/flags", "Drifted")
+        # With another journal, as from another machine.
+        space.undrift("heal", *sources, "--yes", exits=0)
+        daemon.becomes("ConfigMap/flags", "Synced")
         space.kubectl("patch", "cm/flags", "-p", removal)
         assert daemon.becomes("ConfigMap/flags", "Drifted")["findings"][0]["changedAt"]
         assert daemon.get("/api/v1/history?usr=bob").status == 400
     past = json.loads(space.undrift("history", *sources, "-o", "json", exits=0, **state).stdout)
-    first, second, third = past["episodes"]
+    first, second, elsewhere, third = past["episodes"]
+    assert elsewhere["ending"] == "healed"
     assert (first["impersonated"], first["changedAt"]) == ("alice", seen)
     assert (first["ending"], second["ending"], third["ending"]) == ("changed again", "healed", None)
     assert (second["impersonated"], second["hold"]["by"]) == ("bob", "admin")

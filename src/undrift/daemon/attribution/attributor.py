@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -21,6 +20,7 @@ from undrift.daemon.results import Change, Key, Results
 from undrift.daemon.workqueue import WorkQueue
 from undrift.model.clock import Clock
 from undrift.model.objects import Ref, identical
+from undrift.model.paths import Path
 from undrift.model.threads import Spawner
 from undrift.scan.attribution.audit.formats import Event, ObjectKey
 from undrift.scan.attribution.audit.log import AuditLog, object_key
@@ -96,9 +96,10 @@ class Attributor:
         """Who deleted a Missing object."""
         return self._deletions.get(key, NOBODY)
 
-    def saw_write(self, key: Key, manager: str, since: datetime) -> bool:
+    def last_manager(self, key: Key, path: Path) -> str | None:
+        """The manager of the last write to that field, if it was seen just now."""
         writes = self._seen.to(key.cluster, key.ref)
-        return any(seen.arrived >= since and seen.manager == manager for seen in writes)
+        return next((seen.manager for seen in writes if seen.changed(path)), None)
 
     def _attribute(self, key: Key, result: CheckResult) -> CheckResult:
         with self._lock:

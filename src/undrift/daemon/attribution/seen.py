@@ -10,7 +10,7 @@ from typing import Any
 from undrift.cluster.informer import Write
 from undrift.compare.difference import Difference
 from undrift.model.objects import Object, Ref, identical
-from undrift.model.paths import ABSENT, value_at
+from undrift.model.paths import ABSENT, Path, value_at
 from undrift.model.times import format_time
 
 # Long enough for a check that has to wait for a cache or a dry run.
@@ -39,6 +39,9 @@ class SeenWrite:
     @cached_property
     def _bodies(self) -> tuple[Object, Object]:
         return self.write.before.body(), self.write.after.body()
+
+    def changed(self, path: Path) -> bool:
+        return not identical(*(value_at(body, path) for body in self._bodies))
 
     def made(self, difference: Difference, value: Any) -> bool:
         """Whether it changed the field to `value`, which is as `live_value` gives it."""

@@ -34,7 +34,7 @@ class Writers(Protocol):
 
     def deletion(self, key: Key) -> Author: ...
 
-    def saw_write(self, key: Key, manager: str, since: datetime) -> bool: ...
+    def last_manager(self, key: Key, path: Path) -> str | None: ...
 
 
 class Tracker:
@@ -154,7 +154,7 @@ class Tracker:
         rules = {e.path: e.rule for e in explained.report.explained} if explained else {}
         if rules.get(episode.path) in ("ignored", "controller"):
             return "ignored"
-        elsewhere = self._writers and self._writers.saw_write(key, UNDRIFT, episode.began)
+        elsewhere = self._writers and self._writers.last_manager(key, path) == UNDRIFT
         return "healed" if elsewhere else "put back"
 
 

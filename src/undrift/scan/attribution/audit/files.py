@@ -86,6 +86,9 @@ class Parser:
             # This object only holds the records, and may be of any size.
             self._record, self._closing = bytearray(), None
             return []
+        if line.startswith(b"{"):
+            self._drop_record()
+            return self._other_line(line)
         if not line.startswith(closing):
             self._record += line
             return []

@@ -172,7 +172,8 @@ class _AksRow(Struct, rename="pascal"):
 
 _decode = msgspec.json.Decoder().decode
 _members = msgspec.json.Decoder(dict[str, Raw] | list[Raw] | str).decode
-_status = msgspec.json.Decoder(_Status | None).decode
+# Some exports turn numbers into text.
+_status = msgspec.json.Decoder(_Status | None, strict=False).decode
 _user = msgspec.json.Decoder(_User | None).decode
 _object_ref = msgspec.json.Decoder(_ObjectRef | None).decode
 decode_event = msgspec.json.Decoder(Event).decode

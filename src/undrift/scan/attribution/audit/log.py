@@ -21,6 +21,8 @@ class AuditLog:
     def __init__(self, *, several_clusters: bool = False) -> None:
         self.several_clusters = several_clusters
         self.notes: list[str] = []
+        # Wanted events whose user or status could not be decoded.
+        self.malformed = 0
         self._lock = threading.Lock()
         # Sets, because a rotated file and its archive hold the same events.
         self._writes: dict[ObjectKey, set[LoggedWrite]] = {}
@@ -33,7 +35,7 @@ class AuditLog:
         written = set()
         with self._lock:
             for event in events:
-                if (key := event.key) and key in wanted and (write := _write_of(event)):
+                if (key := event.key) and key in wanted and (write := self._write_of(event)):
                     self._keep(key, write)
                     written.add(key)
             for event in (*events[:1], *events[-1:]):
@@ -69,6 +71,13 @@ class AuditLog:
         """Who created the object, if the log reaches back so far."""
         return creator(subject, self.writes_to(_key_of(subject)))
 
+    def _write_of(self, event: Event) -> LoggedWrite | None:
+        try:
+            return event.write()
+        except MALFORMED:
+            self.malformed += 1
+            return None
+
     def _keep(self, key: ObjectKey, write: LoggedWrite) -> None:
         if write.time <= self._dropped_until.get(key, -math.inf):
             return
@@ -89,7 +98,7 @@ def read_audit_logs(
     """Reads files, folders and `-` in one pass. Raises InputError if one is no audit log."""
     log, wanted = AuditLog(several_clusters=several_clusters), set(map(_key_of, subjects))
     for path in dict.fromkeys(paths):
-        events = skipped = 0
+        events = skipped = log.malformed = 0
         for name in files_of([path]):
             parser = Parser()
             with opened(name) as stream:
@@ -101,6 +110,7 @@ def read_audit_logs(
                 else:
                     log.add(parser.finish(), wanted)
             events, skipped = events + parser.events, skipped + parser.skipped
+        skipped += log.malformed
         if skipped and not events:
             raise InputError(
                 f"{path} holds no Kubernetes audit event: pass the API server's log, "
@@ -116,10 +126,3 @@ def read_audit_logs(
 
 def _key_of(subject: Subject) -> ObjectKey:
     return object_key(subject.resource, subject.ref.namespace, subject.ref.name)
-
-
-def _write_of(event: Event) -> LoggedWrite | None:
-    try:
-        return event.write()
-    except MALFORMED:
-        return None
