@@ -37,7 +37,7 @@ def test_edits_deletions_and_autoscalers_are_judged_as_by_diff(space):
         assert list(statuses.values()) == ["Drifted", "Drifted", "Missing", "Drifted", "Synced"]
         assert daemon.metric("undrift_findings") == 4
 
-        space.kubectl("create", "-f", "-", stdin=scaler)
+        space.kubectl("create", "--field-manager=helm", "-f", "-", stdin=scaler)
         daemon.becomes("Deployment/web", "Synced")
         space.patch("hpa/web", {"spec": {"scaleTargetRef": {"name": "other"}}})
         daemon.becomes("Deployment/web", "Drifted")

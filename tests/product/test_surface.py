@@ -23,6 +23,7 @@ COMMANDS = [
     "blame",
     "apis",
     "watch",
+    "history",
     "extension",
     "demo",
 ]
@@ -74,7 +75,7 @@ def test_shell_completion(space):
         env = {**line, "_UNDRIFT_COMPLETE": "bash_complete"}
         return space.undrift(exits=0, **env).stdout.split()
 
-    assert complete("h") == ["plain,heal", "plain,hold"]
+    assert complete("h") == ["plain,heal", "plain,hold", "plain,history"]
     assert complete("diff", "--fail-on", "m") == ["plain,medium"]
 
 

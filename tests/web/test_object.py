@@ -194,7 +194,7 @@ def test_history_says_how_each_finding_ended(read):
     episode = Episode(path="", type="Missing", severity="high", manager=None, began=began, **ended)
     view.history = lambda *_: [episode]
     words = read(view, object_link(scan.report.resources[0], tab="history"))
-    assert re.search("Put back The whole object .* Missing 5h ago, .* lasted 3m", words)
+    assert re.search("Put back The whole object .* Missing, first seen 5h ago, .* lasted 3m", words)
 
 
 def test_an_unknown_object_or_version_is_explained(view, client_of, read):
