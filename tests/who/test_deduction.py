@@ -39,6 +39,7 @@ CASES = {
     "the log begins too late": ([BOB], TWO, None, None),
     "the log ends too soon": ([MADE, ALICE], ONE, None, None),
     "bob's field was taken away": ([BOB, event(30, "ci", "helm")], ONE, None, None),
+    "a hold takes nothing away": ([BOB, event(30, "eve", "undrift-hold")], ONE, "bob", 20),
     "a later write changed nothing": ([MADE, BOB, event(30, "eve")], ONE, "bob", 20),
     "another tool": ([MADE, event(20, "eve", "k9s"), BOB], ONE, "bob", 20),
     "two users in one second": ([MADE, event(20, "eve"), BOB], ONE, None, 20),

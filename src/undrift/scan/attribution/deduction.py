@@ -15,6 +15,8 @@ from undrift.scan.attribution.patches import Effect, effect_of
 _REPLICAS = ("spec", "replicas")
 # A log may end this many seconds before the object's last write, and still count as current.
 _LAG = 5
+# undrift's managers that write only its own records, and so never take a field from a user.
+_BOOKKEEPERS = frozenset({"undrift-hold", "undrift-reveal"})
 
 
 def deduce(change: FieldChange, log: WriteLog, known: Author) -> Author:
@@ -121,8 +123,9 @@ def _written_since(change: FieldChange, log: WriteLog, write: LoggedWrite) -> bo
     """Whether a later write may have taken away the field that `write` was really about."""
     own = change.entry.time if change.entry else None
     entries = (e for e in change.subject.ownership.entries if e.subresource != "status")
-    later = (other for other in log.writes if other.time > write.time)
-    return any((entry.time or "") > (own or "") for entry in entries) or any(later)
+    later = {entry.manager for entry in entries if (entry.time or "") > (own or "")}
+    later |= {other.manager for other in log.writes if other.time > write.time}
+    return bool(later - _BOOKKEEPERS)
 
 
 def _agreed(writes: Sequence[LoggedWrite], moment: float | None = None) -> Author:
