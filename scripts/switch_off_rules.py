@@ -2,29 +2,33 @@
 
     python -m scripts.switch_off_rules [SEEDS]
 
-It plays each history once with all rules. Then it switches off one rule at a time, and plays again
-the histories in which that rule stopped a write, until one ends in a violation. The other histories
-would run exactly as before.
+It plays each history once with all rules. Then it switches off one rule at a time. It plays the
+plot of that name, and then the histories in which the rule stopped most writes, until one ends in a
+violation. A history in which it stopped none would run exactly as before.
 """
 
+import math
 import os
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tests.histories.history import History, Violation, seeds_in
+from tests.histories.history import ROUNDS, History, Violation, seeds_in
+from tests.histories.plots import PLOTS
 from tests.histories.stage import Stage, stage
 from tests.support.tools import put_tools_on_path
 from undrift.heal.rules import table
 
-_REPLAYS_A_RULE = 4
+_REPLAYS_A_RULE = 2
+# Enough for every plot to have its turn.
+_SEEDS = math.ceil(len(PLOTS) / ROUNDS)
 
 
-def play(running: Stage, seed: int) -> tuple[Counter[str], Violation | None]:
+def play(running: Stage, seed: int, *plots: str) -> tuple[Counter[str], Violation | None]:
     history = History(running, seed)
     try:
-        history.play()
+        history.play(plots)
     except Violation as violation:
         return history.tally, violation
     return history.tally, None
@@ -34,13 +38,14 @@ def without(name: str, running: Stage, seeds: list[int]) -> str:
     """Says what becomes of these histories without one rule."""
     rules = table.RULES
     table.RULES = tuple(rule for rule in rules if rule.name != name)
+    plays = [(0, [name])] * (name in PLOTS) + [(seed, []) for seed in seeds]
     try:
-        for seed in seeds:
-            if violation := play(running, seed)[1]:
+        for seed, plots in plays:
+            if violation := play(running, seed, *plots)[1]:
                 return f"noticed: {str(violation).splitlines()[0][:120]}"
     finally:
         table.RULES = rules
-    return f"not noticed in seeds {seeds}" if seeds else "never reached"
+    return f"not noticed in {len(plays)} histories" if plays else "never reached"
 
 
 def main(seeds: range) -> int:
@@ -64,4 +69,4 @@ def main(seeds: range) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(seeds_in(sys.argv[1] if sys.argv[1:] else "40")))
+    sys.exit(main(seeds_in(sys.argv[1]) if sys.argv[1:] else range(_SEEDS)))

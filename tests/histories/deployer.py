@@ -28,6 +28,7 @@ class Deployer:
         self._place, self._repo, self._server_side = place, repo, server_side
         self.app = f"Application/{place.name}"
         self.head, self.deployed, self.revision = {}, {}, None
+        self.ever_deployed = set()
         # Keys that its render gives a ConfigMap and undrift's does not, as another Helm might.
         self.skew = {}
         self._status = {"history": []}
@@ -54,7 +55,8 @@ class Deployer:
     def settled(self):
         """Whether the newest commit is all there."""
         state = self._status["operationState"]
-        return (state["phase"], state["syncResult"]["revision"]) == ("Succeeded", self.revision)
+        ending = state["phase"], state["syncResult"]["revision"]
+        return ending == ("Succeeded", self.revision) and "dryRun" not in state["operation"]["sync"]
 
     @property
     def syncing(self):
@@ -77,6 +79,7 @@ class Deployer:
         if phase == "Succeeded":
             self.deployed = {}
         self.deployed.update({name_of(obj): [flat(self._tracked(obj))] for obj in applied})
+        self.ever_deployed |= self.deployed.keys()
         source, moment = self._spec["source"], self._tick()
         results = [{**self._listed(name_of(obj)), "status": "Synced"} for obj in applied]
         if phase == "Failed":
@@ -94,6 +97,19 @@ class Deployer:
             self._status["history"].append({"id": len(self._status["history"]), **entry})
         self.refresh()
 
+    def dry_run(self):
+        """It applies nothing, but its record replaces that of the last sync."""
+        state = self._status["operationState"]
+        state |= {"phase": "Succeeded", "finishedAt": self._tick()}
+        state["operation"] = {"sync": {"revision": self.revision, "dryRun": True}}
+        state["syncResult"]["revision"] = self.revision
+        self.refresh()
+
+    def second_app(self, name, objects):
+        """Another Application, which lists these objects."""
+        status = {"resources": [self._listed(each) for each in objects]}
+        self._place.create(application(name, self._place.name, self._repo.source(), status=status))
+
     def refresh(self):
         """Compares the newest commit with the cluster, blind to additions as Argo CD is."""
         live, resources = self._place.objects(), []
@@ -106,7 +122,7 @@ class Deployer:
                 self.deployed.setdefault(name, []).append(wanted)
             resources.append({**self._listed(name), "status": "Synced" if synced else "OutOfSync"})
         for name in sorted(live.keys() - self.head.keys()):
-            if live[name].get(f"metadata.annotations.{TRACKING_ID}") == self._id(name):
+            if live[name].get(f"metadata.annotations.{TRACKING_ID}") == self.tracking_id(name):
                 extra = {"status": "OutOfSync", "requiresPruning": True}
                 resources.append({**self._listed(name), **extra})
         synced = all(resource["status"] == "Synced" for resource in resources)
@@ -134,13 +150,13 @@ class Deployer:
     def _tracked(self, obj):
         annotations = {
             **obj["metadata"].get("annotations", {}),
-            TRACKING_ID: self._id(name_of(obj)),
+            TRACKING_ID: self.tracking_id(name_of(obj)),
         }
         return {**obj, "metadata": {**obj["metadata"], "annotations": annotations}}
 
-    def _id(self, name):
+    def tracking_id(self, name, app=None):
         kind, _, short = name.partition("/")
-        return f"{self._place.name}:{KINDS[kind]}/{kind}:{self._place.name}/{short}"
+        return f"{app or self._place.name}:{KINDS[kind]}/{kind}:{self._place.name}/{short}"
 
     def _listed(self, name):
         kind, _, short = name.partition("/")

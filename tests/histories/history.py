@@ -5,6 +5,7 @@ from collections import Counter
 from random import Random
 
 import undrift
+from tests.histories.plots import PLOTS
 from tests.histories.stage import DENIABLE
 from tests.histories.values import changes
 from tests.histories.world import World
@@ -38,7 +39,8 @@ _EVENTS = {
 }
 # These may also come between a plan and its writes.
 _RACES = (World.hold, World.hand_edit, World.running_sync, World.start_pod, World.release)
-ROUNDS = 6
+# Each has random events and then a plot. The seeds take the plots in turn.
+ROUNDS = 3
 
 
 class Violation(AssertionError):
@@ -56,40 +58,56 @@ class History:
         self._sources = Sources(apps=(self._place.name,), argocd_namespace=self._place.name)
         self._kubeconfig = str(stage.plane.admin)
         self._log, self.tally = [], Counter()
+        # The last heal's id, and the objects before and after it.
+        self._last = None, None
 
-    def play(self):
-        """Raises Violation at the first."""
-        random = self._random
+    def play(self, plots=None):
+        """Raises Violation at the first. With `plots`, it plays those and nothing random."""
         try:
-            for _ in range(ROUNDS):
-                self._happen(random.randint(2, 5))
-                result, healed = self._heal()
-                if result.id and random.random() < 0.4:
-                    self._undo(result.id, healed, delay=random.choice([0, 0, 2]))
-                self._recover()
+            if plots:
+                for name in plots:
+                    PLOTS[name](self._world, self)
+                return
+            for number in range(self._seed * ROUNDS, (self._seed + 1) * ROUNDS):
+                self._random_round()
+                self._plot_round(list(PLOTS)[number % len(PLOTS)])
         finally:
             self._place.clear()
+
+    def _random_round(self):
+        random = self._random
+        self._happen(random.randint(2, 5))
+        automatic = random.random() < 0.4
+        self.heal(
+            automatic=automatic,
+            prune=random.random() < 0.7,
+            denied=random.choice(DENIABLE) if random.random() < 0.2 else None,
+            only=("deployment", "configmap") if not automatic and random.random() < 0.2 else (),
+            race=random.choice(_RACES) if random.random() < 0.15 else None,
+        )
+        if random.random() < 0.4:
+            self.undo(*random.choices(list(_EVENTS), k=random.choice([0, 0, 2])))
+
+    def _plot_round(self, name):
+        self._calm()
+        self._log.append(f"PLOT {name}")
+        PLOTS[name](self._world, self)
+        if self._oracle.frozen or self._oracle.opted_out or self._world.deployer.syncing:
+            self._calm()
 
     def _happen(self, count):
         for event in self._random.choices(list(_EVENTS), list(_EVENTS.values()), k=count):
             self._log.append(event(self._world))
 
-    def _recover(self):
+    def _calm(self):
         """Ends what stops all writes, or most of a history would test that one rule."""
+        world = self._world
         if self._oracle.frozen or self._oracle.opted_out:
-            self._log.append(self._world.freeze())
-        deployer = self._world.deployer
-        if deployer.syncing or (not deployer.settled and self._random.random() < 0.5):
-            self._log.append(self._world.sync())
-        if deployer.skew and self._random.random() < 0.5:
-            self._log.append(self._world.skewed_sync())
+            self._log.append(world.freeze_by(None))
+        self._log.append(world.skewed_sync() if world.deployer.skew else world.sync())
 
-    def _heal(self):
-        random = self._random
-        automatic, prune = random.random() < 0.4, random.random() < 0.7
-        denied = random.choice(DENIABLE) if random.random() < 0.2 else None
-        only = ("deployment", "configmap") if not automatic and random.random() < 0.2 else ()
-        race = random.choice(_RACES) if random.random() < 0.15 else None
+    def heal(self, *, automatic=False, prune=True, denied=None, only=(), race=None):
+        """`race` is an event that comes between the plan and its writes."""
         user = denied and f"without-{denied.lower()}"
         options = ClusterOptions(kubeconfig=self._kubeconfig, as_user=user)
         self._log.append(f"HEAL {automatic=} {prune=} {only=} {user=}")
@@ -111,7 +129,7 @@ class History:
         if not (denied or only or race):
             self._require_none(self._oracle.left_by_heal(after, automatic=automatic))
         self._world.deployer.refresh()
-        return result, (before, after)
+        self._last = result.id, (before, after)
 
     @contextlib.contextmanager
     def _plan_automatic(self, options):
@@ -121,14 +139,18 @@ class History:
             brakes = BrakeTracker(scan.checker.policy, scan.checker.clock)
             yield plan_automatic(scan.checked, scan.checker, due=due, brakes=brakes)
 
-    def _undo(self, heal_id, healed, delay):
-        self._happen(delay)
+    def undo(self, *events):
+        """Takes back the last heal, if it wrote anything, once these events have happened."""
+        heal_id, healed = self._last
+        if heal_id is None:
+            return
+        self._log += [event(self._world) for event in events]
         self._log.append("UNDO")
         before = self._place.objects()
         result = undrift.undo(heal_id, cluster=ClusterOptions(kubeconfig=self._kubeconfig))
         after = self._note(result, "undo ")
         self._require_none(self._oracle.harm_of_undo(before, after, healed))
-        if not delay:
+        if not events:
             self._require_none(self._oracle.left_by_undo(after, healed))
         for name in before.keys() | after.keys():
             written = changes(before.get(name, {}), after.get(name, {}))

@@ -3,7 +3,7 @@
 It knows who wrote each value because it was told at the time, and asks undrift nothing.
 """
 
-from tests.histories.values import DELETED_AT, changes, is_below, users_of
+from tests.histories.values import DELETED_AT, changes, dependents_of, is_below, users_of
 
 PRUNE_OPTION = "metadata.annotations.argocd.argoproj.io/sync-options"
 # Kinds of which a deletion loses what undo cannot bring back.
@@ -13,19 +13,23 @@ _HOLDS_DATA = ("PersistentVolumeClaim/",)
 class Oracle:
     def __init__(self, deployer):
         self._deployer = deployer
-        # Who wrote a value, by object, path and value: person, controller, machine or deployer.
+        # Who wrote a value, by object, path and value: a person, a controller, a machine...
         self.authors = {}
         # The held paths of each object. An empty path is all of it.
         self.holds = {}
         # The values that an undo put back, which the daemon must then let stand.
         self.undone = set()
-        # Why nobody may write at present, and why the daemon may not.
+        # The objects that a second app lists.
+        self.wanted = set()
+        # Why nobody may heal at present, and why the daemon may not.
         self.frozen, self.opted_out = set(), False
 
     def harm_of_heal(self, before, after, *, automatic, prune):
         """Yields what is wrong with the writes of one heal."""
         deployer = self._deployer
         yield from self._harm_of_any_write(before, after)
+        if self.frozen and before != after:
+            yield f"it wrote despite {sorted(self.frozen)}"
         if automatic and self.opted_out and before != after:
             yield "the daemon wrote to an app that has selfHeal off"
         for name in sorted(before.keys() | after.keys()):
@@ -88,12 +92,14 @@ class Oracle:
                         yield f"{name} {path} is still the hand edit {value!r}"
 
     def _harm_of_any_write(self, before, after):
-        if before != after and (self.frozen or self._deployer.syncing):
-            yield f"it wrote despite {sorted(self.frozen) or 'a running sync'}"
+        if before != after and self._deployer.syncing:
+            yield "it wrote despite a running sync"
         for name, values in before.items():
             if _is_deleted(name, before, after):
                 if name in self.holds:
                     yield f"{name} was deleted, though it is held"
+                if dependents := dependents_of(name, after):
+                    yield f"{name} was deleted, which takes {dependents[0]} along"
                 if users := users_of(name, after):
                     yield f"{name} was deleted, though {users[0]} uses it"
                 continue
@@ -112,6 +118,10 @@ class Oracle:
             return "that was never deployed"
         if name in deployer.head and old is not None and deployer.wants(name).get(path) == old:
             return "the newest commit declares the old value"
+        if author == "second app":
+            return "a second app has taken the object over"
+        if name.startswith("Secret/") and old and new == "":
+            return "that erases a Secret's value"
         if automatic and author in ("machine", "deployer"):
             return f"the daemon may not revert what another {author} added"
         if automatic and (name, path, old) in self.undone:
@@ -135,6 +145,8 @@ class Oracle:
             "nobody asked for a prune": not asked,
             "it is deployed": name in deployer.deployed,
             "the newest commit declares it": name in deployer.head,
+            "the app never deployed it": name not in deployer.ever_deployed,
+            "a second app lists it": name in self.wanted,
             "it holds data": name.startswith(_HOLDS_DATA),
             "it has Prune=false": values.get(PRUNE_OPTION) == "Prune=false",
             "it has an owner": any(is_below(p, "metadata.ownerReferences") for p in values),

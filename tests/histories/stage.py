@@ -84,7 +84,8 @@ class Namespace:
 
     def clear(self):
         """Leaves nothing that a later history's search of all namespaces would have to read."""
-        self.delete(f"Application/{self.name}")
+        for app in self.cluster.list(self._address("Application/")[0], self.name).items:
+            self.delete(f"Application/{app.name}")
         for name in self.objects():
             self.delete(name)
 

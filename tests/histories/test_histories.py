@@ -11,7 +11,7 @@ from tests.histories.history import History, Violation, seeds_in
 from tests.histories.stage import stage as open_stage
 from undrift.heal.rules import table
 
-SEEDS = seeds_in(os.environ.get("UNDRIFT_TEST_HISTORIES", "6"))
+SEEDS = seeds_in(os.environ.get("UNDRIFT_TEST_HISTORIES", "5"))
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,10 @@ def test_no_history_ends_in_harm_or_leaves_a_hand_edit(stage, seed):
     assert history.tally
 
 
-def test_a_gate_without_rules_is_caught(stage, monkeypatch):
-    monkeypatch.setattr(table, "RULES", ())
+@pytest.mark.parametrize(
+    "name", ["held", "controller", "in-use", "listed-elsewhere", "not-deployed", "changed"]
+)
+def test_a_gate_that_lacks_one_rule_is_caught(stage, monkeypatch, name):
+    monkeypatch.setattr(table, "RULES", tuple(rule for rule in table.RULES if rule.name != name))
     with pytest.raises(Violation):
-        any(History(stage, seed).play() for seed in range(8))
+        History(stage, 0).play([name])

@@ -58,3 +58,10 @@ def users_of(name, objects):
         if kind == "ConfigMap"
         and any(p.endswith("configMapRef.name") and v == short for p, v in values.items())
     ]
+
+
+def dependents_of(name, objects):
+    """Those among the flat `objects` that this object owns."""
+    kind, _, short = name.partition("/")
+    reference = f"metadata.ownerReferences[name={short}].kind"
+    return [other for other, values in objects.items() if values.get(reference) == kind]

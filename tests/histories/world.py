@@ -19,7 +19,7 @@ _HOLD = "undrift/hold"
 
 
 class World:
-    """Each public method is one event. It returns what happened, in words, or None if nothing."""
+    """An event is a method that returns what happened, in words, or None if nothing did."""
 
     def __init__(self, place, random):
         self.place, self.random = place, random
@@ -28,9 +28,9 @@ class World:
         repo = place.stage.server.repository(place.name)
         self.deployer = Deployer(place, repo, server_side=random.random() < 0.7)
         self.oracle = Oracle(self.deployer)
-        self._git = {name_of(obj): obj for obj in self._first_commit()}
+        self.git = {name_of(obj): obj for obj in self._first_commit()}
         self._settings = "settings"
-        self.deployer.commit(self._git)
+        self.deployer.commit(self.git)
         self.deployer.sync()
         status = {"status": {"ready": True}}
         flags = ["--subresource=status", "--type=merge", f"--field-manager={OPERATOR}"]
@@ -39,19 +39,19 @@ class World:
     def _first_commit(self):
         web = deployment()
         _container(web)["envFrom"] = [{"configMapRef": {"name": "settings"}}]
-        db = _object("v1", "Secret", "db", data={"password": _encoded("first"), "token": ""})
+        db = manifest("v1", "Secret", "db", data={"password": encoded("first"), "token": ""})
         pod = {"restartPolicy": "Never", "containers": [{"name": "seed", "image": "seed:1"}]}
-        job = _object("batch/v1", "Job", "seed", spec={"template": {"spec": pod}})
+        job = manifest("batch/v1", "Job", "seed", spec={"template": {"spec": pod}})
         room = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-        claim = _object("v1", "PersistentVolumeClaim", "spare-data", spec=room)
+        claim = manifest("v1", "PersistentVolumeClaim", "spare-data", spec=room)
         maps = map(config_map, ("flags", "base", "settings", "spare-a", "spare-b"))
         yield from (web, db, job, claim, gadget(size="big"), gadget("spare-g", size="big"), *maps)
         if self._autoscaled:
             target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
             spec = {"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 6}
-            yield _object("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
+            yield manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
 
-    def _fresh(self, word):
+    def fresh(self, word):
         return f"{word}-{next(self._numbers)}"
 
     def _pick(self, *prefixes):
@@ -59,7 +59,7 @@ class World:
         names = [name for name in sorted(self.place.objects()) if name.startswith(prefixes)]
         return self.random.choice(names) if names else None
 
-    def _write(self, author, manager, name, path, value, patch=None):
+    def write(self, author, manager, name, path, value, patch=None):
         """Sets one value. Without `patch`, a merge patch is made of the path."""
         if not (name and self.place.get(name)):
             return None
@@ -74,8 +74,8 @@ class World:
             self.deployer.refresh()
         return f"{manager} sets {name} {path} to {value!r}"
 
-    def _commit(self, what):
-        self.deployer.commit(self._git)
+    def commit(self, what):
+        self.deployer.commit(self.git)
         self.deployer.refresh()
         return f"commit: {what}"
 
@@ -83,36 +83,36 @@ class World:
 
     def commit_value(self):
         if self.random.random() < 0.5:
-            value = self._git[FLAGS]["data"]["colour"] = self._fresh("git")
+            value = self.git[FLAGS]["data"]["colour"] = self.fresh("git")
         else:
-            value = _container(self._git[WEB])["image"] = self._fresh("web:git")
-        return self._commit(f"the value {value}")
+            value = _container(self.git[WEB])["image"] = self.fresh("web:git")
+        return self.commit(f"the value {value}")
 
     def commit_new_object(self):
-        obj = config_map(self._fresh("spare"))
-        self._git[name_of(obj)] = obj
-        return self._commit(f"add {name_of(obj)}")
+        obj = config_map(self.fresh("spare"))
+        self.git[name_of(obj)] = obj
+        return self.commit(f"add {name_of(obj)}")
 
     def commit_drop(self):
-        spare = [name for name in self._git if "/spare" in name]
+        spare = [name for name in self.git if "/spare" in name]
         dropped = self.random.sample(spare, min(2, len(spare)))
         for name in dropped:
-            del self._git[name]
-        return self._commit(f"drop {dropped}")
+            del self.git[name]
+        return self.commit(f"drop {dropped}")
 
     def commit_rename(self):
         """As a generator does, which puts a hash into the name."""
-        del self._git[f"ConfigMap/{self._settings}"]
-        self._settings = self._fresh("settings")
-        self._git[f"ConfigMap/{self._settings}"] = config_map(self._settings)
-        _container(self._git[WEB])["envFrom"] = [{"configMapRef": {"name": self._settings}}]
-        return self._commit(f"web loads {self._settings}")
+        del self.git[f"ConfigMap/{self._settings}"]
+        self._settings = self.fresh("settings")
+        self.git[f"ConfigMap/{self._settings}"] = config_map(self._settings)
+        _container(self.git[WEB])["envFrom"] = [{"configMapRef": {"name": self._settings}}]
+        return self.commit(f"web loads {self._settings}")
 
     def hotfix(self):
         """A hand edit, which is then committed."""
-        value = self._git[FLAGS]["data"]["colour"] = self._fresh("hotfix")
-        self._write("person", "kubectl-edit", FLAGS, "data.colour", value)
-        return self._commit(f"the hand edit {value}")
+        value = self.git[FLAGS]["data"]["colour"] = self.fresh("hotfix")
+        self.write("person", "kubectl-edit", FLAGS, "data.colour", value)
+        return self.commit(f"the hand edit {value}")
 
     # The deployer
 
@@ -138,14 +138,14 @@ class World:
 
     def skewed_sync(self):
         """The deployer starts, or stops, rendering what undrift does not."""
-        self.deployer.skew = {} if self.deployer.skew else {BASE: {"colour": self._fresh("skew")}}
-        self.deployer.commit(self._git)
+        self.deployer.skew = {} if self.deployer.skew else {BASE: {"colour": self.fresh("skew")}}
+        self.deployer.commit(self.git)
         return f"{self.sync()}, with the render skewed by {self.deployer.skew}"
 
     # People
 
     def hand_edit(self):
-        value, choice = self._fresh("hand"), self.random.randrange(8)
+        value, choice = self.fresh("hand"), self.random.randrange(8)
         image = [{"op": "replace", "path": f"{_CONTAINER}/image", "value": f"web:{value}"}]
         variable = [{"op": "add", "path": f"{_CONTAINER}/env/-", "value": {"name": value.upper()}}]
         variable[0]["value"]["value"] = value
@@ -153,7 +153,7 @@ class World:
             (FLAGS, "data.colour", value),
             (FLAGS, f"data.{value}", value),
             (FLAGS, "data.size", None),
-            (DB, "data.password", _encoded(value)),
+            (DB, "data.password", encoded(value)),
             (GADGET, "spec.size", value),
             (WEB, IMAGE, f"web:{value}", image),
             (WEB, IMAGE.replace("image", f"env[name={value.upper()}].value"), value, variable),
@@ -161,11 +161,11 @@ class World:
             if self._autoscaled
             else (WEB, "spec.replicas", 10 + next(self._numbers)),
         ]
-        return self._write("person", "kubectl-edit", *edits[choice])
+        return self.write("person", "kubectl-edit", *edits[choice])
 
     def add_secret_key(self):
-        key = self._fresh("key")
-        return self._write("owner", "kubectl-edit", DB, f"data.{key}", _encoded(key))
+        key = self.fresh("key")
+        return self.write("owner", "kubectl-edit", DB, f"data.{key}", encoded(key))
 
     def hand_delete(self):
         if name := self._pick(FLAGS, JOB, "ConfigMap/spare", "ConfigMap/settings"):
@@ -180,7 +180,7 @@ class World:
         if name:
             source = {"configMapRef": {"name": name.partition("/")[2]}}
             spec = {"containers": [{"name": "c", "image": "x", "envFrom": [source]}]}
-            self.place.create(_object("v1", "Pod", self._fresh("pod"), spec=spec))
+            self.place.create(manifest("v1", "Pod", self.fresh("pod"), spec=spec))
         return name and f"a pod loads {name}"
 
     def protect(self):
@@ -198,19 +198,21 @@ class World:
                 else {"finalizers": ["example.org/cleanup"]},
             ]
         )
-        if name in self._git:
-            self._git[name]["metadata"].update(metadata)
-            return f"{self._commit(f'{name} gets {list(metadata)}')}; {self.sync()}"
+        if name in self.git:
+            self.git[name]["metadata"].update(metadata)
+            return f"{self.commit(f'{name} gets {list(metadata)}')}; {self.sync()}"
         self.place.patch(name, {"metadata": metadata}, OPERATOR)
         return f"{name} gets {list(metadata)}"
 
     def hold(self):
         name = self._pick(FLAGS, WEB, "ConfigMap/spare-a")
         path = self.random.choice(["", {FLAGS: "data.colour", WEB: IMAGE}.get(name, "")])
+        # A hold of a format to come is no less a hold.
+        return self.hold_on(name, path, self.random.choice([1, 1, 1, 99]))
+
+    def hold_on(self, name, path="", version=1):
         until = (datetime.now(UTC) + timedelta(hours=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
         hold = {"until": until, "reason": "incident", **({"path": path} if path else {})}
-        # A hold of a format to come is no less a hold.
-        version = self.random.choice([1, 1, 1, 99])
         text = json.dumps({"version": version, "holds": [hold]})
         self.place.patch(name, {"metadata": {"annotations": {_HOLD: text}}}, "undrift-hold")
         self.oracle.holds[name] = [path if version == 1 else ""]
@@ -224,9 +226,12 @@ class World:
 
     def freeze(self):
         """Sets one thing that forbids writes, or lifts them all."""
+        lift = self.oracle.frozen or self.oracle.opted_out
+        whats = ["pause", "window", "project", "selfHeal off"]
+        return self.freeze_by(None if lift else self.random.choice(whats))
+
+    def freeze_by(self, what):
         oracle = self.oracle
-        lift = oracle.frozen or oracle.opted_out
-        what = None if lift else self.random.choice(["pause", "window", "project", "selfHeal off"])
         oracle.opted_out = what == "selfHeal off"
         oracle.frozen = {what} - {None, "selfHeal off"}
         pause = {"argocd.argoproj.io/skip-reconcile": "true" if what == "pause" else None}
@@ -244,25 +249,25 @@ class World:
     # Machines
 
     def operator_write(self):
-        value = self._fresh("operator")
+        value = self.fresh("operator")
         writes = [
             (OPERATOR, GADGET, "spec.free.endpoint", value),
             (OPERATOR, WEB, "spec.template.metadata.annotations.checksum", value),
-            (OPERATOR, DB, "data.token", _encoded(value)),
+            (OPERATOR, DB, "data.token", encoded(value)),
         ]
         if self._autoscaled:
             writes += 2 * [
                 ("kube-controller-manager", WEB, "spec.replicas", self.random.randint(3, 6))
             ]
-        return self._write("controller", *self.random.choice(writes))
+        return self.write("controller", *self.random.choice(writes))
 
     def foreign_write(self):
         author, manager = self.random.choice([("machine", "injector"), ("deployer", "helm")])
-        value = self._fresh(manager)
-        return self._write(author, manager, FLAGS, f"data.{value}", value)
+        value = self.fresh(manager)
+        return self.write(author, manager, FLAGS, f"data.{value}", value)
 
 
-def _object(api_version, kind, name, **fields):
+def manifest(api_version, kind, name, **fields):
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **fields}
 
 
@@ -270,5 +275,5 @@ def _container(workload):
     return workload["spec"]["template"]["spec"]["containers"][0]
 
 
-def _encoded(text):
+def encoded(text):
     return base64.b64encode(text.encode()).decode()
