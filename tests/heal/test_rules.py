@@ -8,13 +8,13 @@ import pytest
 from msgspec.structs import replace
 
 from tests.heal.bench import annotated
-from tests.support.samples import config_map, deployment, gadget
+from tests.support.samples import config_map, deployment, gadget, service
 from tests.support.tools import ROOT
 from undrift import ClusterError, InputError, Policy, Ref
 from undrift.compare.writers import Writer
 from undrift.heal.brakes.record import BRAKES_ANNOTATION, Brake, read_brakes, with_brakes
 from undrift.heal.changes import Change
-from undrift.heal.evidence.neighbours import Neighbour
+from undrift.heal.evidence.neighbours import Neighbour, undiscovered
 from undrift.heal.evidence.references import is_idle, references
 from undrift.heal.gate import judge
 from undrift.heal.rules import holds, losses, table, writers
@@ -119,7 +119,7 @@ def test_only_what_kubernetes_makes_again_may_go_with_its_owner():
     assert not stops(deployment(), "ReplicaSet")
     assert stops(deployment(), "PersistentVolumeClaim")
     assert stops(gadget(), "Pod")
-    for obj, spared in ((gadget(), True), (config_map(), False)):
+    for obj, spared in ((gadget(), True), (service(), True), (config_map(), False)):
         assert bool(losses.finalizer(change(annotated(obj, finalizers=["a/b"])))) == spared
 
 
@@ -177,6 +177,22 @@ def test_references_are_found_by_structure_and_not_by_spelling():
         ("ConfigMap", "here", "projected"),
         ("Service", "far", "api"),
     }
+
+
+def test_a_binding_and_a_known_annotation_refer_to_what_they_name():
+    marks = {"nginx.ingress.kubernetes.io/auth-tls-secret": "far/ca", "note": "ca"}
+    marks["cert-manager.io/issuer"] = "acme"
+    subjects = [{"kind": "ServiceAccount", "name": "ci", "namespace": "far"}]
+    assert references(annotated(gadget(subjects=subjects), annotations=marks), "here") == {
+        ("Secret", "far", "ca"),
+        ("Issuer", "here", "acme"),
+        ("ServiceAccount", "far", "ci"),
+    }
+
+
+def test_metrics_that_are_down_hide_no_object():
+    down = dict.fromkeys(("metrics.k8s.io/v1", "external.metrics.k8s.io/v1", "a.org/v1"), "503")
+    assert list(undiscovered(SimpleNamespace(failures=down))) == ["a.org/v1"]
 
 
 def test_a_former_revision_and_a_finished_pod_need_nothing():

@@ -297,5 +297,5 @@ def test_an_autoscaler_that_cannot_be_read_is_not_taken_for_absent():
         for status in (403, 500)
     )
     assert isinstance(denied, Compared)
-    assert "HorizontalPodAutoscaler" in {each.kind for each in denied.unread}
+    assert [bool(drift.unread) for drift in denied.drifts] == [True]
     assert (type(failed), failed.cause) == (Unknown, "unreadable")

@@ -27,9 +27,21 @@ def app_method(result: Compared | Missing) -> Method | None:
 
 def last_deployer(result: Compared, policy: Policy) -> Entry | None:
     """The entry in `managedFields` of the tool that deployed the object last."""
+    return _attribution(result, policy).deployer
+
+
+def is_superseded(result: Compared, policy: Policy) -> bool:
+    """Whether another tool has deployed the object since its own did. The old marks may remain."""
+    attribution = _attribution(result, policy)
+    own, entries = attribution.deployer, attribution.ownership.entries
+    later = (e for e in entries if own and (e.time or "") > (own.time or "") and not e.subresource)
+    return any(map(attribution.is_other_deployer, later))
+
+
+def _attribution(result: Compared, policy: Policy) -> Attribution:
     written = canonical(result.resolved.source.manifest, result.shape, defaults=False)
     ownership, method = Ownership(result.live.managed_fields()), app_method(result)
-    return Attribution(ownership, written, policy, method.manager if method else None).deployer
+    return Attribution(ownership, written, policy, method.manager if method else None)
 
 
 def method_of(result: Compared | Missing, policy: Policy) -> Method | None:

@@ -41,6 +41,10 @@ DERIVED = frozenset(
         "ReplicaSet",
     )
 )
+# The built-in kinds whose loss is a loss of data.
+STATEFUL = frozenset(("ConfigMap", "PersistentVolumeClaim", "Secret", "StatefulSet"))
+# The built-in kinds on which a finalizer gives up a load balancer, and with that its address.
+LOAD_BALANCED = frozenset((("", "Service"), ("networking.k8s.io", "Ingress")))
 # Fields in which a server records the credentials that it has issued, as path patterns.
 ISSUED_TOKENS = {PROJECT: ("spec.roles[*].jwtTokens",)}
 # Where the value `Delete` lets Kubernetes delete a claim or a volume's data.

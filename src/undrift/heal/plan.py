@@ -11,6 +11,7 @@ from undrift.heal.brakes.tracker import BrakeTracker
 from undrift.heal.deployers import method_of, usual_method
 from undrift.heal.evidence.facts import Progress
 from undrift.heal.evidence.gather import Evidence
+from undrift.heal.evidence.signs import ControllerSigns
 from undrift.heal.evidence.view import View
 from undrift.heal.kinds import rank
 from undrift.heal.outcome import Outcome
@@ -63,8 +64,7 @@ def plan(scan: Scan, *, prune: bool = False) -> Plan:
     targets, results = scan.loaded.targets, scan.checked
     if any(cluster.version() is None for cluster in {r.target.cluster for r in results}):
         raise InputError("a snapshot cannot be healed: drop --live, and name a cluster")
-    complete = scan.checker.selection == Selection()
-    view = View(targets, scan.checker, results if complete else None)
+    view = View(targets, scan.checker, results)
     steps = list(_steps(results, scan.checker.selection))
     planned = _plan(steps, results, Terms(checker=scan.checker, prune=prune), view, None)
     unknown = (result.report for result in results if isinstance(result, Unknown))
@@ -80,19 +80,23 @@ def plan_automatic(
     *,
     due: Mapping[Ref, Collection[str]],
     brakes: BrakeTracker,
+    signs: ControllerSigns | None = None,
 ) -> Plan:
     """Plans a heal that no person looks at. `results` are all of one app's, healthy ones too.
 
     `due` has the objects to heal, each with the ids of the findings to heal.
     """
-    steps = []
-    for step in _steps((result for result in results if result.ref in due), Selection()):
-        drifts = [drift for drift in step.drifts if drift.finding.id in due[step.checked.ref]]
-        if drifts or not step.drifts:
+    steps, later = [], []
+    for step in _steps(results, Selection()):
+        ids = due.get(step.checked.ref, ())
+        drifts = [drift for drift in step.drifts if drift.finding.id in ids]
+        if drifts or (step.checked.ref in due and not step.drifts):
             steps.append(step.of(drifts))
-    complete = None if checker.selection.app_namespace else results
-    view = View([result.target for result in results[:1]], checker, complete)
-    return _plan(steps, results, Terms(checker=checker, prune=True, automatic=True), view, brakes)
+        if rest := [drift for drift in step.drifts if drift.finding.id not in ids]:
+            later.append(step.of(rest))
+    view = View([result.target for result in results[:1]], checker, results, signs)
+    terms = Terms(checker=checker, prune=True, automatic=True)
+    return _plan(steps, results, terms, view, brakes, later)
 
 
 def _steps(results: Iterable[CheckResult], selection: Selection) -> Iterator[Step]:
@@ -110,8 +114,12 @@ def _plan(
     terms: Terms,
     view: View,
     brakes: BrakeTracker | None,
+    later: Sequence[Step] = (),
 ) -> Plan:
-    """Judges the patches and creations, and then the deletions as if those had been made."""
+    """Judges the patches and creations, and then the deletions as if those had been made.
+
+    `later` has the patches that are not due yet, as after a failure. The deletions wait for them.
+    """
     progress, left = Progress(simulated=True), list[Outcome]()
     evidence = Evidence(view, progress, terms.checker.clock, brakes)
 
@@ -129,6 +137,11 @@ def _plan(
     writes += vetted(_prerequisites(writes, terms.checker, evidence))
     # In reverse, so that nothing is taken away while it is in use.
     orphans = sorted((s for s in wanted if s.action == "delete"), key=_place, reverse=True)
+    if orphans:
+        for step in later:
+            passed, stopped = terms.vet(step, evidence)
+            if passed or any(each.state == "refused" for each in stopped):
+                progress.expect(step.checked)
     steps = (*sorted(writes, key=_place), *vetted(orphans))
     return Plan(
         steps=steps, left=scrubbed(tuple(left)), errors=(), terms=terms, view=view, brakes=brakes

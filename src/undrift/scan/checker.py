@@ -186,7 +186,6 @@ class Checker(Struct, frozen=True):
             shape=found.shape,
             drifts=drifts,
             holds=holds,
-            unread=found.unread,
             terminating=terminating,
         )
 

@@ -96,8 +96,14 @@ def _mark_paths(resolved: ResolvedObject) -> list[Path]:
 
 
 def _never_applied(drift: Drift, live: Live, shape: Shape, deployer: str) -> bool:
-    """Whether the deployer's last-applied lacks the field. An absent field has no owner to ask."""
+    """Whether the deployer's last-applied lacks the field, or its spec was never edited.
+
+    An absent field has no owner to ask, and a server-side apply leaves no last-applied.
+    """
     ownership, applied = Ownership(live.managed_fields()), last_applied(live.body())
+    untouched = live.body()["metadata"].get("generation") == 1
+    if untouched and drift.difference.path[0] == "spec":
+        return any(entry.manager == deployer for entry in ownership.entries)
     writers = [entry.manager for entry in ownership.entries if ownership.owns_last_applied(entry)]
     if applied is None or deployer not in writers:
         return False

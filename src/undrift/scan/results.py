@@ -14,7 +14,6 @@ from undrift.model.objects import Ref
 from undrift.model.report import ResourceReport
 from undrift.model.unmanaged import UnmanagedResource
 from undrift.scan.holds import Holds, UnreadableHolds
-from undrift.scan.lister import Unreadable
 from undrift.scan.placement import ResolvedObject
 from undrift.sources.target import Target
 
@@ -69,8 +68,6 @@ class Compared(_DeclaredResult, frozen=True, kw_only=True):
     live: Live
     # Read only if there are `drifts`.
     holds: Holds | UnreadableHolds = Holds()
-    # The kinds that RBAC hid from the check. One of their objects might explain a drift.
-    unread: tuple[Unreadable, ...] = ()
     # It is being deleted. That is one of its `drifts`, which no write can revert.
     terminating: bool = False
 

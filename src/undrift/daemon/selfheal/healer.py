@@ -16,6 +16,7 @@ from undrift.daemon.notify.notification import Notification, Reason, listed, phr
 from undrift.daemon.results import Change, Key
 from undrift.daemon.selfheal.schedule import FIRST_PAUSE, Finding, RateLimit, Schedule, WorkItem
 from undrift.heal.brakes.tracker import BrakeTracker
+from undrift.heal.evidence.signs import ControllerSigns
 from undrift.heal.journal import Journal
 from undrift.heal.outcome import Outcome
 from undrift.heal.plan import Plan, plan_automatic
@@ -60,6 +61,7 @@ class Healer:
         self._announcer, self._journal, self._clock = announcer, journal, clock
         self._policy = manager.checker.policy.self_heal
         self._brakes = BrakeTracker(manager.checker.policy, clock)
+        self._signs = ControllerSigns(manager.checker.policy)
         self._schedule = Schedule(clock)
         self._limit = RateLimit(self._policy.max_per_minute, clock)
         # Each app's newest target at the last try, to notice that the app has changed since.
@@ -93,6 +95,10 @@ class Healer:
             leading = self._election.leads
             if warning := self._brakes.observe(change.before, change.result, leading=leading):
                 log("warning", "cannot store a brake", **change.key.log_fields, reason=warning)
+            if change.result:
+                self._signs.note(change.result)
+            elif change.before:
+                self._signs.forget(change.before)
             self._schedule.observe(change)
         return bool(changes)
 
@@ -186,7 +192,9 @@ class Healer:
             if self._is_current(due.item)
         }
         view = [result.with_target(target) for result in results]
-        plan = plan_automatic(view, self._manager.checker, due=due_ids, brakes=self._brakes)
+        plan = plan_automatic(
+            view, self._manager.checker, due=due_ids, brakes=self._brakes, signs=self._signs
+        )
         for outcome in plan.left:
             if due := batch.get(outcome.resource.ref):
                 refused = due.named_in(outcome)

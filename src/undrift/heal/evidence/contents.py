@@ -5,7 +5,7 @@ from collections.abc import Collection
 from undrift.cluster.base import Cluster
 from undrift.cluster.live import Live
 from undrift.heal.brakes.lease import LEASE_NAME
-from undrift.heal.evidence.neighbours import list_all
+from undrift.heal.evidence.neighbours import list_all, undiscovered
 from undrift.heal.kinds import CLAIM, CRD, NAMESPACE, VOLUME, kind_of, takes_contents_along
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, value_at
@@ -28,8 +28,8 @@ def held_by(cluster: Cluster, ref: Ref, live: Object, going: Collection[str]) ->
         return None if value_at(live, ("spec", link)) is ABSENT else "data, as it is bound"
     discovery = cluster.discovery(refresh=True)
     if kind_of(ref) == NAMESPACE:
-        if discovery.failures:
-            return f"whatever there is of {', '.join(discovery.failures)}, which cannot be listed"
+        if down := undiscovered(discovery):
+            return f"whatever there is of {', '.join(down)}, which cannot be listed"
         kinds = [r for r in discovery.preferred() if r.namespaced and {"list", "delete"} <= r.verbs]
     elif kind_of(ref) == CRD:
         kinds = discovery.versions(live["spec"]["group"], live["spec"]["names"]["kind"])[:1]

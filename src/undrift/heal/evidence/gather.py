@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from undrift.cluster.base import Cluster
+from undrift.cluster.errors import ApiError
 from undrift.compare.attribution import is_uncatalogued
 from undrift.compare.handovers import ReplicaRange
 from undrift.compare.writers import Writer, controller_signs
 from undrift.heal.brakes.record import Brake, read_brakes
 from undrift.heal.brakes.tracker import BrakeTracker
-from undrift.heal.changes import Change, Prune, Repair, Revert, TakeBack
-from undrift.heal.deployers import app_method, last_deployer
+from undrift.heal.changes import Change, Creation, Prune, Repair, Revert, TakeBack
+from undrift.heal.deployers import app_method, is_superseded, last_deployer
 from undrift.heal.evidence.cache import Cache
 from undrift.heal.evidence.contents import held_by
 from undrift.heal.evidence.facts import Gap, Progress, Upcoming
@@ -20,11 +21,13 @@ from undrift.heal.evidence.neighbours import Neighbour, Neighbours
 from undrift.heal.evidence.references import references
 from undrift.heal.evidence.view import View
 from undrift.model.clock import Clock
-from undrift.model.errors import UndriftError
+from undrift.model.errors import RenderError, UndriftError
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import scalars
+from undrift.model.policy import Policy
 from undrift.scan.autoscalers import range_for
 from undrift.scan.lister import ClusterLister, Lister
+from undrift.scan.results import Compared
 from undrift.sources import registry
 from undrift.sources.app import AppRef
 from undrift.sources.source import AppIndex, Claimant
@@ -112,17 +115,36 @@ class Evidence:
 
     def trackers(self, change: Revert) -> list[Claimant]:
         """The other apps that the object's marks name, unless it is plainly still this app's."""
-        target, live, key = change.target, change.live, (change.target.app.ref, change.ref)
+        key = ("own", change.target.app.ref, change.ref)
         if change.drift.writer is not Writer.OTHER_DEPLOYER and self._gets.get(
-            ("own", key), lambda: _is_own(change)
+            key, lambda: _is_own(change.result, change.policy)
         ):
             return []
-        indexes = self._gets.get(_home_key(target), lambda: _indexes(target))
-        named = (index.tracking(change.cluster, change.ref, live) for index in indexes)
-        declared = self.declarations(change)
-        ours = change.result.resolved.source.manifest
-        # Two apps that declare the very same cannot undo each other's heals.
-        return [c for c in named if c and _is_other(c, target) and declared.get(c.ref) != ours]
+        return self._trackers_of(change.result)
+
+    def successors(self, change: Creation) -> list[Claimant]:
+        """The apps that have taken over all of this app's live objects, or list the Missing one.
+
+        Two apps of one tool may share an object, so only another tool's list counts. A tool that
+        RBAC hides is no reason to refuse, since nothing says that it is involved.
+        """
+        target = change.target
+        if target.tracking is None:
+            return []
+        live = self.view.compared(target)
+        owns_any = self._lists.get(
+            ("owns any", target.app.ref), lambda: any(_is_own(r, change.policy) for r in live)
+        )
+        if live and not owns_any and (trackers := self._trackers_of(live[0])):
+            return trackers
+        indexes = self._lists.get(_home_key(target), lambda: _indexes(target))
+        found: list[Claimant] = []
+        for index in (
+            index for index, types in indexes.items() if target.app.ref.type not in types
+        ):
+            with _unless_forbidden():
+                found += index.listing(change.cluster, change.ref, change.value)
+        return [claimant for claimant in found if _is_other(claimant, target)]
 
     def substituter(self, change: Repair) -> str | None:
         """The app whose deployer would fill in a variable that plain files are about to write."""
@@ -143,13 +165,24 @@ class Evidence:
 
     def mismatch(self, change: Repair) -> Ref | None:
         """An object that proves the app's render wrong, if the change rests on the render alone."""
-        if isinstance(change, Revert) and change.drift.writer is not Writer.DEPLOYER:
+        # A field that only this render has looks as if someone had removed it.
+        if isinstance(change, Revert) and not (
+            change.drift.writer is Writer.DEPLOYER or change.drift.finding.type == "removed"
+        ):
             return None
         return self.view.mismatch(change.target)
 
     def upcoming(self, change: Repair) -> Upcoming | None:
         """What a newer revision says of the object. None if there is none, or Git has no say."""
-        manifests = self.view.upcoming(change.target)
+        try:
+            manifests = self.view.upcoming(change.target)
+        except UndriftError as error:
+            if change.named:
+                return None
+            raise RenderError(
+                f"a newer commit may agree with the cluster, and does not render: {error}; "
+                "correct that, or name this with --only"
+            ) from None
         from_git = change.action != "create" or self.declarations(change)
         return Upcoming(manifests.get(change.ref)) if manifests and from_git else None
 
@@ -181,10 +214,8 @@ class Evidence:
 
     def dependents(self, change: Change) -> Sequence[Neighbour]:
         """What would be deleted along with the object."""
-        if isinstance(change, Prune):
-            options = change.target.app.object_options(change.live)
-            if options.propagation == "Orphan":
-                return ()
+        if not _cascades(change):
+            return ()
         neighbours = self._neighbours(change.cluster)
         found = self._timed(lambda: neighbours.dependents(change.ref, change.metadata["uid"]))
         return [each for each in found if each.uid not in self._progress.deleted_uids]
@@ -195,9 +226,15 @@ class Evidence:
 
     def _users(self, change: Change) -> Iterator[Ref]:
         neighbours, progress = self._neighbours(change.cluster), self._progress
-        going = {change.metadata["uid"], *progress.deleted_uids}
-        for user in neighbours.users(change.ref):
-            if user.uid in going or not going.isdisjoint(neighbours.ancestors(user)):
+        if isinstance(change, Prune):
+            yield from self.view.users(change.cluster, change.ref)
+
+        def is_going(uid: str) -> bool:
+            return uid == change.metadata["uid"] or uid in progress.deleted_uids
+
+        for user in neighbours.users(change.ref, named=change.named):
+            owners = neighbours.ancestors(user) if _cascades(change) else ()
+            if any(map(is_going, (user.uid, *owners))):
                 continue
             manifest = progress.written.get((change.cluster.name, user.ref))
             if progress.simulated and manifest:
@@ -205,6 +242,14 @@ class Evidence:
                 if (change.ref.kind, change.ref.name) not in needs:
                     continue
             yield user.ref
+
+    def _trackers_of(self, result: Compared) -> list[Claimant]:
+        target, ours = result.target, result.resolved.source.manifest
+        indexes = self._gets.get(_home_key(target), lambda: _indexes(target))
+        named = (i.tracking(target.cluster, result.ref, result.live.whole()) for i in indexes)
+        declared = self.view.declarations(target.cluster, result.ref)
+        # Two apps that declare the very same cannot undo each other's heals.
+        return [c for c in named if c and _is_other(c, target) and declared.get(c.ref) != ours]
 
     def _neighbours(self, cluster: Cluster) -> Neighbours:
         return self._lists.get(("neighbours", cluster), lambda: Neighbours(cluster))
@@ -216,6 +261,22 @@ class Evidence:
             return read()
         finally:
             self._lists_expire += 10 * (self._clock.monotonic() - began)
+
+
+@contextlib.contextmanager
+def _unless_forbidden() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status != 403:
+            raise
+
+
+def _cascades(change: Change) -> bool:
+    """Whether the garbage collector deletes what the deleted objects own."""
+    if not isinstance(change, Prune):
+        return True
+    return change.target.app.object_options(change.live).propagation != "Orphan"
 
 
 def _is_other(claimant: Claimant, target: Target) -> bool:
@@ -230,18 +291,23 @@ def _home(target: Target) -> Cluster:
     return target.app.home.cluster if target.app.home else target.cluster
 
 
-def _indexes(target: Target) -> list[AppIndex]:
-    return list(dict.fromkeys(registry.indexes(target.app.session, _home(target)).values()))
+def _indexes(target: Target) -> dict[AppIndex, list[str]]:
+    """Each tool's index, with the types of app that it has."""
+    found: dict[AppIndex, list[str]] = {}
+    for app_type, index in registry.indexes(target.app.session, _home(target)).items():
+        found.setdefault(index, []).append(app_type)
+    return found
 
 
-def _is_own(change: Revert) -> bool:
+def _is_own(result: Compared, policy: Policy) -> bool:
     """Whether the app's marks are on the object, and its deployer was the last to deploy it."""
-    tracking, method = change.target.tracking, app_method(change.result)
+    tracking, method = result.target.tracking, app_method(result)
     if tracking is None or method is None:
         return True
-    entry = last_deployer(change.result, change.policy)
-    deployed_last = entry is None or entry.manager == method.manager
-    return deployed_last and tracking.claims(change.ref, change.live)
+    entry = last_deployer(result, policy)
+    if entry and (entry.manager != method.manager or is_superseded(result, policy)):
+        return False
+    return tracking.claims(result.ref, result.live.whole())
 
 
 def _undo_policy(change: TakeBack) -> WritePolicy:

@@ -9,10 +9,11 @@ from msgspec import Struct
 from undrift.cluster.base import Cluster
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
-from undrift.cluster.resources import Resource
+from undrift.cluster.resources import Discovery, Resource
+from undrift.compare.patterns import any_glob
 from undrift.heal.evidence.cache import Cache
-from undrift.heal.evidence.references import REFERABLE, is_idle, references
-from undrift.heal.kinds import is_custom
+from undrift.heal.evidence.references import ACROSS_NAMESPACES, REFERABLE, is_idle, references
+from undrift.heal.kinds import STATEFUL, is_custom
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Ref
 
@@ -29,8 +30,18 @@ class Neighbour(Struct, frozen=True):
 class _Owned(Struct, frozen=True):
     by_owner: dict[str, list[Neighbour]]
     by_uid: dict[str, Neighbour]
-    # Why some kind could not be listed.
-    denied: ApiError | None
+    # The kinds that could not be listed, and why.
+    denied: dict[Resource, ApiError]
+
+
+# One kind's objects by the kind and name that they refer to, each with the namespace of that.
+_Referrers = dict[tuple[str, str], list[tuple[str, Neighbour]]]
+
+
+def undiscovered(discovery: Discovery) -> dict[str, str]:
+    """The API versions that are down, and why. Metrics are left out, since they store nothing."""
+    failures = discovery.failures.items()
+    return {version: why for version, why in failures if "metrics.k8s.io/" not in version}
 
 
 def list_all(
@@ -51,41 +62,42 @@ class Neighbours:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._cache = cluster, Cache()
 
-    def users(self, ref: Ref) -> Iterator[Neighbour]:
+    def users(self, ref: Ref, *, named: bool) -> Iterator[Neighbour]:
         """The objects that refer to `ref` and are at work.
 
-        The built-in kinds of its namespace must be readable. Custom kinds and kinds outside the
-        namespace count as far as RBAC shows them, or only an administrator could ever prune.
+        The kinds of its namespace must be readable, or only the built-in ones if it is `named`.
+        Other namespaces count as far as RBAC shows them, or only an administrator could prune.
         """
-        referable = REFERABLE.get(ref.kind)
+        referable, hidden = REFERABLE.get(ref.kind), None
         if referable is None and not is_custom(ref.group):
             return
         for resource in self._kinds():
             custom = is_custom(resource.group)
             if not (custom or (referable and (resource.group, resource.kind) in referable.by)):
                 continue
-            near = resource.namespaced or not ref.namespace
-            try:
-                found = self._referrers(resource, ref.namespace if resource.namespaced else "")
-            except ApiError as error:
-                if error.status != 403 or (near and not custom):
-                    raise
+            found = self._referrers_in_reach(resource, ref)
+            if isinstance(found, ApiError):
+                if (resource.namespaced or not ref.namespace) and not (custom and named):
+                    hidden = hidden or found
                 continue
             for namespace, user in found.get((ref.kind, ref.name), ()):
                 if ref.namespace in ("", namespace) and user.ref != ref:
                     yield user
+        if hidden:
+            raise hidden
 
     def dependents(self, ref: Ref, uid: str) -> list[Neighbour]:
         """All that the garbage collector would delete with it, the nearest first.
 
         An operator may give a custom resource dependents of any kind, so for one of those every
-        kind must be readable.
+        kind must be readable. For the rest, the kinds that may hold data must be.
         """
-        owned = self._owned(ref.namespace)
-        if is_custom(ref.group):
-            if owned.denied:
-                raise owned.denied
-            for version, cause in self._cluster.discovery().failures.items():
+        owned, custom = self._owned(ref.namespace), is_custom(ref.group)
+        for resource, error in owned.denied.items():
+            if custom or is_custom(resource.group) or resource.kind in STATEFUL:
+                raise error
+        if custom:
+            for version, cause in undiscovered(self._cluster.discovery()).items():
                 raise ClusterError(f"cannot discover {version}: {cause}")
         found, owners = dict[str, Neighbour](), [uid]
         while owners:
@@ -112,12 +124,26 @@ class Neighbours:
 
         return self._cache.get("kinds", kinds)
 
-    def _referrers(
-        self, resource: Resource, namespace: str
-    ) -> dict[tuple[str, str], list[tuple[str, Neighbour]]]:
-        """One kind's objects by the kind and name that they refer to, with its namespace."""
+    def _referrers_in_reach(self, resource: Resource, ref: Ref) -> _Referrers | ApiError:
+        """Looks in every namespace if the kind may refer across them. Gives RBAC's denial."""
+        near = ref.namespace if resource.namespaced else ""
+        akin = resource.group == ref.group and is_custom(ref.group)
+        if akin or any_glob(ACROSS_NAMESPACES, resource.group):
+            found = self._referrers_if_allowed(resource, "")
+            if not isinstance(found, ApiError):
+                return found
+        return self._referrers_if_allowed(resource, near)
 
-        def read() -> dict[tuple[str, str], list[tuple[str, Neighbour]]]:
+    def _referrers_if_allowed(self, resource: Resource, namespace: str) -> _Referrers | ApiError:
+        try:
+            return self._referrers(resource, namespace)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return error
+
+    def _referrers(self, resource: Resource, namespace: str) -> _Referrers:
+        def read() -> _Referrers:
             found = defaultdict(list)
             for live in list_all(self._cluster, resource, namespace or None):
                 if not is_idle(obj := live.whole()):
@@ -146,7 +172,7 @@ class Neighbours:
             for each in owned:
                 for owner in each.owners:
                     by_owner[owner].append(each)
-            denied = next((found for found in lists if isinstance(found, ApiError)), None)
+            denied = {r: e for r, e in zip(kinds, lists, strict=True) if isinstance(e, ApiError)}
             return _Owned(by_owner, {each.uid: each for each in owned}, denied)
 
         return self._cache.get(("owned", namespace), read)

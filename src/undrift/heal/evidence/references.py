@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from undrift.compare.patterns import any_glob
-from undrift.model.objects import Object
+from undrift.model.objects import Object, annotations_of
 from undrift.model.paths import value_at
 
 # A group and a kind.
@@ -45,7 +45,13 @@ REFERABLE = {
         (*_WORKLOADS, _INGRESS, ("", "ServiceAccount"), ("", "PersistentVolume")),
     ),
     "PersistentVolumeClaim": Referable(("*.claimname",), _WORKLOADS),
-    "ServiceAccount": Referable(("*.serviceaccountname", "serviceaccountref.name"), _WORKLOADS),
+    # An account that is made again has another uid, so its tokens stay void.
+    "ServiceAccount": Referable(
+        ("*.serviceaccountname", "*.serviceaccount", "serviceaccountref.name"),
+        (*_WORKLOADS, (_RBAC, "RoleBinding"), (_RBAC, "ClusterRoleBinding")),
+    ),
+    # A Rollout may take its template from one.
+    "Deployment": Referable((), ()),
     "Service": Referable(
         ("service.name", "services.name", "*.servicename", "backendref*.name"),
         (
@@ -66,17 +72,27 @@ REFERABLE = {
     "ResourceClaimTemplate": Referable(("*.resourceclaimtemplatename",), _WORKLOADS),
     "Gateway": Referable(("parentrefs.name",), ()),
     "Issuer": Referable(("issuerref.name",), ()),
+    "AppProject": Referable(("spec.project",), ()),
 }
+# Globs over the annotations whose value is a NAME or a NAMESPACE/NAME, by the kind that it names.
+_ANNOTATIONS = {
+    "Secret": ("*/auth-secret", "*/auth-tls-secret", "*/proxy-ssl-secret"),
+    "Service": ("*/default-backend",),
+    "Issuer": ("cert-manager.io/issuer",),
+    "ClusterIssuer": ("cert-manager.io/cluster-issuer",),
+}
+# Globs over the API groups whose objects often refer to those of another namespace.
+ACROSS_NAMESPACES = (_RBAC, "gateway.networking.k8s.io", "*.toolkit.fluxcd.io", "traefik.io")
 
 # What stands here describes or serves the object that it names, and does not need it.
 _NO_NEED = frozenset(
-    ("metadata", "status", "subjects", "claimRef", "scaleTargetRef", "targetRef", "targetRefs")
+    ("metadata", "status", "claimRef", "scaleTargetRef", "targetRef", "targetRefs")
 )
 
 
 def references(obj: Object, namespace: str) -> set[Reference]:
     """`namespace` is the object's own, in which a reference that names none is looked up."""
-    return set(_references({**obj, "kind": None}, "", namespace))
+    return {*_references({**obj, "kind": None}, "", namespace), *_annotated(obj, namespace)}
 
 
 def is_idle(obj: Object) -> bool:
@@ -90,6 +106,13 @@ def is_idle(obj: Object) -> bool:
     if obj["kind"] in ("ReplicaSet", "ReplicationController") and metadata.get("ownerReferences"):
         return not value_at(obj, ("spec", "replicas"))
     return False
+
+
+def _annotated(obj: Object, namespace: str) -> Iterator[Reference]:
+    for key, value in annotations_of(obj).items():
+        for kind in (kind for kind, keys in _ANNOTATIONS.items() if any_glob(keys, key)):
+            where, _, name = str(value).rpartition("/")
+            yield kind, where or namespace, name
 
 
 def _references(node: Any, parent: str, namespace: str) -> Iterator[Reference]:

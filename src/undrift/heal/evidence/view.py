@@ -2,52 +2,64 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
-from undrift.compare.writers import controller_signs
 from undrift.heal.evidence.cache import Cache
+from undrift.heal.evidence.references import references
+from undrift.heal.evidence.signs import ControllerSigns
+from undrift.model.errors import RenderError
 from undrift.model.objects import Object, Ref
 from undrift.scan.checker import Checker
 from undrift.scan.lister import Declared
 from undrift.scan.placement import Placement
-from undrift.scan.results import CheckResult, Missing, Unknown
+from undrift.scan.results import CheckResult, Compared, Missing, Unknown
 from undrift.scan.run import scan
 from undrift.scan.selection import Selection
 from undrift.sources.app import AppRef
 from undrift.sources.target import Loaded, Target
 
+R = TypeVar("R", Compared, Missing, Unknown)
+
 
 class View:
     """Its methods raise UndriftError if they cannot read what they need.
 
-    `results` must be complete. With None, each cluster is scanned when a rule first needs it.
+    `results` are those that `checker` gave. If it has left any out, or with None, each cluster is
+    scanned when a rule first needs it. `signs` has what a daemon has seen of its other apps.
     """
 
     def __init__(
-        self, targets: Sequence[Target], checker: Checker, results: Sequence[CheckResult] | None
+        self,
+        targets: Sequence[Target],
+        checker: Checker,
+        results: Sequence[CheckResult] | None,
+        signs: ControllerSigns | None = None,
     ) -> None:
-        self._targets, self._given, self._cache = targets, results, Cache()
+        self._targets, self._signs, self._cache = targets, signs, Cache()
+        self._given = results if checker.selection == Selection() else None
         self._checker = replace(checker, selection=Selection())
+
+    def compared(self, target: Target) -> Sequence[Compared]:
+        """The app's objects that are live."""
+        return self._by_app(target, Compared)
 
     def gaps(self, target: Target) -> Sequence[Missing | Unknown]:
         """The app's objects that are Missing or Unknown."""
-
-        def by_app() -> dict[AppRef, list[Missing | Unknown]]:
-            found = defaultdict(list)
-            for result in self._results(target.cluster):
-                if isinstance(result, (Missing, Unknown)) and result.report.status != "Synced":
-                    found[result.target.app.ref].append(result)
-            return found
-
-        return self._cache.get(("gaps", target.cluster), by_app).get(target.app.ref, ())
+        missing = (each for each in self._by_app(target, Missing) if each.report.status != "Synced")
+        return [*missing, *self._by_app(target, Unknown)]
 
     def mismatch(self, target: Target) -> Ref | None:
         """An object of the app whose render its deployer's record contradicts."""
 
         def find() -> Ref | None:
-            unknown = (gap for gap in self.gaps(target) if isinstance(gap, Unknown))
+            # The scan renders again what it doubts. A chart that makes up values differs each time.
+            scanned = next((result.target for result in self.compared(target)), target)
+            if not (scanned.desires_same(target) or any(each.volatile for each in target.objects)):
+                raise RenderError("its cached render has proved out of date: heal again")
+            unknown = self._by_app(target, Unknown)
             return next((gap.ref for gap in unknown if gap.cause == "render-mismatch"), None)
 
         return self._cache.get(("mismatch", target.app.ref), find) if target.app.record else None
@@ -56,9 +68,10 @@ class View:
         """The managers that show signs of a controller on any object that was seen."""
 
         def find() -> frozenset[str]:
-            seen = (result.live for result in self._results(cluster) if result.live)
-            signs = (controller_signs(live.managed_fields(), self._checker.policy) for live in seen)
-            return frozenset[str]().union(*signs)
+            signs = self._signs or ControllerSigns(self._checker.policy)
+            for result in self._results(cluster):
+                signs.note(result)
+            return signs.managers(cluster)
 
         return self._cache.get(("controllers", cluster), find)
 
@@ -73,6 +86,19 @@ class View:
 
         return self._cache.get(("declarations", cluster), by_object).get(ref, {})
 
+    def users(self, cluster: Cluster, ref: Ref) -> list[Ref]:
+        """The objects that refer to `ref` as Git declares them, whatever they are like live."""
+
+        def by_name() -> dict[tuple[str, str], list[tuple[str, Ref]]]:
+            found = defaultdict(list)
+            for item in self._placement(cluster).objects:
+                for kind, where, name in references(item.source.manifest, item.ref.namespace):
+                    found[kind, name].append((where, item.ref))
+            return found
+
+        users = self._cache.get(("users", cluster), by_name).get((ref.kind, ref.name), ())
+        return [user for where, user in users if ref.namespace in ("", where)]
+
     def declared(self, cluster: Cluster) -> Declared:
         return self._placement(cluster).declared
 
@@ -85,6 +111,16 @@ class View:
             return {item.ref: item.source.manifest for item in placed}
 
         return self._cache.get(("upcoming", target.app.ref), render)
+
+    def _by_app(self, target: Target, state: type[R]) -> Sequence[R]:
+        def group() -> dict[AppRef, list[R]]:
+            found = defaultdict(list)
+            for result in self._results(target.cluster):
+                if isinstance(result, state):
+                    found[result.target.app.ref].append(result)
+            return found
+
+        return self._cache.get((state, target.cluster), group).get(target.app.ref, ())
 
     def _targets_in(self, cluster: Cluster) -> tuple[Target, ...]:
         return tuple(target for target in self._targets if target.cluster is cluster)

@@ -13,6 +13,7 @@ from undrift.heal.kinds import (
     DERIVED,
     ISSUED_TOKENS,
     JOB,
+    LOAD_BALANCED,
     RETENTION,
     WHEN_SCALED,
     is_custom,
@@ -107,7 +108,7 @@ def has_contents(_: TakeBack, contents: str | None) -> str | None:
 
 def finalizer(change: Change) -> str | None:
     for name in change.metadata.get("finalizers") or ():
-        if is_custom(change.ref.group):
+        if is_custom(change.ref.group) or kind_of(change.ref) in LOAD_BALANCED:
             return f"its finalizer {name} may destroy what undo cannot restore: {_insist(change)}"
     return None
 

@@ -90,6 +90,8 @@ RULES: tuple[Rule, ...] = (
       for ground in get_args(Ground)),
     Rule("declared-twice", _REFUSE, _FIELD, writers.declared_twice, Evidence.declarations),
     Rule("tracked-elsewhere", _REFUSE, _FIELD, writers.tracked_elsewhere, Evidence.trackers),
+    Rule("taken-over", _REFUSE, (Creation,), writers.taken_over, Evidence.successors,
+         unless_named=True),
     Rule("variable", _REFUSE, _FROM_GIT, deployed.variable, Evidence.substituter),
     Rule("render-mismatch", _REFUSE, _HEAL, deployed.render_mismatch, Evidence.mismatch),
     Rule("newer-commit", _SKIP, _HEAL, deployed.newer_commit, Evidence.upcoming),

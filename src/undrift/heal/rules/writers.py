@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from undrift.compare.handovers import ReplicaRange
 from undrift.compare.patterns import any_glob
 from undrift.compare.writers import Writer
-from undrift.heal.changes import Repair, Revert
+from undrift.heal.changes import Creation, Repair, Revert
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT
 from undrift.sources.app import AppRef
@@ -88,6 +88,15 @@ def declared_twice(change: Revert, declarations: dict[AppRef, Object]) -> str | 
                 return None
             other = f'the app "{app.name}" declares' if app.name else "the files declare"
             return f"{other} it too, differently: keep it in one app"
+    return None
+
+
+def taken_over(change: Creation, successors: Sequence[Claimant]) -> str | None:
+    for other in successors:
+        return (
+            f"{other.title} has taken it or its app over: heal that app or, "
+            f"to insist, run undrift heal with --only {change.ref}"
+        )
     return None
 
 

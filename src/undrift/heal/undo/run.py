@@ -39,7 +39,7 @@ class Undo:
         outcomes = []
         with self._journal.reopen(self.id) if mode == "write" else contextlib.nullcontext() as log:
             heal = self._journal.find(self.id)
-            this = Pass(mode, checker, evidence, progress, heal.header.automatic)
+            this = Pass(mode, checker, evidence, progress)
             for write in reversed(self._chosen(heal)):
                 step = UndoStep(write, self._places[write.intent.cluster], this)
                 ended = step.run()

@@ -62,8 +62,6 @@ class Pass(Struct, frozen=True):
     checker: Checker
     evidence: Evidence
     progress: Progress
-    # Whether a daemon made the heal.
-    of_self_heal: bool
 
 
 class UndoStep:
@@ -252,7 +250,7 @@ class UndoStep:
         )
         if stopped := self._stopped(live.body(), conflict=conflict):
             return stopped
-        notes = self._brake_creation() if self._mode == "write" and self._pass.of_self_heal else []
+        notes = self._brake_creation() if self._mode == "write" else []
         if self._mode != "preview":
             self._as_deployer().delete(
                 resource,
@@ -270,7 +268,7 @@ class UndoStep:
         try:
             change_leased_brakes(self._cluster, self._ref, now, add=self._brakes(()))
         except ClusterError as error:
-            return [f"the daemon may create it again, since it could not be told: {error}"]
+            return [f"a daemon may create it again, since it could not be told: {error}"]
         return []
 
     def _recreate(self, resource: Resource, live: Live | None) -> list[Outcome]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import NAMESPACES
-from undrift.model.errors import RenderError
+from undrift.model.errors import RenderError, UndriftError
 from undrift.model.objects import Desired, Object, Ref, annotations_of
 from undrift.model.paths import value_at
 from undrift.model.writes import WriteLog
@@ -120,12 +120,31 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         return [(created_namespace(name, None), Method(CONTROLLER, server_side=True))]
 
     def upcoming(self) -> Sequence[Desired]:
+        if (newest := self._newest()) is not None:
+            return newest
         compared = self.desired.compared
         if isinstance(compared, Unrenderable):
             raise RenderError(compared.reason)
         if not (compared and self.desired.choice.awaiting):
             return ()
         return self.tracking.marked({**compared.objects, **self.desired.extras})
+
+    def _newest(self) -> Sequence[Desired] | None:
+        """The render of a commit that Argo CD has not compared yet, as it polls only now and then.
+
+        None if there is none. One that cannot be fetched or rendered may never be deployed.
+        """
+        from undrift.sources.argocd.loader import ApplicationLoader
+
+        if self.status.basis != "deployed" or self.session.sources.argocd_server:
+            return None
+        try:
+            with ApplicationLoader(self.session) as loader:
+                newest = loader.target({**self.application.raw, "status": {}})
+        except UndriftError:
+            return None
+        seen = {",".join(filter(None, each.release.revisions)) for each in self.desired.rendered}
+        return None if newest.report and newest.report.revision in seen else newest.objects
 
     def render_afresh(self) -> Sequence[Desired] | None:
         from undrift.sources.argocd.loader import ApplicationLoader

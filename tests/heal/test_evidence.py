@@ -1,0 +1,179 @@
+"""The gate sees the whole app and its neighbours, however little of them a heal is about."""
+
+import subprocess
+import time
+
+import pytest
+from msgspec.structs import replace
+
+import undrift
+from tests.heal.bench import POLICY, annotated, rules
+from tests.heal.test_gate import AUTOMATED, as_user, owned_by, synced, using
+from tests.support.plane import eventually
+from tests.support.repos import application, chart, write_files
+from tests.support.samples import config_map, deployment, gadget
+from undrift import Sources
+from undrift.heal.brakes.tracker import BrakeTracker
+from undrift.heal.evidence.signs import ControllerSigns
+from undrift.heal.plan import plan_automatic
+from undrift.model.clock import Clock
+from undrift.scan.run import Request, scanning
+from undrift.scan.selection import Selection
+
+TRACKING_ID = "argocd.argoproj.io/tracking-id"
+
+
+def daemon_plan(scan, due=None, **more):
+    """By object, the rule that stops a daemon, or `planned`. By default all is due."""
+    brakes = BrakeTracker(POLICY, Clock())
+    for result in scan.checked:
+        brakes.observe(None, result, leading=True)
+    chosen = (r for r in scan.checked if due is None or r.ref.name in due)
+    ids = {r.ref: [drift.finding.id for drift in r.drifts] for r in chosen}
+    return rules(plan_automatic(scan.checked, scan.checker, due=ids, brakes=brakes, **more))
+
+
+def listed(bench, name, status, kind="ConfigMap", group=""):
+    place = {"group": group, "version": "v1", "kind": kind, "namespace": bench.namespace}
+    return {**place, "name": name, "status": status}
+
+
+def test_prune_spares_what_git_another_namespace_or_a_hidden_kind_may_use(bench, repo):
+    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "ci"}}
+    web = using("declared", replicas=0)
+    old = [account, gadget("shared"), config_map("declared"), config_map("plain")]
+    bench.install_app(repo, [web, *old])
+    bench.heal()
+    far = f"{bench.namespace}-far"
+    bench.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": far}})
+    parent = {"kind": "Gadget", "name": "shared", "namespace": bench.namespace}
+    bench.create(annotated(gadget(free={"parent": parent}), namespace=far))
+    binding = ("rolebinding", "ci", "--clusterrole=view", f"--serviceaccount={bench.namespace}:ci")
+    bench.space.plane.kubectl("create", *binding, "-n", far)
+    bench.edit("deploy/web", [{"op": "remove", "path": "/spec/template/spec/containers/0/envFrom"}])
+    repo.commit({"all.yaml": [web]})
+    result = bench.heal(prune=True, exclude="deploy/web", dry_run=True)
+    spared = dict.fromkeys(("ci", "shared", "declared"), "in-use")
+    assert rules(result) == {**spared, "plain": "validated"}
+
+    workloads = "deploy,sts,ds,rs,cronjobs,jobs,rc,pods"
+    as_user(bench, "get,list,delete", f"{workloads},cm,secrets,pvc,applications,appprojects")
+    (hidden,) = (
+        o for o in bench.heal(prune=True, only="cm").outcomes if o.resource.name == "plain"
+    )
+    assert (hidden.rule, hidden.state) == ("in-use", "refused")
+    assert rules(bench.heal(prune=True, only="cm/plain")) == {"plain": "done"}
+
+
+@pytest.mark.parametrize("policy", ["background", "orphan"])
+def test_prune_propagates_as_the_app_says_and_spares_what_the_survivors_use(bench, repo, policy):
+    options = {"syncOptions": [f"PrunePropagationPolicy={policy}"]}
+    objects = [config_map(), config_map("old"), deployment(replicas=0)]
+    bench.install_app(repo, objects, syncPolicy=options)
+    bench.heal()
+    spec = using("old")["spec"]["template"]["spec"]
+    # Its finalizer keeps the pod in sight once the garbage collector has deleted it.
+    metadata = {"name": "p", "finalizers": ["a.org/b"], **owned_by(bench, "deploy/web")["metadata"]}
+    eventually(lambda: bench.get("sa/default"))
+    bench.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+    repo.commit({"all.yaml": [config_map()]})
+    stays = policy == "orphan"
+    assert rules(bench.heal(prune=True)) == {"web": "done", "old": "in-use" if stays else "done"}
+    eventually(lambda: bench.get("deploy/web") is None)
+    eventually(lambda: ("deletionTimestamp" not in bench.get("pod/p", "metadata")) == stays)
+    bench.edit("pod/p", {"metadata": {"finalizers": None}})
+
+
+def test_the_daemon_prunes_only_once_no_patch_of_the_app_is_pending(bench, repo):
+    bench.install_app(repo, [config_map(), config_map("old")], syncPolicy=AUTOMATED)
+    bench.heal()
+    synced(bench, repo.commit({"all.yaml": [config_map()]}), repo)
+    bench.edit("cm/flags", {"data": {"theirs": "1"}}, "some-script")
+    with bench.scanning() as scan:
+        assert daemon_plan(scan, due=["old"]) == {"old": "planned"}
+    bench.edit("cm/flags", {"data": {"size": "small"}})
+    with bench.scanning() as scan:
+        assert daemon_plan(scan, due=["old"]) == {"old": "app-incomplete"}
+
+
+def test_the_daemon_knows_a_controller_by_an_excluded_object_or_by_another_apps(bench):
+    bench.space.deploy(config_map(), gadget())
+    status = ("--subresource=status", "--type=merge", "-p", '{"status":{"ready":true}}')
+    bench.space.kubectl("patch", "gadget/g", "--field-manager=db-operator", *status)
+    bench.edit("cm/flags", {"data": {"size": "theirs"}}, "db-operator")
+    request = Request(sources=bench.sources, cluster=bench.options)
+    with scanning(replace(request, selection=Selection(exclude=("gadget",)))) as scan:
+        assert daemon_plan(scan) == {"flags": "controller"}
+    signs = ControllerSigns(POLICY)
+    with bench.scanning() as scan:
+        signs.note(scan.checked[1])
+    bench.space.write("git.yaml", [config_map()])
+    with bench.scanning() as scan:
+        assert daemon_plan(scan) == {"flags": "planned"}
+        assert daemon_plan(scan, signs=signs) == {"flags": "controller"}
+
+
+def test_a_release_that_an_application_has_taken_over_is_not_healed(bench, repo):
+    write_files(
+        bench.space.folder / "chart", chart({"a": "1"}) | {"templates/b.yaml": config_map()}
+    )
+    command = ["helm", "install", "shop", "chart", "-n", bench.namespace]
+    subprocess.run(command, cwd=bench.space.folder, check=True, capture_output=True)
+    bench.sources = Sources(helm_releases=("shop",), argocd_namespace=bench.namespace)
+    bench.delete("cm/flags")
+    assert rules(bench.heal(dry_run=True)) == {"flags": "validated"}
+
+    status = {"resources": [listed(bench, "flags", "OutOfSync")]}
+    bench.create(application("next", bench.namespace, repo.source(), status=status))
+    assert rules(bench.self_heal()) == {"flags": "taken-over"}
+
+    bench.edit("application/next", {"status": None})
+    mark = {TRACKING_ID: f"next:/ConfigMap:{bench.namespace}/shop"}
+    taken = annotated(config_map("shop", a="2"), namespace=bench.namespace, annotations=mark)
+    time.sleep(1)  # The times in managedFields are whole seconds.
+    bench.cluster.apply(bench.address("cm/shop")[0], taken, manager="argocd-controller", force=True)
+    bench.edit("cm/shop", {"data": {"a": "by hand"}})
+    left = {(o.resource.name, o.rule) for o in bench.heal().outcomes}
+    assert left == {("flags", "taken-over"), ("shop", "tracked-elsewhere")}
+    assert rules(bench.heal(only="cm/flags")) == {"flags": "done"}
+
+
+def test_a_field_that_only_this_render_has_is_not_written_under_server_side_apply(bench, repo):
+    options = {"syncOptions": ["ServerSideApply=true"]}
+    bench.install_app(repo, [deployment(replicas=0), config_map()], syncPolicy=options)
+    bench.heal()
+    more = config_map(colour="blue", size="big", extra="1")
+    revision = repo.commit({"all.yaml": [deployment(replicas=0, minReadySeconds=5), more]})
+    verdicts = [listed(bench, "web", "Synced", "Deployment", "apps")]
+    synced(bench, revision, repo, resources=[*verdicts, listed(bench, "flags", "Synced")])
+    result = bench.heal()
+    assert rules(result) == {"flags": "render-mismatch"}
+    assert "never set spec.minReadySeconds" in result.errors[0].message
+
+
+def test_a_hotfix_stands_before_the_deployer_has_seen_its_commit(bench, repo):
+    first = bench.install_app(repo, [config_map()])
+    bench.heal()
+    synced(bench, first, repo)
+    bench.edit("cm/flags", {"data": {"size": "hotfix", "colour": "red"}})
+    repo.commit({"all.yaml": [config_map(colour="blue", size="hotfix")]})
+    assert [o.rule or o.state for o in bench.heal().outcomes] == ["done", "newer-commit"]
+    assert bench.get("cm/flags", "data") == {"colour": "blue", "size": "hotfix"}
+
+
+def test_a_newer_commit_that_does_not_render_stops_all_but_what_is_named(bench, repo):
+    first = bench.install_app(repo, [config_map()])
+    bench.heal()
+    broken = repo.commit({"all.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: ["})
+    bench.edit("cm/flags", {"data": {"size": "small"}})
+    synced(bench, first, repo)
+    assert rules(bench.heal(dry_run=True)) == {"flags": "validated"}
+    synced(bench, first, repo, compared=broken)
+    assert rules(bench.heal()) == {"flags": "newer-commit"}
+    assert rules(bench.heal(only="cm/flags:data.size")) == {"flags": "done"}
+
+
+def test_the_daemon_does_not_create_what_a_person_created_and_took_back(bench):
+    bench.space.write("git.yaml", [config_map()])
+    assert rules(undrift.undo(bench.heal().id)) == {"flags": "done"}
+    assert rules(bench.self_heal()) == {"flags": "undone"}
