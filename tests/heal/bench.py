@@ -93,6 +93,7 @@ class Bench:
         project = {"apiVersion": "argoproj.io/v1alpha1", "kind": "AppProject", "spec": OPEN_PROJECT}
         app = application(self.namespace, self.namespace, repo.source(), **spec)
         self.create({**project, "metadata": {"name": "default"}}, app)
+        self.options = replace(self.options, namespace=None)
         self.app = f"application/{self.namespace}"
         self.sources = Sources(apps=(self.namespace,), argocd_namespace=self.namespace)
         return revision
