@@ -39,9 +39,7 @@ class Deployed:
     def objection(self, item: Compared, drift: Drift) -> str | None:
         """Why adopting a real drift might undo work in the checkout, unless the user names it."""
         found, selection = self._overlapping(item, drift), self._request.selection
-        if drift.finding.id in selection.only or any(
-            selection.paths(item.ref, item.resource).values()
-        ):
+        if selection.names_finding(item.ref, item.resource, drift):
             return None
         insist = f"to take the live value all the same, pass --only {drift.finding.id}"
         if found is None:

@@ -8,8 +8,14 @@ from itertools import pairwise
 from typing import Any
 
 from undrift.adopt.operations import nodes
+from undrift.compare.canonical import canonical
+from undrift.compare.difference import Difference
+from undrift.model.lookup import Lookup
 from undrift.model.objects import Object, Ref
 from undrift.model.scrub.output import scrub_document
+from undrift.model.scrub.seen import SEEN
+from undrift.model.scrub.values import credentials_of
+from undrift.scan.results import Compared
 
 _SHORTEST_VALUE = 4
 # A Secret also holds words such as `false`, which another field may have by chance.
@@ -49,6 +55,23 @@ def copies_in(value: Any, secrets: Iterable[str]) -> set[str]:
     text = "\n".join(leaf for _, leaf in nodes(value) if isinstance(leaf, str))
     found = (secret for secret in secrets if len(secret) >= _SHORTEST_COPY and secret in text)
     return {s for s in found if re.search(rf"(?<![\w.-]){re.escape(s)}(?![\w.-])", text)}
+
+
+def seen_in(value: Any) -> set[str]:
+    """The parts of `value` that are masked because some Secret holds them, the app's or not."""
+    texts = (leaf for _, leaf in nodes(value) if isinstance(leaf, str))
+    return {text[start:end] for text in texts for start, end in SEEN.find(text, "value")}
+
+
+def brings_credential(item: Compared, difference: Difference) -> bool:
+    """Whether the live value has a masked credential that Git does not have there already."""
+    sides = item.resolved.source.manifest, item.live.body()
+    versions = [Lookup(canonical(side, item.shape)) for side in sides]
+    desired, live = (
+        credentials_of(value, difference.path, versions)
+        for value in (difference.desired, difference.live)
+    )
+    return difference.form != "order" and not live <= desired
 
 
 def secret_lines(lines: list[str], values: Collection[str]) -> set[int]:

@@ -109,11 +109,8 @@ class Terms(Struct, frozen=True, kw_only=True):
             else:
                 yield Prune(**common, live=result.live.whole(), asked=self.prune)
             return
-        live, paths = result.live.whole(), selection.paths(result.ref, result.resource).values()
-        # The scan has kept only what the selectors cover, so if all have a path, one names each.
-        by_path = bool(paths) and all(paths)
+        live = result.live.whole()
         for drift in step.drifts:
-            named = bool(selection.only) and selection.keeps(drift, filter(None, paths))
             yield Revert(
                 **common,
                 live=live,
@@ -121,6 +118,6 @@ class Terms(Struct, frozen=True, kw_only=True):
                 value=drift.wanted,
                 drift=drift,
                 selection=selection,
-                named=by_path or named,
+                named=selection.names_finding(result.ref, result.resource, drift),
                 conflict=conflicts.get(drift.finding.id),
             )

@@ -97,23 +97,29 @@ def selection_notes(results: Collection[CheckResult], selection: Selection) -> I
     """
     for glob in selection.idle_managers(drift for result in results for drift in result.drifts):
         yield f'--manager "{glob}" matches no finding'
+    if selection.actors or selection.severity or selection.since is not None:
+        yield "only the findings that pass --actor, --severity and --since are counted"
     if not selection.only:
         return
     for result in results:
         if isinstance(result, Compared) and not result.drifts:
             for selector, path in selection.paths(result.ref, result.resource).items():
                 sides = result.resolved.source.manifest, result.live.body()
-                if all(value_at(side, path) is ABSENT for side in sides):
+                if "*" not in selector and all(value_at(side, path) is ABSENT for side in sides):
                     yield f'--only "{selector}": neither Git nor the cluster has this path'
 
 
 def is_chosen(result: CheckResult, selection: Selection) -> bool:
-    """Whether a result belongs in the report, where ids or managers choose findings.
+    """Whether a result belongs in the report, where ids or filters choose findings.
 
     An object that could not be checked may hold such a finding, so it stays.
     """
     if result.drifts or isinstance(result, Unknown):
         return True
-    if selection.managers:
+    if selection.has_filters and not selection.keeps_object(result.report.severity):
         return False
-    return not selection.ids or bool(selection.paths(result.ref, result.resource))
+    paths = selection.paths(result.ref, result.resource)
+    if result.report.status != "Synced" and paths:
+        # `*:PATH` asks for a field, and not for every object that is Missing or Orphaned.
+        return any("*" not in selector or not path for selector, path in paths.items())
+    return not selection.ids or bool(paths)

@@ -129,7 +129,7 @@ def scan(
             f'--exclude "{selector}" matches nothing: check its spelling' for selector in idle
         ]
     notes += [*selection_notes(checked, checker.selection), *owner_notes(checked)]
-    if checker.selection.ids or checker.selection.managers:
+    if checker.selection.only or checker.selection.has_filters:
         checked = [item for item in checked if is_chosen(item, checker.selection)]
     if audit_logs:
         progress("reading the audit log")

@@ -1,18 +1,26 @@
-"""`--only`, `--exclude` and `--manager`: which objects and findings a command looks at."""
+"""`--only`, `--exclude` and the filters: which objects and findings a command looks at."""
 
+import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from typing import get_args
 
 from msgspec import Struct
 
 from undrift.cluster.resources import Resource
 from undrift.compare.findings import Drift
-from undrift.compare.patterns import any_glob
+from undrift.compare.patterns import any_glob, covers, glob_matches, parse_pattern
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref
-from undrift.model.paths import Path, is_within, parse_path
+from undrift.model.paths import Path, format_path, is_within
+from undrift.model.report import SEVERITIES, Actor, Finding, Severity
+from undrift.model.times import now, parse_time
+
+ACTORS: tuple[Actor, ...] = get_args(Actor)
 
 _FINDING_ID = re.compile(r"[0-9a-f]{10}")
+_KIND = re.compile(r"[^/:]*")
 _RBAC_PATH = re.compile(r":(metadata|rules|subjects|roleRef|aggregationRule)($|[.\[])")
 
 
@@ -21,12 +29,18 @@ class Selection(Struct, frozen=True):
 
     Each selector is `KIND[/NAME]`, or `KIND/NAMESPACE/NAME` where names repeat.
     One in `only` may also end in `:PATH`, or be a finding's id. KIND is as kubectl takes it.
+    Any part may have a `*`. Such a selector chooses, as a filter does, but it names nothing, so
+    it gets no write past a rule that asks for a name.
     """
 
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    # Globs. With any, only the findings that such a manager wrote are chosen.
+    # The filters. A finding must pass all that are set. These are globs.
     managers: tuple[str, ...] = ()
+    actors: tuple[Actor, ...] = ()
+    # The least that is chosen.
+    severity: Severity | None = None
+    since: timedelta | None = None
     # What `-n` narrows apps to. `Request` sets it, and `app_scope` applies it.
     app_namespace: str | None = None
 
@@ -34,23 +48,37 @@ class Selection(Struct, frozen=True):
         for selector in self.exclude:
             kind, _, name = selector.partition("/")
             # Only the name of a role or a binding may hold a colon.
-            path = _RBAC_PATH.search(name) if "role" in kind.lower() else ":" in name
-            if path or _FINDING_ID.fullmatch(selector):
+            is_rbac = "role" in kind.lower() and ":" not in kind
+            path = _RBAC_PATH.search(name) if is_rbac else ":" in selector
+            if path or is_finding_id(selector):
                 raise InputError(
                     f'--exclude "{selector}": it leaves out whole objects, as KIND[/NAME]; '
                     "for one field, use --only, a hold or an ignore rule"
                 )
+        for actor in set(self.actors).difference(ACTORS):
+            raise InputError(f'"{actor}" is no actor: use one of {", ".join(ACTORS)}')
+        if self.severity not in (None, *SEVERITIES):
+            raise InputError(f'"{self.severity}" is no severity: use low, medium or high')
+
+    @property
+    def has_filters(self) -> bool:
+        return bool(self.managers or self.actors or self.severity or self.since is not None)
+
+    @property
+    def named_managers(self) -> list[str]:
+        """The globs in `managers`, except one that stands for every manager."""
+        return [glob for glob in self.managers if glob.strip("*?")]
 
     @property
     def ids(self) -> list[str]:
-        return [selector for selector in self.only if _FINDING_ID.fullmatch(selector)]
+        return [selector for selector in self.only if is_finding_id(selector)]
 
     def wants_kind(self, resource: Resource) -> bool:
         """Whether any object of this kind may be selected."""
         ref = Ref(resource.group, resource.kind, "", "")
         if any("/" not in s and _is_kind(s, ref, resource) for s in self.exclude):
             return False
-        named = any(_is_kind(s.partition("/")[0], ref, resource) for s in self.only)
+        named = any(_is_kind(_split(s)[0], ref, resource) for s in self.only)
         return named or not self.only or bool(self.ids)
 
     def wants(self, ref: Ref, resource: Resource | None) -> bool:
@@ -66,20 +94,47 @@ class Selection(Struct, frozen=True):
 
     def names(self, ref: Ref, resource: Resource | None) -> bool:
         """Whether the user asked for just this whole object, by name."""
-        return any("/" in s and not path for s, path in self.paths(ref, resource).items())
+        return any(_is_name(s) and not path for s, path in self.paths(ref, resource).items())
+
+    def names_finding(self, ref: Ref, resource: Resource | None, drift: Drift) -> bool:
+        """Whether the user asked for this chosen finding by its id, or by its object and path."""
+        paths = self.paths(ref, resource)
+        named = [path for selector, path in paths.items() if path and _is_name(selector)]
+        # A list item may be spelt by its index. But if every selector is a name, one chose it.
+        if drift.finding.id in self.only or (named and len(named) == len(paths)):
+            return True
+        return any(_reaches(path, drift) for path in named)
 
     def keeps(self, drift: Drift, paths: Iterable[Path]) -> bool:
         """Whether a finding is chosen. `paths` are those that `only` has for its object."""
-        if self.managers and not self.names_manager(drift):
+        if not self._passes(drift.finding):
             return False
         if not self.only or drift.finding.id in self.only:
             return True
-        found = drift.difference.path
-        return any(is_within(found, path) or is_within(path, found) for path in paths)
+        return any(_reaches(path, drift) for path in paths)
+
+    def keeps_object(self, severity: Severity | None) -> bool:
+        """Whether a Missing or Orphaned object passes the filters. It has no writer and no time."""
+        return severity is not None and self._passes(
+            Finding(id="", type="removed", severity=severity, path="")
+        )
+
+    def _passes(self, finding: Finding) -> bool:
+        if self.managers and not any(any_glob(self.managers, m) for m in finding.managers):
+            return False
+        if self.actors and finding.actor not in self.actors:
+            return False
+        if SEVERITIES.index(finding.severity) < SEVERITIES.index(self.severity or "low"):
+            return False
+        if self.since is None:
+            return True
+        # A change with no time on record may be recent.
+        latest = parse_time(finding.time)
+        return latest is None or now() - latest <= self.since
 
     def names_manager(self, drift: Drift) -> bool:
         """Whether the user named a manager that wrote this finding."""
-        return any(any_glob(self.managers, manager) for manager in drift.finding.managers)
+        return any(any_glob(self.named_managers, manager) for manager in drift.finding.managers)
 
     def idle_managers(self, drifts: Iterable[Drift]) -> list[str]:
         """The globs in `managers` that match none of these findings."""
@@ -93,25 +148,56 @@ class Selection(Struct, frozen=True):
         return [selector for selector in self.exclude if _path_in(selector, ref, resource) == ()]
 
 
+def is_finding_id(text: str) -> bool:
+    return _FINDING_ID.fullmatch(text) is not None
+
+
+def _is_name(selector: str) -> bool:
+    return _split(selector)[1].startswith("/") and "*" not in selector
+
+
+def _reaches(path: Path, drift: Drift) -> bool:
+    """A plain path also chooses a finding that contains it. A pattern would choose too many."""
+    found, text = drift.difference.path, format_path(path)
+    if "*" in text and covers([text], drift.difference.trail):
+        return True
+    return is_within(found, path) or ("*" not in text and is_within(path, found))
+
+
+@functools.cache
+def _split(selector: str) -> tuple[str, str]:
+    """The kind, and the rest with its leading `/` or `:`."""
+    return _KIND.findall(selector)[0], _KIND.sub("", selector, count=1)
+
+
 def _is_kind(word: str, ref: Ref, resource: Resource | None) -> bool:
     name, _, group = word.lower().partition(".")
+    # `*s` is not meant for every kind whose plural ends so.
     spellings = (resource.plural, *resource.aliases) if resource else ()
-    return name in (ref.kind.lower(), *spellings) and group in ("", ref.group)
+    is_named = name in spellings or glob_matches(ref.kind.lower(), name)
+    return is_named and (not group or glob_matches(ref.group, group))
 
 
 def _path_in(selector: str, ref: Ref, resource: Resource | None) -> Path | None:
-    kind, slash, rest = selector.partition("/")
+    kind, rest = _split(selector)
     if not _is_kind(kind, ref, resource):
         return None
-    if not slash:
-        return ()
-    for name in (ref.name, f"{ref.namespace}/{ref.name}"):
-        if rest == name:
-            return ()
-        # RBAC names hold colons themselves: `ClusterRole/a:b` is not the path `b` of role `a`.
-        if rest.startswith(f"{name}:") and _starts_a_path(path := rest[len(name) + 1 :], ref):
-            return parse_path(path)
+    if not rest.startswith("/"):
+        return parse_pattern(rest[1:]) if rest else ()
+    for name, path in _readings(rest[1:]):
+        full = f"{ref.namespace}/{ref.name}" if "/" in name else ref.name
+        if full == name or ("*" in name and glob_matches(full, name)):
+            if path is None:
+                return ()
+            if _starts_a_path(path, ref):
+                return parse_pattern(path)
     return None
+
+
+def _readings(text: str) -> Iterator[tuple[str, str | None]]:
+    """Each way to read `NAME[:PATH]`. RBAC names hold colons: `a:b` may be one role's name."""
+    yield text, None
+    yield from ((text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == ":")
 
 
 def _starts_a_path(text: str, ref: Ref) -> bool:

@@ -1,7 +1,7 @@
 """Masks the credentials in a part of an object, by the keys that lead to them."""
 
 import enum
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from undrift.model.lookup import Lookup
@@ -25,7 +25,12 @@ class _Place(enum.IntEnum):
 
 def scrub_value(value: Any, path: Path = (), versions: Iterable[Lookup] = ()) -> Any:
     """`value` as it may be shown. It stands at `path` in one of the `versions` of an object."""
-    return _masked(value, max(_place_of(path, obj) for obj in (Lookup(ABSENT), *versions)))
+    return _masked(value, _place_in(path, versions))
+
+
+def credentials_of(value: Any, path: Path, versions: Iterable[Lookup]) -> set[str]:
+    """The texts that `scrub_value` masks for their key or their form, whatever Secrets it saw."""
+    return set(_credentials(value, _place_in(path, versions)))
 
 
 def told_apart(values: tuple[Any, Any], shown: tuple[Any, Any]) -> tuple[Any, Any]:
@@ -69,6 +74,10 @@ def _marked(shown: Any, label: str) -> Any:
     if isinstance(shown, list):
         return [_marked(item, label) for item in shown]
     return shown.replace(MASK, f"{MASK} ({label})") if isinstance(shown, str) else shown
+
+
+def _place_in(path: Path, versions: Iterable[Lookup]) -> _Place:
+    return max(_place_of(path, obj) for obj in (Lookup(ABSENT), *versions))
 
 
 def _place_of(path: Path, at: Lookup) -> _Place:
@@ -115,3 +124,15 @@ def _masked(value: Any, place: _Place) -> Any:
         return MASK
     spans = [*credentials_in(text), *SEEN.find(text, "value")]
     return with_masks(text, spans) if spans else value
+
+
+def _credentials(value: Any, place: _Place) -> Iterator[str]:
+    if isinstance(value, (dict, list)):
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _credentials(child, _place_below(value, step, place))
+    elif not (value is None or value is ABSENT or isinstance(value, bool)):
+        text = str(value)
+        if place is not _Place.ORDINARY and not is_placeholder(text):
+            yield text
+        else:
+            yield from (text[start:end] for start, end in credentials_in(text))
