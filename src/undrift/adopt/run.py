@@ -8,7 +8,7 @@ from undrift.adopt.editors import Editors
 from undrift.adopt.placing import Placing
 from undrift.adopt.plan import Plan, Refused
 from undrift.adopt.renders import names_older_hash
-from undrift.adopt.secrets import copies_in, secret_values
+from undrift.adopt.secrets import brings_credential, copies_in, secret_values, seen_in
 from undrift.adopt.workspaces import OpenWorkspaces
 from undrift.cluster.connect import Clusters
 from undrift.compare.findings import Drift
@@ -32,6 +32,10 @@ _SECRET = (
     "change it where it is kept"
 )
 _COPY = "it holds a Secret's value, which is never written to Git: refer to the Secret instead"
+_CREDENTIAL = (
+    "it holds what looks like a credential, which is never written to Git: "
+    "refer to a Secret instead, or edit the file yourself"
+)
 _SENSITIVE = "its value comes from a Secret, which is never written to Git: change it there"
 _VARIABLE = "Git has a variable here, which adopt never writes over: change the variable"
 _VOLATILE = "the chart generates it or looks it up, so Git has no value to change"
@@ -54,6 +58,14 @@ class Adoption:
         live = [c.live.body() for c in scanned.checked if c.live and c.ref.is_secret]
         self._secrets = secret_values([*desired, *live])
         self._public = [manifest for manifest in desired if not Ref.of(manifest).is_secret]
+
+    def results(self, plan: Plan) -> Iterator[tuple[Compared, list[Drift]]]:
+        """Each object of which the plan adopts something, with those findings."""
+        ids = {item.finding.id for item in plan.adopted}
+        for result in self._scan.checked:
+            drifts = [drift for drift in result.drifts if drift.finding.id in ids]
+            if drifts and isinstance(result, Compared):
+                yield result, drifts
 
     def plan(self, ids: Collection[str] | None = None, progress: Progress = quiet) -> Plan:
         """Plans the edits for the findings `ids`, or for all."""
@@ -82,7 +94,7 @@ class Adoption:
     def _leave_whole(self, item: CheckResult, placing: Placing) -> None:
         """Says why an object that was not compared is left alone."""
         report, selection = item.report, self._request.selection
-        is_named = any("/" in selector for selector in selection.paths(item.ref, item.resource))
+        is_named = any("/" in s and "*" not in s for s in selection.paths(item.ref, item.resource))
         if report.status == "Unknown":
             placing.refused.append(
                 Refused(str(item.ref), f"it could not be checked: {report.reason}")
@@ -107,6 +119,8 @@ class Adoption:
                 placing.refused.append(Refused(subject, _COPY))
             elif why := _not_in_git(item, drift):
                 placing.refused.append(Refused(subject, why))
+            elif brings_credential(item, drift.difference):
+                placing.refused.append(Refused(subject, _CREDENTIAL))
             elif names_older_hash(item.target, drift.difference):
                 placing.warnings.append(f"{subject} is left alone: {_OLDER_HASH}")
             elif not self._deployed.is_drift(item, drift):
@@ -130,7 +144,10 @@ class Adoption:
 
         What Git has in the open already, such as a database's name, is no secret.
         """
-        copied = copies_in(drift.difference.live, self._secrets)
+        live = drift.difference.live
+        copied = copies_in(live, self._secrets) | (
+            seen_in(live) - seen_in(drift.difference.desired)
+        )
         return bool(copied and copied - copies_in(self._public, copied))
 
 
