@@ -157,3 +157,9 @@ def test_nothing_to_go_by_is_an_error(space, save):
     assert "no namespace" in space.undrift("edits", "-n", "misspelt", exits=2).stderr
     bare = save("configmaps", managed_fields=False)
     assert "--show-managed-fields" in space.undrift("edits", *bare, exits=2).stderr
+
+
+def test_an_object_that_terraform_created_has_a_deployer(space, cluster):
+    space.kubectl("create", "cm", "flags", "--from-literal=a=1", "--field-manager=HashiCorp")
+    space.patch("cm/flags", {"data": {"a": "2"}})
+    assert edits(cluster) == {("ConfigMap/flags", "data.a"): ("kubectl-patch", "2")}

@@ -14,6 +14,7 @@ from undrift.cli.main import undrift as group
 
 COMMANDS = [
     "diff",
+    "triage",
     "heal",
     "undo",
     "hold",

@@ -24,13 +24,27 @@ def require_clean(edits: Sequence[Edit]) -> None:
             )
 
 
-def commit(edits: Sequence[Edit], adopted: Sequence[Item]) -> str:
-    """Commits the edits.
+def require_new_branch(edits: Sequence[Edit], branch: str) -> None:
+    """Raises InputError unless `commit` can make this branch."""
+    for root in {edit.file.root for edit in edits}:
+        # git also takes `@{-1}` here, and prints the branch that it stands for.
+        if _git(root, "check-ref-format", "--branch", branch) != branch:
+            raise InputError(f'"{branch}" is not the name of a branch: choose another')
+        if _git(root, "branch", "--list", "--", branch):
+            raise InputError(
+                f'the branch "{branch}" exists: choose another, or check it out and pass --commit'
+            )
+
+
+def commit(edits: Sequence[Edit], adopted: Sequence[Item], branch: str | None = None) -> str:
+    """Commits the edits. With `branch`, it first makes that from HEAD and switches to it.
 
     Returns the commit's short name. The user's hooks and signing apply, as for any commit.
     """
     root, names = edits[0].file.root, [edit.file.name for edit in edits]
     try:
+        if branch:
+            _git(root, "checkout", "--quiet", "-b", branch)
         if new := [edit.file.name for edit in edits if edit.file.is_new]:
             _git(root, "add", "--intent-to-add", "--", *new)
         _git(root, "commit", "--quiet", "--only", "--file=-", "--", *names, stdin=_message(adopted))

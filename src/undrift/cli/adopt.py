@@ -5,7 +5,7 @@ import contextlib
 import click
 
 from undrift.adopt.commit import commit as commit_edits
-from undrift.adopt.commit import require_clean
+from undrift.adopt.commit import require_clean, require_new_branch
 from undrift.adopt.files import write
 from undrift.adopt.patches import Patch
 from undrift.adopt.plan import Plan
@@ -15,6 +15,7 @@ from undrift.cli import prompts
 from undrift.cli.adopt_text import diff_lines, item_lines, plan_lines, remark_lines, result_line
 from undrift.cli.console import painter, progress, show, show_bytes
 from undrift.cli.options import finding_options
+from undrift.heal.hold import await_sync
 from undrift.model.errors import InputError
 from undrift.report.terminal import Paint
 from undrift.scan.run import Request
@@ -25,6 +26,8 @@ from undrift.scan.run import Request
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Print a patch for `git apply`; write nothing.")
 @click.option("--commit", is_flag=True, help="Commit the changed files. It never pushes.")
+@click.option("--branch", metavar="NAME", help="Commit them on this new branch.")
+@click.option("--hold", is_flag=True, help="Let no heal revert them until they are deployed.")
 @click.option(
     "--values-file", type=click.Path(), metavar="FILE", help="Where an app's Helm values go."
 )
@@ -36,10 +39,12 @@ def adopt(
     yes: bool,
     dry_run: bool,
     commit: bool,
+    branch: str | None,
+    hold: bool,
     values_file: str | None,
     into: str | None,
 ) -> int:
-    """Write live changes into the files in Git. Never writes to the cluster.
+    """Write live changes into the files in Git. Only --hold writes to the cluster.
 
     Each edit is proven by rendering again. It shows the diff and asks first.
 
@@ -50,10 +55,16 @@ def adopt(
       undrift adopt -f manifests/ -n shop
       undrift adopt -k overlays/prod --only Deployment/web:spec.replicas --yes --commit
       undrift adopt --app shop --checkout . --dry-run > hotfix.patch
+      undrift adopt --app shop --checkout . --branch hotfix --hold
       undrift adopt --only CronJob/dump -n shop --into manifests/
     """
-    if dry_run and commit:
-        raise click.UsageError("--dry-run writes nothing, so there is nothing for --commit")
+    commit = commit or branch is not None
+    if dry_run and (commit or hold):
+        raise click.UsageError(
+            "--dry-run writes nothing, so there is nothing for --commit, --branch or --hold"
+        )
+    if hold and (into is not None or request.cluster.live):
+        raise click.UsageError("--hold is for findings in a cluster: drop it, or --into and --live")
     if into is not None and values_file:
         raise click.UsageError(
             "--into writes plain manifests, so there is nothing for --values-file"
@@ -72,12 +83,25 @@ def adopt(
         _show(plan)
         if commit:
             require_clean(plan.edits)
+        if branch is not None:
+            require_new_branch(plan.edits, branch)
         if plan.edits and not yes:
             plan = _agreed(adoption, plan)
+        # Before the files, so that a run which cannot hold can simply be repeated.
+        if hold and isinstance(adoption, Adoption):
+            _hold(adoption, plan, request)
     write(plan.edits)
-    revision = commit_edits(plan.edits, plan.adopted) if commit and plan.edits else None
+    revision = commit_edits(plan.edits, plan.adopted, branch) if commit and plan.edits else None
     show([result_line(plan, revision, painter())])
     return plan.exit_code
+
+
+def _hold(adoption: Adoption, plan: Plan, request: Request) -> None:
+    paint = painter()
+    for result, drifts in adoption.results(plan):
+        warnings = await_sync(result, [drift.finding.path for drift in drifts], request.policy)
+        show([paint(f"No heal will revert what is adopted of {result.ref} until it is deployed.")])
+        show(paint(f"warning: {warning}", "yellow") for warning in warnings)
 
 
 def _show(plan: Plan) -> None:

@@ -12,7 +12,7 @@ import msgspec
 from undrift.model.scrub.output import scrub_document, scrubbed
 from undrift.report.terminal import Paint
 
-# Seconds between updates. A log gets a line now and then; a terminal gets one line, redrawn.
+# Seconds between updates. A log gets one line in all; a terminal gets one line, redrawn.
 _TERMINAL_PACE, _LOG_PACE = 0.5, 10
 
 
@@ -78,6 +78,8 @@ def progress() -> Iterator[Callable[[str], None]]:
                 text = f"\r\x1b[K{doing}..." if redraw else f"undrift: {doing}...\n"
                 print(text, end="", file=sys.stderr, flush=True)
                 drawn = True
+                if not redraw:
+                    break
             if drawn and redraw:
                 print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 

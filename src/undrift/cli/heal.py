@@ -1,17 +1,20 @@
 """`undrift heal`."""
 
 import contextlib
+from datetime import timedelta
 
 import click
 
 from undrift.cli import prompts
 from undrift.cli.console import painter, progress, show, show_json
 from undrift.cli.heal_text import outcome_lines, plan_lines, result_lines
-from undrift.cli.options import finding_options
+from undrift.cli.options import DurationType, finding_options
 from undrift.heal.journal import Journal
 from undrift.heal.plan import Plan, plan
 from undrift.heal.write import run
+from undrift.heal.write.batches import Pace
 from undrift.model.errors import InputError
+from undrift.report.text import remark_lines
 from undrift.scan.run import Request, scanning
 
 
@@ -20,10 +23,24 @@ from undrift.scan.run import Request, scanning
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Have the server validate the plan; write nothing.")
 @click.option("--prune", is_flag=True, help="Also delete what is tracked, but gone from Git.")
+@click.option("--wait", is_flag=True, help="Wait until restarted workloads are ready.")
+@click.option(
+    "--batch", type=click.IntRange(min=1), metavar="N", help="Restart N at a time, and --wait."
+)
+@click.option("--timeout", type=DurationType(), help="For each batch: 5m by default.")
 @click.option(
     "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
 )
-def heal(request: Request, yes: bool, dry_run: bool, prune: bool, output: str) -> int:
+def heal(
+    request: Request,
+    yes: bool,
+    dry_run: bool,
+    prune: bool,
+    wait: bool,
+    batch: int | None,
+    timeout: timedelta | None,
+    output: str,
+) -> int:
     """Make the cluster match Git, touching only what drifted.
 
     It shows its plan and asks first. `undrift undo` takes it back.
@@ -35,17 +52,18 @@ def heal(request: Request, yes: bool, dry_run: bool, prune: bool, output: str) -
       undrift heal -f manifests/ -n shop
       undrift heal --app shop --only Deployment/web:spec.replicas --yes
       undrift heal --all-apps --prune --dry-run
+      undrift heal --all-apps --manager kubectl-set --batch 3 --wait
     """
+    waits = wait or batch is not None
+    if timeout is not None and not waits:
+        raise click.UsageError("--timeout is how long to wait: pass --wait too")
     paint, asks = painter(), not (yes or dry_run)
     with contextlib.ExitStack() as connected:
         with progress() as tell:
             scan = connected.enter_context(scanning(request, progress=tell))
             planned = plan(scan, prune=prune)
         shown = planned.outcomes
-        lines = [
-            *(paint(f"note: {n}", "dim") for n in scan.report.notes),
-            *plan_lines(shown, paint),
-        ]
+        lines = [*remark_lines(scan.report, paint), *plan_lines(shown, paint)]
         if output == "text":
             show(lines)
         elif asks and planned.steps:
@@ -53,7 +71,12 @@ def heal(request: Request, yes: bool, dry_run: bool, prune: bool, output: str) -
         if asks and planned.steps:
             planned = _agreed(planned)
         journal = Journal(kubeconfig=request.cluster.kubeconfig)
-        result = run.heal(planned, journal=journal, dry_run=dry_run)
+        with progress() as tell:
+            tell("healing")
+            pace = Pace(batch, Pace().timeout if timeout is None else timeout, tell)
+            result = run.heal(
+                planned, journal=journal, dry_run=dry_run, pace=pace if waits else None
+            )
     if output == "json":
         show_json(result)
     else:

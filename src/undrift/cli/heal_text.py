@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from undrift.heal.brakes.standing import HoldList
+from undrift.heal.hold import Held
 from undrift.heal.listing import Summary
 from undrift.heal.outcome import Action, Outcome, Result, State
 from undrift.model.report import Finding
@@ -88,6 +90,30 @@ def journal_lines(heals: Sequence[Summary], paint: Paint) -> list[str]:
             (heal.id, age(heal.time, now()) or "-", by, clusters, heal.state, ", ".join(changes))
         )
     return table(rows, paint) if heals else [paint("The journal is empty.")]
+
+
+def held_lines(held: Held, paint: Paint, *, released: bool = False) -> Iterator[str]:
+    lines = []
+    for each in held.holds:
+        what = f"{held.ref}:{each.path}" if each.path else str(held.ref)
+        lines.append(f"Released {what}." if released else f"Held {what} until {each.until}.")
+    lines += [f"Lifted the brakes on {held.ref}."] * held.unbraked
+    yield from map(paint, lines or [f"{held.ref} has no hold."])
+    yield from (paint(f"warning: {warning}", "yellow") for warning in held.warnings)
+
+
+def hold_list_lines(found: HoldList, paint: Paint) -> Iterator[str]:
+    rows = [("CLUSTER", "NAMESPACE", "OBJECT", "PATH", "UNTIL", "BY", "REASON")]
+    for each in found.holds:
+        place = (each.cluster, each.namespace or "-", f"{each.kind}/{each.name}", each.path or "-")
+        reason = each.reason if each.type == "hold" else f"brake: {each.reason}"
+        rows.append((*place, each.until, each.by or "-", reason))
+    if found.holds:
+        yield from table(rows, paint)
+    elif not found.errors:
+        yield "Nothing is held."
+    yield from (paint(f"note: {note}", "dim") for note in found.notes)
+    yield from (f"{paint('error:', 'red', 'bold')} {paint(e.message)}" for e in found.errors)
 
 
 def _reason_lines(outcome: Outcome, paint: Paint) -> Iterator[str]:

@@ -18,6 +18,7 @@ from undrift.model.version import VERSION
 # Each is the function of that name in the module of that name, imported only when it is used.
 _COMMANDS = (
     "diff",
+    "triage",
     "heal",
     "undo",
     "hold",
@@ -107,6 +108,9 @@ def _run(kept: list[object]) -> int:
         return _INTERRUPTED
     except UndriftError as error:
         _complain(str(error))
+    except MemoryError:
+        kept.clear()
+        _complain("out of memory: allow more, or compare less at a time with --shard or --only")
     except OSError as error:
         _complain(
             ": ".join(map(str, filter(None, [error.filename, error.strerror or "I/O error"])))

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Any
 
@@ -13,9 +13,10 @@ from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import InputError
 from undrift.model.policy import Policy
 from undrift.model.policy_file import load_policy
+from undrift.model.report import SEVERITIES
 from undrift.model.times import parse_duration
 from undrift.scan.run import Request
-from undrift.scan.selection import Selection
+from undrift.scan.selection import ACTORS, Selection
 from undrift.sources.configured import with_configured
 from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
@@ -80,10 +81,15 @@ _SOURCES = (
     ),
 )
 _SELECTION = (
-    _many("--only", metavar="KIND/NAME[:PATH]|ID", help="Only this object, field or finding."),
+    _many("--only", metavar="KIND/NAME[:PATH]|ID", help="Only these; * is a wildcard."),
     _many("--exclude", metavar="KIND[/NAME]", help="Leave this kind or object out."),
 )
-_FINDINGS = (_many("--manager", "managers", metavar="GLOB", help="Only what this manager wrote."),)
+_FINDINGS = (
+    _many("--manager", "managers", metavar="GLOB", help="Only what this manager wrote."),
+    _many("--actor", "actors", type=click.Choice(ACTORS), help="Only what such a writer wrote."),
+    click.option("--severity", type=click.Choice(SEVERITIES), help="Only this severity or higher."),
+    click.option("--since", type=DurationType(), help="Only what may be this recent, such as 2h."),
+)
 _CLUSTER = (
     click.option(
         "--kubeconfig", type=click.Path(readable=False), metavar="FILE", help="As for kubectl."
@@ -161,11 +167,13 @@ def request_options(command: Command) -> Command:
     @functools.wraps(command)
     def run(**given: Any) -> Any:
         policy, named = _policy(given), _take(given, Sources.__struct_fields__)
+        # A command without the filters may have a `--since` of its own.
+        chosen = Selection.__struct_fields__ if "actors" in given else ("only", "exclude")
         request = Request(
             sources=with_configured(
                 {k: v for k, v in named.items() if _was_typed(k)}, policy.sources
             ),
-            selection=Selection(**_take(given, Selection.__struct_fields__)),
+            selection=Selection(**_take(given, chosen)),
             cluster=_cluster(given),
             policy=policy,
             audit_logs=given.pop("audit_logs", ()),
@@ -199,13 +207,14 @@ def typed_arguments(*fields: str) -> list[str]:
     return words
 
 
-def request_arguments() -> list[str]:
+def request_arguments(without: Collection[str] = ()) -> list[str]:
     """All that `request_options` got, as flags."""
     structs = (Sources, Selection, ClusterOptions)
-    return typed_arguments(*(name for s in structs for name in s.__struct_fields__), "config")
+    fields = (name for s in structs for name in s.__struct_fields__ if name not in without)
+    return typed_arguments(*fields, "config")
 
 
 def _spelt(value: object) -> str:
     if isinstance(value, timedelta):
-        return f"{value.total_seconds():g}s"
+        return f"{value.total_seconds():.10g}s"
     return "/".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -5,7 +5,7 @@ With no terminal, each question raises an InputError that points to `--yes`.
 
 import contextlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal, TextIO
 
@@ -23,6 +23,29 @@ def confirm(verb: str, question: str) -> bool:
 def confirm_or_pick(verb: str, question: str) -> Literal["yes", "no", "pick"]:
     answer = _ask(verb, f"{question} [y]es, [N]o, [p]ick one by one:", ("yes", "no", "pick"))
     return "yes" if answer == "yes" else "pick" if answer == "pick" else "no"
+
+
+def is_conversation() -> bool:
+    """Whether a person both sees the output and can answer."""
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def choose(verb: str, keys: Mapping[str, str]) -> str:
+    """Asks until one of the words, or its key, is typed. There is no default."""
+    question = ", ".join(word.replace(key, f"[{key}]", 1) for word, key in keys.items())
+    while True:
+        typed = text(verb, f"{question}:").lower()
+        if answer := next((word for word, key in keys.items() if typed in (word, key)), None):
+            return answer
+
+
+def text(verb: str, question: str) -> str:
+    """One line. The end of input raises Abort."""
+    with _keyboard(verb) as keyboard:
+        click.echo(f"{printable(question)} ", err=True, nl=False)
+        if not (line := keyboard.readline()):
+            raise click.Abort
+        return line.strip()
 
 
 class Picker:
@@ -46,14 +69,10 @@ class Picker:
 
 
 def _ask(verb: str, question: str, answers: tuple[str, ...]) -> str:
-    with _keyboard(verb) as keyboard:
-        while True:
-            click.echo(f"{printable(question)} ", err=True, nl=False)
-            if not (line := keyboard.readline()):
-                raise click.Abort
-            typed = line.strip().lower() or "no"
-            if answer := next((a for a in answers if typed in (a, a[0])), None):
-                return answer
+    while True:
+        typed = text(verb, question).lower() or "no"
+        if answer := next((a for a in answers if typed in (a, a[0])), None):
+            return answer
 
 
 @contextlib.contextmanager

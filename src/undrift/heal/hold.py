@@ -1,21 +1,24 @@
 """Sets and releases holds. They live on the object, where every user and the daemon see them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
+from undrift.cluster.resources import Resource
 from undrift.compare.keys import keyed
 from undrift.heal.annotate import annotate
-from undrift.heal.brakes.record import BRAKES_ANNOTATION, with_brakes
+from undrift.heal.brakes.record import BRAKES_ANNOTATION, Brake, read_brakes, with_brakes
 from undrift.heal.retry import writable
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds
 from undrift.model.objects import Object, Ref, annotations_of
 from undrift.model.paths import ABSENT, format_path, parse_path, value_at, with_value
+from undrift.model.policy import Policy
 from undrift.model.times import format_duration, format_time, now
+from undrift.scan.results import Compared, Orphaned
 from undrift.sources import registry
 from undrift.sources.session import Session
 
@@ -32,10 +35,62 @@ class Held(Struct, frozen=True):
     unbraked: bool = False
 
 
+class _Subject(Struct, frozen=True):
+    """The live object that carries the annotation."""
+
+    cluster: Cluster
+    resource: Resource
+    namespace: str
+    name: str
+
+    def rewrite(self, change: Callable[[Object], Object]) -> Object:
+        api, resource = writable(self.cluster), self.resource
+        if live := annotate(api, resource, api.get(resource, self.namespace, self.name), change):
+            return live
+        where = f' in "{self.namespace}": check the name and -n'
+        raise InputError(
+            f"there is no {resource.kind}/{self.name}"
+            + (where if self.namespace else ": check the name")
+        )
+
+
 def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str | None) -> Held:
     """`name` is `KIND/NAME[:PATH]`. It replaces any hold on that path. Raises UndriftError."""
-    cluster, policy = session.clusters.current(), session.policy
+    cluster = session.clusters.current()
     name, path = _place(cluster, name, path)
+    new = _new_hold(cluster, session.policy, span, reason, path)
+    held, live = _set(_find(cluster, name), new)
+    return replace(held, warnings=(*_deployer_warnings(session, cluster, live), *held.warnings))
+
+
+def hold_result(
+    result: Compared | Orphaned, policy: Policy, span: timedelta, reason: str, path: str | None
+) -> Held:
+    """Holds a path of an object that a scan found, in whatever cluster. Raises UndriftError."""
+    new = _new_hold(result.target.cluster, policy, span, reason, path)
+    held, _ = _set(_again(result), new)
+    return replace(held, warnings=(*_app_warnings(result), *held.warnings))
+
+
+def await_sync(result: Compared, paths: Iterable[str], policy: Policy) -> list[str]:
+    """Brakes the heal of findings that were adopted, and gives warnings. Raises UndriftError.
+
+    A daemon lifts each brake when its finding ends. One that is never deployed expires.
+    """
+    until = format_time(now() + policy.holds.max_duration)
+    brakes = [Brake("adopt", until, path) for path in paths]
+
+    def change(live: Object) -> Object:
+        read_brakes(live, now())  # Raises, where `with_brakes` would add nothing in silence.
+        return with_brakes(live, now(), add=brakes)
+
+    _again(result).rewrite(change)
+    return _app_warnings(result)
+
+
+def _new_hold(
+    cluster: Cluster, policy: Policy, span: timedelta, reason: str, path: str | None
+) -> Hold:
     if not timedelta(seconds=1) <= span <= policy.holds.max_duration:
         raise InputError(
             f"a hold lasts from 1s to {format_duration(policy.holds.max_duration)}: "
@@ -43,11 +98,16 @@ def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str
         )
     if not 0 < len(reason.strip()) <= _LONGEST_REASON:
         raise InputError(f"--reason must say why, in at most {_LONGEST_REASON} characters")
-    new = Hold(format_time(now() + span), reason.strip(), path, writable(cluster).user())
+    return Hold(format_time(now() + span), reason.strip(), path, writable(cluster).user())
+
+
+def _set(subject: _Subject, new: Hold) -> tuple[Held, Object]:
+    """Stores the hold. Also gives the object as it was."""
+    path = new.path
 
     def change(live: Object) -> Object:
         nonlocal new
-        new = replace(new, path=_as_in_findings(cluster, live, path))
+        new = replace(new, path=_as_in_findings(subject.cluster, live, path))
         try:
             others = [old for old in read_holds(live, now()) if old.path != new.path]
         except InputError as error:
@@ -55,18 +115,27 @@ def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str
         held = _with_holds(live, [*others, new])
         return with_brakes(held, now(), drop=lambda brake: brake.cause == "erased-hold")
 
-    live = _rewrite(cluster, name, change)
-    warnings = list(_deployer_warnings(session, cluster, live))
+    live, warnings = subject.rewrite(change), []
     if new.path and value_at(live, parse_path(new.path)) is ABSENT:
         warnings.append(f"it has no {new.path} now, so this holds only that field's removal")
     if (live["apiVersion"], live["kind"]) == ("apps/v1", "Deployment"):
         warnings.append("`kubectl rollout undo` erases a hold, so hold it again after a rollback")
-    return Held(Ref.of(live), (new,), tuple(warnings))
+    return Held(Ref.of(live), (new,), tuple(warnings)), live
 
 
 def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
     """Ends holds and brakes. With no `path` it ends all, even those that cannot be read."""
     name, path = _place(cluster, name, path)
+    return _release(_find(cluster, name), path)
+
+
+def release_result(result: Compared, path: str) -> Held:
+    """Ends the hold and the brakes on one finding that a scan found."""
+    return _release(_again(result), path)
+
+
+def _release(subject: _Subject, path: str | None) -> Held:
+    cluster, name = subject.cluster, f"{subject.resource.kind}/{subject.name}"
     ended, unbraked = list[Hold](), False
 
     def change(live: Object) -> Object:
@@ -90,7 +159,7 @@ def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
         unbraked = len({annotations_of(obj).get(BRAKES_ANNOTATION) for obj in (live, left)}) > 1
         return left
 
-    live = _rewrite(cluster, name, change)
+    live = subject.rewrite(change)
     return Held(Ref.of(live), tuple(ended), unbraked=unbraked)
 
 
@@ -116,19 +185,24 @@ def _with_holds(live: Object, holds: list[Hold]) -> Object:
     return changed
 
 
-def _rewrite(cluster: Cluster, text: str, change: Callable[[Object], Object]) -> Object:
+def _find(cluster: Cluster, text: str) -> _Subject:
     kind, _, name = text.partition("/")
     if not kind or not name:
         raise InputError(f'"{text}" does not name an object: write it like Deployment/web')
     resource = cluster.discovery().resolve(kind)
     if resource is None:
         raise InputError(f'the cluster has no kind "{kind}": see kubectl api-resources')
-    namespace = cluster.namespace if resource.namespaced else ""
-    api = writable(cluster)
-    if live := annotate(api, resource, api.get(resource, namespace, name), change):
-        return live
-    where = f' in "{namespace}": check the name and -n' if namespace else ": check the name"
-    raise InputError(f"there is no {resource.kind}/{name}{where}")
+    return _Subject(cluster, resource, cluster.namespace if resource.namespaced else "", name)
+
+
+def _again(result: Compared | Orphaned) -> _Subject:
+    return _Subject(result.target.cluster, result.resource, result.ref.namespace, result.ref.name)
+
+
+def _app_warnings(result: Compared | Orphaned) -> list[str]:
+    if not result.target.app.status.reverts:
+        return []
+    return [f"the deployer of {result.report.app} reverts edits by itself, whatever the hold"]
 
 
 def _deployer_warnings(session: Session, cluster: Cluster, live: Object) -> Iterator[str]:

@@ -10,6 +10,7 @@ import fcntl
 import os
 import re
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal, Self
 
@@ -220,11 +221,17 @@ class Journal:
         return sorted(path for path in found if _ID.fullmatch(path.stem))
 
     def _create(self) -> Log:
+        """Ids give the order of heals, so each follows the last though the clock was set back."""
+        moment = now()
+        for last in self._files()[-1:]:
+            with contextlib.suppress(ValueError, OverflowError):
+                second = datetime.strptime(f"{last.stem[:15]}Z", "%Y%m%d-%H%M%S%z")
+                moment = max(moment, second + timedelta(microseconds=int(last.stem[16:], 16) + 1))
         while True:
-            moment = now()
             with contextlib.suppress(FileExistsError):
                 name = f"{moment:%Y%m%d-%H%M%S}-{moment.microsecond:05x}"
                 return Log(self._path(name), os.O_CREAT | os.O_EXCL)
+            moment += timedelta(microseconds=1)
 
     def _trim(self) -> None:
         """The last heal stays whatever its size, and so does one that a run has open."""

@@ -1,11 +1,15 @@
 """What a user may set in `.undrift.yaml`. Keys are these fields' names in camelCase."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from undrift.model.errors import InputError
 from undrift.model.named_sources import NamedSources
+from undrift.model.times import parse_time
 
 # Written like 5s, 1h30m or 7d. The schema's own "duration" format would demand ISO 8601.
 Duration = Annotated[
@@ -23,7 +27,7 @@ class Section(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
 
 
 class IgnoreRule(Section, frozen=True, kw_only=True):
-    """One `ignoreDifferences` entry, with Argo CD's syntax and meaning."""
+    """One `ignoreDifferences` entry, with Argo CD's syntax and meaning, and four keys more."""
 
     group: str = ""
     kind: str
@@ -32,6 +36,33 @@ class IgnoreRule(Section, frozen=True, kw_only=True):
     json_pointers: tuple[str, ...] = ()
     jq_path_expressions: tuple[str, ...] = ()
     managed_fields_managers: tuple[str, ...] = ()
+    # For whoever reads the policy, and the warning when it has expired.
+    reason: str = ""
+    # An RFC 3339 time, or the last day on which it counts, in UTC.
+    expires: str = ""
+    # Globs over the names that reports show.
+    app: str = ""
+    cluster: str = ""
+
+    def __post_init__(self) -> None:
+        if self.expires and self.expiry is None:
+            raise InputError("expires must be a date like 2027-01-31, or 2027-01-31T18:00:00Z")
+
+    @property
+    def expiry(self) -> datetime | None:
+        if not self.expires:
+            return None
+        return parse_time(self.expires) or parse_time(f"{self.expires}T23:59:59Z")
+
+    def has_expired(self, at: datetime) -> bool:
+        return self.expiry is not None and self.expiry <= at
+
+    def is_in_force(self, cluster: str, app: str | None, at: datetime) -> bool:
+        return (
+            (not self.cluster or fnmatchcase(cluster, self.cluster))
+            and (not self.app or (app is not None and fnmatchcase(app, self.app)))
+            and not self.has_expired(at)
+        )
 
 
 class ControllerEntry(Section, frozen=True, kw_only=True):
@@ -169,3 +200,9 @@ class Policy(Section, frozen=True):
     notifications: Notifications = Notifications()
     guard: Guard = Guard()
     extension: Extension = Extension()
+
+    def in_force(self, cluster: str, app: str | None, at: datetime) -> "Policy":
+        """The policy without the ignore rules that have expired, or are for somewhere else."""
+        rules = tuple([r for r in self.ignore_differences if r.is_in_force(cluster, app, at)])
+        is_whole = len(rules) == len(self.ignore_differences)
+        return self if is_whole else replace(self, ignore_differences=rules)

@@ -111,6 +111,13 @@ class Report(Struct, frozen=True, kw_only=True):
     apps: tuple[AppReport, ...] = ()
     # Remarks on the run, such as a file that was skipped.
     notes: tuple[str, ...] = ()
+    # What the user should mend, such as an ignore rule that has expired.
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """The warnings and the notes, for a format that has one place for both."""
+        return (*self.warnings, *self.notes)
 
     def exit_code(self, fail_on: Severity = "low") -> int:
         """2 if anything could not be checked, 1 for drift of at least `fail_on`, else 0."""

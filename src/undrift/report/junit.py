@@ -30,8 +30,8 @@ def junit(outcome: Outcome, now: datetime) -> str:
     for checked, items in outcome.objects:
         resource = checked.report
         _add_case(*suite_of(resource.cluster, resource.app), resource, items, now)
-    if outcome.report.notes:
-        add(suite_of(None, None)[0], "system-out", *outcome.report.notes)
+    if outcome.report.remarks:
+        add(suite_of(None, None)[0], "system-out", *outcome.report.remarks)
     for element in (root, *root):
         for attribute, tag in _COUNTED.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))

@@ -68,7 +68,7 @@ def _blocks(outcome: Outcome) -> Iterator[_Block]:
             yield _Block("finding", _heading(item.resource), _finding(item))
     for app in (app for app in app_summaries(report) if app.status != "Synced"):
         cells = (_cell(text) for text in (app.app.name, app.app.cluster, app.app.argocd_status))
-        yield _Block("app", _APP_TABLE, f"| {' | '.join(cells)} | {app.status} |\n")
+        yield _Block("app", _APP_TABLE, f"| {' | '.join(cells)} | {app.verdict} |\n")
     for item in (item for item in outcome.items if not item.fails):
         line = f"- {_code(title_of(item.resource))}: {_line(item)}\n"
         yield _Block("passing finding", "#### Drift that does not fail the run\n\n", line)
@@ -76,7 +76,7 @@ def _blocks(outcome: Outcome) -> Iterator[_Block]:
         for warning in resource.warnings:
             line = f"- {_code(title_of(resource))}: {_code(warning.message)}\n"
             yield _Block("warning", "#### Warnings\n\n", line)
-    yield from (_Block("note", "#### Notes\n\n", f"- {_code(note)}\n") for note in report.notes)
+    yield from (_Block("note", "#### Notes\n\n", f"- {_code(note)}\n") for note in report.remarks)
 
 
 def _rank(item: Item) -> int:

@@ -6,12 +6,12 @@ from undrift.report.outcome import Outcome, title_of
 from undrift.report.terminal import Paint
 
 
-def news(outcome: Outcome, paint: Paint) -> Iterator[str]:
-    """Lines that say what is new against the baseline, if there is one."""
+def news(outcome: Outcome, paint: Paint, *, listed: bool = True) -> Iterator[str]:
+    """Lines that say what is new against the baseline, if there is one. `listed` names each."""
     verdict = outcome.against_baseline()
     if verdict is None:
         return
     yield ""
-    for item in (item for item in outcome.items if not item.known):
+    for item in (item for item in outcome.items if listed and not item.known):
         yield f"{paint('new:', 'yellow', 'bold')} {paint(f'{title_of(item.resource)}: {item}')}"
     yield paint(verdict, "bold", ("green", "yellow", "red")[outcome.exit_code()])

@@ -1,6 +1,6 @@
 """A scan as CI sees it: each piece of drift, and whether it fails the run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -101,6 +101,8 @@ class Outcome(Struct, frozen=True):
     objects: tuple[tuple[ShownResult, tuple[Item, ...]], ...]
     # The baseline's file name.
     baseline: str | None
+    # The items that `narrowed` took out.
+    left_out: tuple[Item, ...] = ()
 
     @classmethod
     def of(
@@ -117,6 +119,31 @@ class Outcome(Struct, frozen=True):
             report = replace(report, notes=(*report.notes, f"{note}, so all drift there is new"))
         return cls(report, objects, baseline.name if baseline else None)
 
+    def narrowed(self, wants: Callable[[Item], bool]) -> "Outcome":
+        """Keeps the wanted items. An object or app with only others goes, lest it seem in sync."""
+        objects, left_out = [], list(self.left_out)
+        for result, items in self.objects:
+            kept = tuple(filter(wants, items))
+            left_out += [item for item in items if not wants(item)]
+            if len(kept) == len(items):
+                objects.append((result, items))
+            elif kept:
+                objects.append((replace(result, report=_with_only(result.report, kept)), kept))
+        resources = tuple(result.report for result, _ in objects)
+        troubled = {r.app for r in resources if r.status != "Synced"}
+        emptied = {item.resource.app for item in left_out} - troubled
+        apps = tuple(app for app in self.report.apps if app.name not in emptied)
+        report = replace(self.report, resources=resources, apps=apps)
+        return Outcome(report, tuple(objects), self.baseline, tuple(left_out))
+
+    def new_only(self) -> "Outcome":
+        """Without what the baseline knows, and with a note that says so."""
+        new = self.narrowed(lambda item: not item.known)
+        if not new.left_out:
+            return new
+        note = f"--new-only leaves out {count(len(new.left_out), 'known finding')}"
+        return replace(new, report=replace(new.report, notes=(*new.report.notes, note)))
+
     @property
     def items(self) -> list[Item]:
         return [item for _, items in self.objects for item in items]
@@ -131,15 +158,25 @@ class Outcome(Struct, frozen=True):
     def against_baseline(self) -> str | None:
         if self.baseline is None:
             return None
-        items = self.items
+        items = [*self.items, *self.left_out]
         known = sum(item.known for item in items)
         return f"Against the baseline: {count(len(items) - known, 'new finding')}, {known} known."
 
     def for_json(self) -> Report:
         if self.baseline is None:
             return self.report
-        new, known = (tuple(i.id for i in self.items if i.known is k) for k in (False, True))
+        items = [*self.items, *self.left_out]
+        new, known = (tuple(i.id for i in items if i.known is k) for k in (False, True))
         return ReportWithBaseline(**asdict(self.report), baseline=BaselineIds(new, known))
+
+
+def _with_only(resource: ResourceReport, items: Sequence[Item]) -> ResourceReport:
+    severities = [item.severity for item in items if item.severity]
+    return replace(
+        resource,
+        findings=tuple(item.finding for item in items if item.finding),
+        severity=max(severities, key=SEVERITIES.index, default=None),
+    )
 
 
 def _items(checked: ShownResult, fail_on: Severity, baseline: Baseline | None) -> Iterator[Item]:

@@ -40,7 +40,7 @@ def page(outcome: Outcome, now: datetime) -> str:
         _add_object(add(main, "section"), checked, items)
     warnings = [f"{title_of(r)}: {w.message}" for r in report.resources for w in r.warnings]
     _add_list(main, "Warnings", warnings, "warn")
-    _add_list(main, "Notes", list(report.notes), "soft")
+    _add_list(main, "Notes", list(report.remarks), "soft")
     if synced := [title_of(r) for r in report.resources if r.status == "Synced"]:
         add(main, "h2", "In sync")
         _add_folded(main, count(len(synced), "object"), synced)
@@ -88,7 +88,7 @@ def _add_apps(main: Element, report: Report) -> None:
         for text in (item.app.name, item.app.cluster, item.app.argocd_status):
             add(row, "td", text or "-")
         missed = " (Argo CD misses this)" * item.missed_by_argocd
-        add(row, "td", item.status + missed, class_=_STATUS_LOOKS[item.status])
+        add(row, "td", item.verdict + missed, class_=_STATUS_LOOKS[item.status])
 
 
 def _add_object(section: Element, checked: ShownResult, items: tuple[Item, ...]) -> None:

@@ -38,7 +38,7 @@ def sarif(outcome: Outcome) -> Json:
     # Some viewers show only results, and others only this list.
     failures = [result["message"] for result in results if result["ruleId"] == "not-checked"]
     notifications = [{"level": "error", "message": message} for message in failures]
-    notifications += [{"level": "note", "message": _message(n)} for n in outcome.report.notes]
+    notifications += [{"level": "note", "message": _message(n)} for n in outcome.report.remarks]
     # GitHub opens an alert even for a result with `suppressions`, so a held finding is no result.
     held = [f"{title_of(item.resource)}: {item}" for item in outcome.items if not item.severity]
     notifications += [{"level": "note", "message": _message(text)} for text in held]

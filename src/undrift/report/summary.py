@@ -19,6 +19,17 @@ class AppSummary(Struct, frozen=True):
     severities: Counter[Severity]
 
     @property
+    def held(self) -> int:
+        """How many findings and orphans are held."""
+        orphans = sum(r.status == "Orphaned" and not r.severity for r in self.resources)
+        return orphans + sum(bool(f.held_until) for r in self.resources for f in r.findings)
+
+    @property
+    def verdict(self) -> str:
+        """The status as a person is told it: `Held` if all of the app's drift is."""
+        return "Held" if self.status == "Drifted" and not self.severities.total() else self.status
+
+    @property
     def missed_by_argocd(self) -> bool:
         return self.app.argocd_status == "Synced" and self.severities.total() > 0
 

@@ -13,7 +13,7 @@ from undrift.report.values import SIGNS, hold_text, inline, line_diff, summary
 from undrift.sources.registry import source_of
 
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", " ": "dim"}
-_STATUS_COLOURS = {"Synced": "", "Drifted": "yellow", "Unknown": "red"}
+_STATUS_COLOURS = {"Synced": "", "Drifted": "yellow", "Held": "cyan", "Unknown": "red"}
 _STATES = {
     "Missing": ("-", "Missing: in Git, but not in the cluster"),
     "Orphaned": ("+", "Orphaned: tracked in the cluster, but gone from Git"),
@@ -32,22 +32,32 @@ def text_report(
         yield from _app_table(app_summaries(report), paint)
         yield ""
     several_clusters = len({resource.cluster for resource in report.resources}) > 1
+    for resource in report.resources:
+        if resource.status != "Unknown" and (lines := list(_body(resource, paint, now))):
+            yield heading(resource, paint, with_cluster=several_clusters)
+            yield from lines
+            yield ""
+    yield from closing_lines(report, paint)
+    if arguments is not None and any(resource.severity for resource in report.resources):
+        yield from _next_steps(report, paint, arguments)
+
+
+def closing_lines(report: Report, paint: Paint) -> Iterator[str]:
+    """What could not be checked, the remarks and the headline. No view may leave these out."""
     not_checked: dict[str, list[ResourceReport]] = {}
     for resource in report.resources:
         if resource.status == "Unknown":
             not_checked.setdefault(resource.reason or "", []).append(resource)
-        elif lines := list(_body(resource, paint, now)):
-            yield heading(resource, paint, with_cluster=several_clusters)
-            yield from lines
-            yield ""
     yield from _not_checked(not_checked, paint)
     for error in report.errors:
         yield f"{paint('error:', 'red', 'bold')} {paint(failure_text(error))}"
-    for note in report.notes:
-        yield paint(f"note: {note}", "dim")
+    yield from remark_lines(report, paint)
     yield paint(headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
-    if arguments is not None and any(resource.severity for resource in report.resources):
-        yield from _next_steps(report, paint, arguments)
+
+
+def remark_lines(report: Report, paint: Paint) -> Iterator[str]:
+    yield from (paint(f"warning: {warning}", "yellow") for warning in report.warnings)
+    yield from (paint(f"note: {note}", "dim") for note in report.notes)
 
 
 def heading(resource: ResourceReport, paint: Paint, *, with_cluster: bool = False) -> str:
@@ -139,18 +149,19 @@ def _app_table(apps: list[AppSummary], paint: Paint) -> list[str]:
     apps = sorted(apps, key=lambda item: (item.status != "Synced", item.app.name))
     for item in apps:
         found = [f"{item.severities[s]} {s}" for s in reversed(SEVERITIES) if item.severities[s]]
+        found += [f"{item.held} held"] * bool(item.held)
         rows.append(
             (
                 item.app.name,
                 item.app.cluster or "-",
                 str(len(item.resources)),
                 item.app.argocd_status or "-",
-                item.status,
+                item.verdict,
                 ", ".join(found) or "-",
                 "<- Argo CD misses this" if item.missed_by_argocd else "",
             )
         )
-    return table(rows, paint, [_STATUS_COLOURS[item.status] for item in apps])
+    return table(rows, paint, [_STATUS_COLOURS[item.verdict] for item in apps])
 
 
 def _next_steps(report: Report, paint: Paint, arguments: Sequence[str]) -> Iterator[str]:

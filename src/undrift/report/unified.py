@@ -26,7 +26,7 @@ def unified(outcome: Outcome, paint: Paint) -> Iterator[str]:
         for line in diff_lines(checked) if items else ():
             yield paint(line, *filter(None, [_LOOKS.get(line[:1])]))
     yield from (paint(f"# error: {failure_text(error)}", "red") for error in report.errors)
-    yield from (paint(f"# note: {note}", "dim") for note in report.notes)
+    yield from (paint(f"# note: {note}", "dim") for note in report.remarks)
     if outcome.items or outcome.exit_code():
         yield from (paint(f"# {x}") for x in (headline(report), outcome.against_baseline()) if x)
 

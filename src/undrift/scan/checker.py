@@ -115,7 +115,13 @@ class Checker(Struct, frozen=True):
         body = live.body()
         reads = RecordingLister(lister)
         comparison, context = compare_in_context(
-            resolved, live, body, shape, reads, self.policy, explain=self.explain
+            resolved,
+            live,
+            body,
+            shape,
+            reads,
+            self._policy_for(resolved.target),
+            explain=self.explain,
         )
         warnings = [*notices, *comparison.warnings]
         if comparison.problems:
@@ -208,6 +214,12 @@ class Checker(Struct, frozen=True):
         )
         reason = unrendered_mismatch(target, ref)
         return unknown_orphan(orphan, reason, cause="render-mismatch") if reason else orphan
+
+    def _policy_for(self, target: Target) -> Policy:
+        if not self.policy.ignore_differences:
+            return self.policy
+        app = target.report.name if target.report else None
+        return self.policy.in_force(target.cluster.name, app, self.clock.now())
 
     def _selected(self, found: Unconfirmed, drifts: tuple[Drift, ...]) -> tuple[Drift, ...]:
         """Keeps the chosen drifts. A user may pick a list item by its index, or by any field."""

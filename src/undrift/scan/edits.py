@@ -143,7 +143,8 @@ class EditSearch(Struct, frozen=True):
 
     def _examine(self, live: Live, resource: Resource, listed: Resource) -> Iterator[_Found]:
         shape = self.cluster.shape(resource) or UNKNOWN_KIND
-        context = Context(cluster=self.cluster.name, select=select_paths, policy=self.policy)
+        policy = self.policy.in_force(self.cluster.name, None, self.clock.now())
+        context = Context(cluster=self.cluster.name, select=select_paths, policy=policy)
         writing = Handwriting(live, shape, context)
         holds = holds_of(live.body(), self.policy, self.clock.now())
         active = holds.active if isinstance(holds, Holds) else ()

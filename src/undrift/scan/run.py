@@ -19,6 +19,7 @@ from undrift.scan.app_scope import app_namespace, apps_in_scope
 from undrift.scan.attribution.step import attribute
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
+from undrift.scan.ignore_rules import rule_warnings
 from undrift.scan.owners import owner_notes
 from undrift.scan.record import doubts_render, rendered_afresh
 from undrift.scan.results import CheckResult
@@ -140,6 +141,7 @@ def scan(
         resources=tuple([item.report for item in checked]),
         apps=loaded.apps,
         notes=(*notes, *attribution_notes),
+        warnings=tuple(rule_warnings(checked, checker, whole=not errors)),
     )
     report = apps_in_scope(report, checker.selection)
     targets = tuple(replaced.get(target.app.ref, target) for target in loaded.targets)

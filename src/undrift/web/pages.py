@@ -13,13 +13,13 @@ from undrift.daemon.view import View
 from undrift.model.objects import Ref
 from undrift.model.scrub.output import scrubbed
 from undrift.model.times import now
+from undrift.report.ignoring import ignore_rule
 from undrift.report.lines import yaml_lines
 from undrift.report.values import line_diff
 from undrift.scan.results import CheckResult
 from undrift.scan.views import desired_view
 from undrift.web.chart import SPANS, chart
 from undrift.web.commands import Commands
-from undrift.web.ignoring import ignore_rule
 from undrift.web.latest import Latest
 from undrift.web.live import live_manifest
 from undrift.web.overview import Filters, Overview, by_cluster, errors_about, stale, worst_first

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.informer import NotSynced, Write
+from undrift.compare.ignore import rules_for
 from undrift.daemon.controller.dry_runs import DryRuns
 from undrift.daemon.controller.related import InformerLister, RelatedInformers
 from undrift.daemon.controller.snapshot import Snapshot
@@ -197,11 +198,14 @@ class Reconciler:
         return None
 
     def _publish(self, result: CheckResult, write: Write | None) -> list[float]:
-        """Stores a verdict, and returns the seconds until each hold on it expires."""
+        """Stores a verdict, and returns the seconds until each hold or ignore rule on it ends."""
         self._results.put(result, write)
+        rules = rules_for(result.ref, self._checker.policy.ignore_differences)
+        moment = self._clock.now()
+        ends = [rule.expiry for rule in rules if rule.expiry and rule.expiry > moment]
         if isinstance(result, Compared | Orphaned) and isinstance(result.holds, Holds):
-            return [(h.expiry - self._clock.now()).total_seconds() for h in result.holds.active]
-        return []
+            ends += [hold.expiry for hold in result.holds.active]
+        return [(end - moment).total_seconds() for end in ends]
 
     def _hold_over(self, item: ResolvedObject, waited: float) -> list[float]:
         """Lets the last verdict stand while the next one waits, but Synced only briefly."""

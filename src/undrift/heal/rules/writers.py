@@ -41,7 +41,8 @@ def secret_keys(change: Repair) -> str | None:
 
 
 def controller(change: Revert, controllers: Sequence[str]) -> str | None:
-    named = change.policy.self_heal.managers if change.automatic else change.selection.managers
+    allowed, selection = change.policy.self_heal, change.selection
+    named = allowed.managers if change.automatic else selection.named_managers
     for manager in controllers:
         if not any_glob(named, manager):
             way = (

@@ -8,10 +8,11 @@ from undrift.heal.evidence.facts import Progress
 from undrift.heal.evidence.gather import Evidence
 from undrift.heal.evidence.view import View
 from undrift.heal.journal import Journal
-from undrift.heal.outcome import Outcome, Result
+from undrift.heal.outcome import Outcome, Result, Verdict
 from undrift.heal.plan import Plan
 from undrift.heal.retry import explained
 from undrift.heal.steps import Step
+from undrift.heal.write.batches import NOT_READY, Pace
 from undrift.heal.write.create import create
 from undrift.heal.write.delete import delete
 from undrift.heal.write.patch import Patch
@@ -22,15 +23,25 @@ from undrift.model.scrub.output import scrubbed
 from undrift.scan.results import Compared, Missing
 
 _SUCCESSES = ("done", "validated", "not-validated")
+_STOPPED = Verdict(
+    NOT_READY, "skipped", "an earlier workload did not become ready: mend that, and heal again"
+)
 
 
-def heal(plan: Plan, *, journal: Journal | None = None, dry_run: bool = False) -> Result:
+def heal(
+    plan: Plan, *, journal: Journal | None = None, dry_run: bool = False, pace: Pace | None = None
+) -> Result:
     """Heals without asking. Failures are in the result, so decide by `Result.exit_code()`.
 
-    A dry run writes nothing, not even to the journal.
+    A dry run writes nothing, not even to the journal, and so waits for nothing.
     """
-    result = Run(plan, dry_run=dry_run).write(plan.steps, journal or Journal())
-    return scrubbed(replace(result, outcomes=(*result.outcomes, *plan.left), errors=plan.errors))
+    run, journal = Run(plan, dry_run=dry_run), journal or Journal()
+    if pace and not dry_run:
+        result = run.write_in_batches(pace, journal)
+    else:
+        result = run.write(plan.steps, journal)
+    outcomes, errors = (*result.outcomes, *plan.left), (*plan.errors, *result.errors)
+    return scrubbed(replace(result, outcomes=outcomes, errors=errors))
 
 
 class Run:
@@ -55,6 +66,29 @@ class Run:
         with Recorder(journal, dry_run=dry_run, automatic=automatic) as recorder:
             outcomes = [outcome for step in steps for outcome in self._make(step, recorder)]
         return Result(id=recorder.id, dry_run=dry_run, outcomes=tuple(outcomes))
+
+    def write_in_batches(self, pace: Pace, journal: Journal) -> Result:
+        """Makes all the steps as one heal, until a restarted workload does not become ready."""
+        plan, outcomes, failure = self._plan, list[Outcome](), None
+        with Recorder(journal, dry_run=False, automatic=plan.terms.automatic) as recorder:
+            for batch in pace.batches(plan.steps):
+                if failure:
+                    outcomes += [step.outcome.stopped(_STOPPED) for step in batch]
+                    continue
+                restarted = []
+                for step in batch:
+                    made = self._make(step, recorder)
+                    outcomes += made
+                    # A request that failed on its way back may have been applied.
+                    is_sent = any(outcome.state in ("done", "failed") for outcome in made)
+                    if is_sent and step.outcome.restarts_pods:
+                        restarted.append(step.checked)
+                failure = pace.wait([each for each in restarted if isinstance(each, Compared)])
+                # Minutes may have passed, in which an app was synced or paused.
+                clock = plan.terms.checker.clock
+                self._for_writes = Evidence(plan.view, self._progress, clock, plan.brakes)
+        errors = (failure,) if failure else ()
+        return Result(id=recorder.id, outcomes=tuple(outcomes), errors=errors)
 
     def _make(self, step: Step, recorder: Recorder) -> list[Outcome]:
         evidence = self._for_prunes if step.action == "delete" else self._for_writes

@@ -14,6 +14,7 @@ from undrift.compare.ownership import Ownership
 from undrift.compare.severity import object_severity
 from undrift.model.objects import Object, Ref
 from undrift.model.policy import Policy
+from undrift.model.times import now
 from undrift.model.unmanaged import UnmanagedResource
 from undrift.scan.inventory import Inventory, take_inventory
 from undrift.scan.placement import planned_kinds, resolve
@@ -95,6 +96,7 @@ class Search:
             if rule.managed_fields_managers
             else not (rule.json_pointers or rule.jq_path_expressions)
             for rule in rules_for(candidate.ref, self._policy.ignore_differences)
+            if rule.is_in_force(self._cluster.name, None, now())
         )
 
     def _result(self, candidate: _Candidate, reason: str, claim: Claim) -> Unmanaged:
