@@ -11,6 +11,12 @@ from tests.support.repos import application, git, serving
 from tests.support.samples import config_map, deployment
 
 APPS = ("cart", "search", "shop")
+PROJECT = {
+    "apiVersion": "argoproj.io/v1alpha1",
+    "kind": "AppProject",
+    "metadata": {"name": "default"},
+    "spec": {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]},
+}
 
 
 def converse(space, arguments, *dialogue):
@@ -54,7 +60,7 @@ def test_triage_alone_takes_a_fleet_with_five_bulk_changes_to_zero(space):
         repository.commit({f"{name}/all.yaml": objects[name] for name in APPS})
         clone = repository.clone(space.folder / "clone")
         apps = [application(name, space.namespace, repository.source(name)) for name in APPS]
-        space.kubectl("create", "-f", space.write("apps.yaml", apps))
+        space.kubectl("create", "-f", space.write("apps.yaml", [PROJECT, *apps]))
         space.deploy(*(obj for name in APPS for obj in objects[name]))
         space.kubectl("set", "image", "deploy", "--all", "app=web:evil")
         space.kubectl("label", "-f", space.folder / "git.yaml", "--field-manager=tagger", "cost=1")
