@@ -33,6 +33,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.diff
 	$(BIN)/python -m benchmarks.apps
 	$(BIN)/python -m benchmarks.flux
+	$(BIN)/python -m benchmarks.unmanaged
 	$(BIN)/python -m benchmarks.watch
 	$(BIN)/python -m benchmarks.guard
 	$(BIN)/python -m benchmarks.audit

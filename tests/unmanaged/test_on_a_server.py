@@ -25,8 +25,10 @@ def test_a_fresh_cluster_is_quiet_until_someone_makes_a_binding():
         plane.kubectl("create", "clusterrolebinding", "back", "--clusterrole=admin", "--user=bob")
         report = undrift.unmanaged(cluster=options, all_namespaces=True)
     assert not report.errors
-    assert [(r.name, r.severity, r.manager) for r in report.resources] == [
-        ("back", "high", "kubectl-create")
+    # The plane itself makes its reader's role and binding with kubectl.
+    assert [(str(r.ref), r.severity, r.manager) for r in report.resources] == [
+        (name, "high", "kubectl-create")
+        for name in ("ClusterRole/reader", "ClusterRoleBinding/back", "ClusterRoleBinding/reader")
     ]
 
 
