@@ -156,8 +156,10 @@ def test_a_baseline_and_a_severity_choose_what_fails(save, tmp_path):
     run("--live", save(old), "--baseline", known, exits=0)
     live = save(old, made("fresh", "kubectl-create"))
     assert "new: ConfigMap/fresh" in run("--live", live, "--baseline", known, exits=1)
+    new = run("--live", live, "--baseline", known, "--new-only", exits=1)
+    assert ("ConfigMap/fresh" in new, "ConfigMap/old" in new) == (True, False)
     run("--live", live, "--fail-on", "high", exits=0)
-    assert "Nothing is unmanaged" in run("--live", save(made("x", "kubelet")), exits=0)
+    assert "No unmanaged object" in run("--live", save(made("x", "kubelet")), exits=0)
 
 
 def test_the_audit_log_names_who_made_it(save, tmp_path):

@@ -75,6 +75,8 @@ def test_a_query_keeps_what_overlaps_and_matches():
     globs = {"apps": ("w*",), "projects": ("shop",), "managers": ("kubectl*",), "users": ("a*",)}
     assert HistoryQuery(since=inside, until=inside, **globs).keeps(episode)
     others = [{name: ("other",)} for name in globs]
+    assert HistoryQuery(namespace=episode.namespace).keeps(episode)
+    others += [{"namespace": "other"}]
     others += [{"since": DAY + timedelta(days=3)}, {"until": parse_instant("1h", DAY)}]
     assert not any(HistoryQuery(**other).keeps(episode) for other in others)
     with pytest.raises(InputError, match="is not a time"):

@@ -24,8 +24,14 @@ from undrift.scan.unmanaged.run import find_unmanaged
     "-A", "--all-namespaces", is_flag=True, help="Every namespace, and cluster-scoped objects."
 )
 @outcome_options
+@click.option("--new-only", is_flag=True, help="Leave out what --baseline knows.")
 def unmanaged(
-    request: Request, all_namespaces: bool, output: str, fail_on: Severity, baseline: str | None
+    request: Request,
+    all_namespaces: bool,
+    output: str,
+    fail_on: Severity,
+    baseline: str | None,
+    new_only: bool,
 ) -> int:
     """List the objects that no source, deployer or controller accounts for. Never writes.
 
@@ -39,14 +45,18 @@ def unmanaged(
       undrift unmanaged -f manifests/ -n shop
       undrift unmanaged -A --baseline known.json --fail-on high
     """
+    if new_only and baseline is None:
+        raise click.UsageError("--new-only needs --baseline, the report that says what is known")
     gc.disable()  # As in `diff`.
     known = None if baseline is None else Baseline.load(baseline)
     with progress() as tell:
         found = find_unmanaged(request, all_namespaces=all_namespaces, progress=tell)
         outcome = Outcome.of(found, fail_on, known)
+    if new_only:
+        outcome = outcome.new_only()
     if output == "text":
         show(unmanaged_text(outcome.report, painter(), now()))
-        show(news(outcome, painter()))
+        show(news(outcome, painter(), listed=not new_only))
     else:
         show_for_programs(outcome, output)
     return outcome.exit_code()

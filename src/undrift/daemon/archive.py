@@ -25,6 +25,7 @@ def read_history(request: Request, query: HistoryQuery) -> History:
     Apps and projects that no daemon had as its sources narrow all histories instead.
     """
     sources, files = request.sources, list[Path]()
+    query = replace(query, namespace=request.selection.app_namespace)
     if registry.named(sources):
         with Clusters(request.cluster) as clusters:
             home = clusters.current()

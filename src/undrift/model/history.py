@@ -94,6 +94,7 @@ class HistoryQuery(Struct, frozen=True, kw_only=True):
     projects: tuple[str, ...] = ()
     managers: tuple[str, ...] = ()
     users: tuple[str, ...] = ()
+    namespace: str | None = None
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.since > self.until:
@@ -102,6 +103,7 @@ class HistoryQuery(Struct, frozen=True, kw_only=True):
     def keeps(self, episode: Episode) -> bool:
         return (
             self._overlaps(episode.began, episode.ended)
+            and self.namespace in (None, episode.namespace)
             and _any_match(self.apps, episode.app)
             and _any_match(self.projects, episode.project)
             and _any_match(self.managers, episode.manager)

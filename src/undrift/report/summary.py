@@ -82,7 +82,7 @@ def headline(report: Report) -> str:
     ]
     trouble = [text for number, text in parts if number]
     if isinstance(report, UnmanagedReport):
-        return f"{', '.join(trouble)}." if trouble else "Nothing is unmanaged."
+        return f"{', '.join(trouble)}." if trouble else "No unmanaged object to report."
     objects = count(len(report.resources), "object")
     line = f"{objects}: {', '.join(trouble)}" if trouble else f"{objects} in sync"
     return f"{line}, {count(warnings, 'warning')}." if warnings else f"{line}."
