@@ -77,14 +77,17 @@ class Neighbours:
                 continue
             found = self._referrers_in_reach(resource, ref)
             if isinstance(found, ApiError):
-                if (resource.namespaced or not ref.namespace) and not (custom and named):
-                    hidden = hidden or found
+                is_near = resource.namespaced or not ref.namespace
+                if is_near and not custom:
+                    raise found
+                if is_near and not named:
+                    hidden = found
                 continue
             for namespace, user in found.get((ref.kind, ref.name), ()):
                 if ref.namespace in ("", namespace) and user.ref != ref:
                     yield user
         if hidden:
-            raise hidden
+            raise ClusterError(f"{hidden}; or name it with --only")
 
     def dependents(self, ref: Ref, uid: str) -> list[Neighbour]:
         """All that the garbage collector would delete with it, the nearest first.
