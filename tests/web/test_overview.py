@@ -54,6 +54,11 @@ def test_filters_narrow_apps_and_objects_with_the_worst_first(query, apps, objec
     assert [item.name for item in found[1]] == objects.split()
 
 
+def test_argo_cd_has_a_column_only_if_it_has_a_verdict(read):
+    assert re.search("undrift ?Argo CD ?Findings", read(Staged(MIXED)))
+    assert "Argo CD" not in read(Staged(Report(apps=(application("shop", None),))))
+
+
 def test_it_shows_both_verdicts_counts_causes_apis_and_errors(read):
     words = read(Staged(MIXED))
     for expected in (

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from undrift.model.report import SEVERITIES, ResourceReport
+from undrift.model.report import SEVERITIES, Report, ResourceReport
 from undrift.report.outcome import Item, Outcome, title_of
 from undrift.report.summary import app_summaries, failure_text, headline
 from undrift.report.terminal import count, printable
@@ -20,7 +20,6 @@ MOST_BYTES = 64_000
 _ROOM_FOR_THE_CUT = 400
 _LONGEST_TEXT = 600
 _MOST_DIFF_LINES = 40
-_APP_TABLE = "#### Apps\n\n| App | Cluster | Argo CD | undrift |\n|---|---|---|---|\n"
 
 
 class _Block(Struct, frozen=True):
@@ -66,9 +65,7 @@ def _blocks(outcome: Outcome) -> Iterator[_Block]:
     for items in sorted(filter(None, failing), key=lambda items: -max(map(_rank, items))):
         for item in sorted(items, key=lambda item: -_rank(item)):
             yield _Block("finding", _heading(item.resource), _finding(item))
-    for app in (app for app in app_summaries(report) if app.status != "Synced"):
-        cells = (_cell(text) for text in (app.app.name, app.app.cluster, app.app.argocd_status))
-        yield _Block("app", _APP_TABLE, f"| {' | '.join(cells)} | {app.verdict} |\n")
+    yield from _app_rows(report)
     for item in (item for item in outcome.items if not item.fails):
         line = f"- {_code(title_of(item.resource))}: {_line(item)}\n"
         yield _Block("passing finding", "#### Drift that does not fail the run\n\n", line)
@@ -77,6 +74,15 @@ def _blocks(outcome: Outcome) -> Iterator[_Block]:
             line = f"- {_code(title_of(resource))}: {_code(warning.message)}\n"
             yield _Block("warning", "#### Warnings\n\n", line)
     yield from (_Block("note", "#### Notes\n\n", f"- {_code(note)}\n") for note in report.remarks)
+
+
+def _app_rows(report: Report) -> Iterator[_Block]:
+    columns = 3 if any(app.argocd_status for app in report.apps) else 2
+    names = " | ".join(("App", "Cluster", "Argo CD")[:columns])
+    heading = f"#### Apps\n\n| {names} | undrift |\n{'|---' * (columns + 1)}|\n"
+    for item in (item for item in app_summaries(report) if item.status != "Synced"):
+        cells = map(_cell, (item.app.name, item.app.cluster, item.app.argocd_status)[:columns])
+        yield _Block("app", heading, f"| {' | '.join(cells)} | {item.verdict} |\n")
 
 
 def _rank(item: Item) -> int:

@@ -81,11 +81,12 @@ def _add_apps(main: Element, report: Report) -> None:
     add(main, "h2", "Apps")
     table = add(main, "table")
     heading = add(table, "tr")
-    for name in ("App", "Cluster", "Argo CD", "undrift"):
+    columns = 3 if any(app.argocd_status for app in report.apps) else 2
+    for name in (*("App", "Cluster", "Argo CD")[:columns], "undrift"):
         add(heading, "th", name, scope="col")
     for item in sorted(app_summaries(report), key=lambda a: (a.status == "Synced", a.app.name)):
         row = add(table, "tr")
-        for text in (item.app.name, item.app.cluster, item.app.argocd_status):
+        for text in (item.app.name, item.app.cluster, item.app.argocd_status)[:columns]:
             add(row, "td", text or "-")
         missed = " (Argo CD misses this)" * item.missed_by_argocd
         add(row, "td", item.verdict + missed, class_=_STATUS_LOOKS[item.status])

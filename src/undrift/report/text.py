@@ -161,7 +161,9 @@ def _app_table(apps: list[AppSummary], paint: Paint) -> list[str]:
                 "<- Argo CD misses this" if item.missed_by_argocd else "",
             )
         )
-    return table(rows, paint, [_STATUS_COLOURS[item.verdict] for item in apps])
+    hidden = None if any(item.app.argocd_status for item in apps) else rows[0].index("ARGO CD")
+    shown = [[cell for column, cell in enumerate(row) if column != hidden] for row in rows]
+    return table(shown, paint, [_STATUS_COLOURS[item.verdict] for item in apps])
 
 
 def _next_steps(report: Report, paint: Paint, arguments: Sequence[str]) -> Iterator[str]:
