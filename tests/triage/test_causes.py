@@ -58,7 +58,12 @@ def test_with_no_terminal_triage_prints_its_offers_and_writes_nothing(tmp_path):
     code, text = run(tmp_path, "triage", *SOURCES)
     assert code == 1
     assert "--manager cost-tagger --only '*:data.cost'" in text
-    assert "--only ConfigMap/shop/gone" in text
+    assert "--only 'ConfigMap.*/shop/gone'" in text
+    narrowed = run(tmp_path, "triage", *SOURCES, "--only", "cm/c1", "--severity", "low")[1]
+    heal, _, hold = (line for line in narrowed.splitlines() if ": " in line and "undrift " in line)
+    flags = shlex.split(heal.partition("undrift heal")[2])
+    assert run(tmp_path, "diff", *flags)[1].count("+ data.cost") == 1
+    assert "--severity" not in hold
     assert "- /data/cost" in text
     assert sorted(path.name for path in tmp_path.iterdir()) == ["git.yaml", "live"]
 
@@ -91,8 +96,8 @@ def test_each_rule_takes_out_its_cause_alone_and_the_file_keeps_its_comments(tmp
         ("expires: 2999-01-31, reason: billing, cluster: '*'", True, ""),
         ("expires: 2020-01-31, reason: billing", False, "expired on 2020-01-31"),
         ("expires: '2020-01-31T10:00:00+02:00'", False, "expired"),
-        ("cluster: other", False, "no such object"),
-        ("app: '*'", False, "no such object"),
+        ("cluster: other", False, "other apps or clusters"),
+        ("app: '*'", False, "other apps or clusters"),
         ("namespace: 'sh*'", False, "take no *"),
         ("group: apps.", False, "no such object"),
         ("name: flags", False, "has such a field"),
@@ -130,3 +135,12 @@ def test_the_last_heal_sorts_last_after_the_clock_was_set_back(tmp_path, monkeyp
         with journal.Journal(tmp_path / "journal").begin(automatic=False) as log:
             ids.append(log.id)
     assert ids == sorted(set(ids))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")
+def test_a_scalar_that_does_not_fit_in_memory_is_an_error_and_no_crash(tmp_path):
+    save(tmp_path)
+    (tmp_path / "git.yaml").write_text(f"kind: ConfigMap\ndata:\n  k: {'x' * 100_000_000}\n")
+    limited = ["sh", "-c", 'ulimit -v 600000; exec "$@"', "sh", sys.executable, "-m", "undrift"]
+    done = subprocess.run([*limited, "diff", *SOURCES], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr.count(b"error: ")) == (2, 1)

@@ -12,8 +12,8 @@ from undrift.adopt.policy import add_ignore_rules
 from undrift.adopt.run import adopting
 from undrift.cli import adopt_text, heal_text, prompts
 from undrift.cli.console import painter, progress, show
-from undrift.cli.options import audit_option, finding_options, request_arguments
-from undrift.cli.triage_text import cause_lines, choices_for, member_lines, offer_lines
+from undrift.cli.options import audit_option, finding_options, request_arguments, typed_arguments
+from undrift.cli.triage_text import Offers, cause_lines, choices_for, member_lines
 from undrift.compare.findings import finding_id
 from undrift.heal import hold as holding
 from undrift.heal.journal import Journal
@@ -31,6 +31,7 @@ from undrift.report.terminal import count
 from undrift.report.text import closing_lines
 from undrift.scan.results import Compared, Orphaned
 from undrift.scan.run import Request, Scan, scanning
+from undrift.scan.selection import Selection
 
 _VERB = "triage"
 # After `again`, what is left of the cause is asked about once more.
@@ -64,13 +65,15 @@ def triage(request: Request) -> int:
 
 
 def _print_offers(request: Request, policy_file: str) -> int:
-    paint, arguments = painter(), request_arguments(without=("only", "managers"))
     with progress() as tell, scanning(request, progress=tell) as scan:
         outcome = Outcome.of(scan)
+    arguments = request_arguments(without=Selection.__struct_fields__)
+    narrowing = typed_arguments("exclude", "actors", "severity", "since")
+    paint, offers = painter(), Offers(outcome, request.selection, arguments, narrowing, policy_file)
     found = [cause for cause in causes(outcome) if cause.severity]
     for number, cause in enumerate(found, 1):
         show(cause_lines(cause, number, len(found), paint))
-        show([*offer_lines(cause, outcome, arguments, policy_file, paint), ""])
+        show([*offers.lines(cause, paint), ""])
     show(closing_lines(outcome.report, paint))
     return outcome.exit_code()
 

@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import Struct
+
 from undrift.model.times import now
 from undrift.report.causes import Cause, Member
 from undrift.report.ignoring import narrowest_rules, policy_lines
@@ -44,42 +46,52 @@ def member_lines(members: Iterable[Member], paint: Paint) -> Iterator[str]:
             yield from (f"  {line}" for line in finding_lines(item.finding, paint, now()))
 
 
-def offer_lines(
-    cause: Cause, outcome: Outcome, arguments: Sequence[str], policy_file: str, paint: Paint
-) -> Iterator[str]:
-    """The rules and commands for a cause. `arguments` name the sources and the cluster."""
-    choices, chosen = choices_for(cause), _chosen(cause, outcome)
+class Offers(Struct, frozen=True):
+    """The rules and commands that triage prints where it cannot ask."""
 
-    def command(*words: str) -> str:
-        return paint(shlex.join(["undrift", *words]))
+    outcome: Outcome
+    selection: Selection
+    # The flags that name the sources and the cluster, and those that `selection` came from.
+    arguments: Sequence[str]
+    narrowing: Sequence[str]
+    policy_file: str
 
-    if "ignore" in choices:
-        yield paint(f"To ignore it, add to {policy_file}:")
-        yield from (f"    {line}" for line in policy_lines(narrowest_rules(cause, outcome)))
-    prune = ["--prune"] * (cause.types == "orphaned")
-    yield f"To heal it:  {command('heal', *arguments, *chosen, *prune)}"
-    if "adopt" in choices:
-        yield f"To adopt it: {command('adopt', *arguments, *chosen)}"
-        ids = [member.item.id for member in cause.members]
-        terms = ("--for", "2h", "--reason", "why")
-        yield f"To hold it:  {command('hold', *ids, *arguments, *terms)}"
+    def lines(self, cause: Cause, paint: Paint) -> Iterator[str]:
+        choices, chosen = choices_for(cause), [*self.narrowing, *self._chosen(cause)]
 
+        def command(verb: str, *words: str) -> str:
+            return paint(shlex.join(["undrift", verb, *self.arguments, *words]))
 
-def _chosen(cause: Cause, outcome: Outcome) -> list[str]:
-    """Flags that choose just this cause: a pattern if one fits it exactly, or else each object."""
-    writer = ["--manager", cause.manager] if cause.manager else []
-    pattern = Selection(only=(f"*:{cause.path}",), managers=tuple(writer[1:]))
-    if cause.path and cause.ids == {
-        drift.finding.id
-        for result, _ in outcome.objects
-        for drift in result.drifts
-        if pattern.keeps(drift, pattern.paths(result.ref, result.resource).values())
-    }:
-        return [*writer, "--only", *pattern.only]
-    return [word for member in cause.members for word in ("--only", _selector(member))]
+        if "ignore" in choices:
+            yield paint(f"To ignore it, add to {self.policy_file}:")
+            rules = narrowest_rules(cause, self.outcome)
+            yield from (f"    {line}" for line in policy_lines(rules))
+        prune = ["--prune"] * (cause.types == "orphaned")
+        yield f"To heal it:  {command('heal', *chosen, *prune)}"
+        if "adopt" in choices:
+            yield f"To adopt it: {command('adopt', *chosen)}"
+            terms = ("--for", "2h", "--reason", "why")
+            yield f"To hold it:  {command('hold', *sorted(cause.ids), *terms)}"
+
+    def _chosen(self, cause: Cause) -> list[str]:
+        """Flags that choose this cause: one pattern if that fits exactly, or else each object."""
+        managers = (cause.manager,) if cause.manager else ()
+        pattern = Selection(only=(f"*:{cause.path}",), managers=managers)
+        matches = (
+            drift.finding.id
+            for result, _ in self.outcome.objects
+            for drift in result.drifts
+            if pattern.keeps(drift, pattern.paths(result.ref, result.resource).values())
+        )
+        # After an `--only`, the outcome lacks some of what the pattern would match.
+        fits = cause.path and not self.selection.only and cause.ids == set(matches)
+        selectors = pattern.only if fits else dict.fromkeys(map(_selector, cause.members))
+        flags = [*(("--manager", m) for m in managers), *(("--only", s) for s in selectors)]
+        return [word for flag in flags for word in flag]
 
 
 def _selector(member: Member) -> str:
+    """Its `*` keeps a pasted command from naming the object, which would let a claim be pruned."""
     ref = member.result.ref
-    whole = "/".join(filter(None, [ref.kind, ref.namespace, ref.name]))
-    return member.item.id if member.drift else whole
+    whole = "/".join(filter(None, [f"{ref.kind}.*", ref.namespace, ref.name]))
+    return f"{whole}:{member.drift.finding.path}" if member.drift else whole

@@ -120,7 +120,7 @@ class Checker(Struct, frozen=True):
             body,
             shape,
             reads,
-            self._policy_for(resolved.target),
+            self._policy_for(resolved),
             explain=self.explain,
         )
         warnings = [*notices, *comparison.warnings]
@@ -215,11 +215,15 @@ class Checker(Struct, frozen=True):
         reason = unrendered_mismatch(target, ref)
         return unknown_orphan(orphan, reason, cause="render-mismatch") if reason else orphan
 
-    def _policy_for(self, target: Target) -> Policy:
+    def _policy_for(self, resolved: ResolvedObject) -> Policy:
+        """The policy with only the ignore rules that may count for this object now."""
         if not self.policy.ignore_differences:
             return self.policy
+        target, names = resolved.target, ("", resolved.ref.name)
+        rules = tuple([rule for rule in self.policy.ignore_differences if rule.name in names])
         app = target.report.name if target.report else None
-        return self.policy.in_force(target.cluster.name, app, self.clock.now())
+        own = replace(self.policy, ignore_differences=rules)
+        return own.in_force(target.cluster.name, app, self.clock.now())
 
     def _selected(self, found: Unconfirmed, drifts: tuple[Drift, ...]) -> tuple[Drift, ...]:
         """Keeps the chosen drifts. A user may pick a list item by its index, or by any field."""

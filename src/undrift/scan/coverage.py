@@ -116,10 +116,4 @@ def is_chosen(result: CheckResult, selection: Selection) -> bool:
     """
     if result.drifts or isinstance(result, Unknown):
         return True
-    if selection.has_filters and not selection.keeps_object(result.report.severity):
-        return False
-    paths = selection.paths(result.ref, result.resource)
-    if result.report.status != "Synced" and paths:
-        # `*:PATH` asks for a field, and not for every object that is Missing or Orphaned.
-        return any("*" not in selector or not path for selector, path in paths.items())
-    return not selection.ids or bool(paths)
+    return selection.keeps_object(result.ref, result.resource, result.report.severity)

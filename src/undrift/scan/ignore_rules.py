@@ -1,6 +1,8 @@
 """Warns of the policy's ignore rules that do nothing, since their author believes that they do."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from undrift.compare.ignore import ignored_paths, rules_for
 from undrift.model.policy import IgnoreRule
@@ -8,45 +10,55 @@ from undrift.scan.checker import Checker
 from undrift.scan.results import CheckResult, Compared
 from undrift.scan.selection import Selection
 
+_RULES_NAMED = 5
+
 
 def rule_warnings(results: Sequence[CheckResult], checker: Checker, *, whole: bool) -> list[str]:
     """The warnings. Only a run that saw the `whole` of its sources knows what matches nothing."""
-    moment, warnings = checker.clock.now(), []
-    sees_all = whole and checker.selection == Selection()
-    for number, rule in enumerate(checker.policy.ignore_differences, 1):
+    rules, moment = checker.policy.ignore_differences, checker.clock.now()
+    sees_all = whole and rules and checker.selection == Selection()
+    places = defaultdict[tuple[str, str | None], list[CheckResult]](list)
+    for result in results if sees_all else []:
+        places[result.report.cluster, result.report.app].append(result)
+    warnings, elsewhere = [], []
+    for number, rule in enumerate(rules, 1):
         title = f"ignore rule {number} ({_described(rule)})"
         if rule.has_expired(moment):
             why = f'; its reason was "{rule.reason}"' if rule.reason else ""
             warnings.append(f"{title} expired on {rule.expires}: renew it or remove it{why}")
-        elif sees_all and (problem := _problem(rule, results, checker)):
-            warnings.append(f"{title} matches nothing: {problem}")
+        elif places and _names_a_field(rule):
+            scope = [found for place, found in places.items() if rule.is_in_force(*place, moment)]
+            if not scope:
+                elsewhere.append(str(number))
+            elif problem := _problem(rule, chain.from_iterable(scope)):
+                warnings.append(f"{title} matches nothing: {problem}")
+    # One policy serves a whole fleet, so a run on one app gets one line for all the others.
+    if elsewhere:
+        more = len(elsewhere) - _RULES_NAMED
+        numbers = ", ".join(elsewhere[:_RULES_NAMED]) + (f" and {more} more" if more > 0 else "")
+        warnings.append(
+            f"an ignore rule for other apps or clusters matches nothing in this run: {numbers}"
+        )
     return warnings
 
 
-def _problem(rule: IgnoreRule, results: Sequence[CheckResult], checker: Checker) -> str | None:
-    # A rule that names no field is for `undrift unmanaged`.
-    if not (rule.json_pointers or rule.jq_path_expressions or rule.managed_fields_managers):
-        return None
+def _names_a_field(rule: IgnoreRule) -> bool:
+    """A rule that names none is for `undrift unmanaged`."""
+    return bool(rule.json_pointers or rule.jq_path_expressions or rule.managed_fields_managers)
+
+
+def _problem(rule: IgnoreRule, results: Iterable[CheckResult]) -> str | None:
     is_matched = False
-    for result in _matched(rule, results, checker):
-        is_matched = True
-        if rule.jq_path_expressions or not isinstance(result, Compared) or _bears(rule, result):
-            return None
+    for result in results:
+        if rule.name in ("", result.ref.name) and rules_for(result.ref, [rule]):
+            is_matched = True
+            if rule.jq_path_expressions or not isinstance(result, Compared) or _bears(rule, result):
+                return None
     if is_matched:
         return "none of its objects has such a field or manager now"
     if "*" in rule.name + rule.namespace:
         return "name and namespace are exact, and take no *"
     return "this run compared no such object"
-
-
-def _matched(
-    rule: IgnoreRule, results: Sequence[CheckResult], checker: Checker
-) -> Iterator[CheckResult]:
-    moment = checker.clock.now()
-    for result in results:
-        report = result.report
-        if rules_for(result.ref, [rule]) and rule.is_in_force(report.cluster, report.app, moment):
-            yield result
 
 
 def _bears(rule: IgnoreRule, result: Compared) -> bool:

@@ -113,11 +113,18 @@ class Selection(Struct, frozen=True):
             return True
         return any(_reaches(path, drift) for path in paths)
 
-    def keeps_object(self, severity: Severity | None) -> bool:
-        """Whether a Missing or Orphaned object passes the filters. It has no writer and no time."""
-        return severity is not None and self._passes(
-            Finding(id="", type="removed", severity=severity, path="")
-        )
+    def keeps_object(self, ref: Ref, resource: Resource | None, severity: Severity | None) -> bool:
+        """Whether an object with no finding is chosen. It has a `severity` if it is not in sync."""
+        if self.has_filters:
+            # To be Missing or Orphaned is a change with no writer and no time.
+            change = severity and Finding(id="", type="removed", severity=severity, path="")
+            if not (change and self._passes(change)):
+                return False
+        paths = self.paths(ref, resource)
+        if severity and paths:
+            # `*:PATH` asks for a field, and not for every object that is Missing or Orphaned.
+            return any(_is_name(selector) or not path for selector, path in paths.items())
+        return not self.ids or bool(paths)
 
     def _passes(self, finding: Finding) -> bool:
         if self.managers and not any(any_glob(self.managers, m) for m in finding.managers):

@@ -22,6 +22,7 @@ from undrift.model.times import format_time
 from undrift.scan.app_scope import apps_in_scope
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors
+from undrift.scan.ignore_rules import rule_warnings
 from undrift.scan.record import doubts_render
 from undrift.scan.results import CheckResult
 from undrift.scan.run import Request
@@ -251,6 +252,7 @@ class Manager:
             resources=tuple([r.report for r in results if is_chosen(r, selection)]),
             apps=loaded.apps,
             notes=(*loaded.notes, *notes),
+            warnings=tuple(rule_warnings(results, self.checker, whole=False)),
         )
         return apps_in_scope(report, selection)
 

@@ -200,8 +200,8 @@ class Reconciler:
     def _publish(self, result: CheckResult, write: Write | None) -> list[float]:
         """Stores a verdict, and returns the seconds until each hold or ignore rule on it ends."""
         self._results.put(result, write)
-        rules = rules_for(result.ref, self._checker.policy.ignore_differences)
-        moment = self._clock.now()
+        expiring = (rule for rule in self._checker.policy.ignore_differences if rule.expires)
+        rules, moment = rules_for(result.ref, expiring), self._clock.now()
         ends = [rule.expiry for rule in rules if rule.expiry and rule.expiry > moment]
         if isinstance(result, Compared | Orphaned) and isinstance(result.holds, Holds):
             ends += [hold.expiry for hold in result.holds.active]

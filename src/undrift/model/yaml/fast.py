@@ -33,11 +33,12 @@ _COMMENT_LINES = re.compile(r"^ *#.*", re.MULTILINE)
 _PREAMBLE = re.compile(r"(?: *+(?:#.*)?\n)*+")
 _DEEP_INDENT = " " * MAX_NESTING
 _LONGEST_NUMBER = 64
+_LARGE, _BYTES_A_CHARACTER = 2**20, 32
 
 
 def try_fast(text: str, first_line: int) -> Document | None:
     """The document, exactly as the builder would give it, or None to leave it to the builder."""
-    if not _looks_plain(text):
+    if not (_has_room(text) and _looks_plain(text)):
         return None
     try:
         loaded = ryaml.loads(text)
@@ -52,6 +53,16 @@ def try_fast(text: str, first_line: int) -> Document | None:
         return None
     preamble = _PREAMBLE.match(text)
     return Document(value, first_line + text.count("\n", 0, preamble.end() if preamble else 0))
+
+
+def _has_room(text: str) -> bool:
+    """ryaml ends the process when memory runs out, where the builder raises MemoryError."""
+    try:
+        if len(text) > _LARGE:
+            bytes(len(text) * _BYTES_A_CHARACTER)  # Reserved and freed, but never touched.
+    except MemoryError:
+        return False
+    return True
 
 
 def _looks_plain(text: str) -> bool:
