@@ -187,7 +187,7 @@ def test_a_missing_object_fails_the_run_only_if_it_is_named(tmp_path, only, code
 
 @pytest.mark.parametrize(("public", "code"), [("other", 2), ("canary", 0)])
 def test_a_copy_of_a_secrets_value_is_refused_unless_git_shows_it_already(tmp_path, public, code):
-    live = config_map(level="info", user=public, url="db://app:canary@db")
+    live = config_map(level="info", user=public, url="db://db/canary")
     _, request = plain(tmp_path, f"{SECRET}---\n{FLAGS}  user: {public}\n", [secret(), live])
     plan = planned(request)
     assert (plan.exit_code, bool(plan.edits)) == (code, not code)
