@@ -70,7 +70,8 @@ def test_an_app_that_is_pointed_at_a_second_cluster(space, argo, remote):
     space.kubectl("create", "-f", "-", stdin=known)
     quick_policy(space)
     argo.sync("shop", config_map(), syncPolicy=AUTOMATED)
-    with watching(space, *argo.flags, "--self-heal", "--interval", "1s") as daemon:
+    # The empty -n takes back the one that would narrow the app to this space.
+    with watching(space, *argo.flags, "-n", "", "--self-heal", "--interval", "1s") as daemon:
         here, there = ({"name": name} for name in ("in-cluster", "far"))
         moved = {"spec": {"destination": {**there, "namespace": remote.namespace}}}
         space.patch(f"application/{argo.name('shop')}", moved, "Terraform")
