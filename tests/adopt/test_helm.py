@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.adopt.support import adopted, pod_of, reasons, request_for, variables
+from tests.adopt.support import adopted, deployment, pod_of, reasons, request_for, variables
 from tests.support.repos import application, archive, below, serving
 from undrift.model.values import merged
 from undrift.model.yaml.reader import read_one
@@ -125,8 +125,9 @@ def test_edits_by_hand_get_the_values_that_give_just_them(adopt):
     assert "tier" not in text
     # Of the chart's two places for a variable, this one keeps the live order.
     assert web["extraEnvVars"] == variables(DEBUG="1")
-    # The second key undoes what the first brings along.
-    assert web["service"] == {"type": "NodePort", "nodePort": None}
+    # No second key takes away the node port that the type brings along.
+    assert web["service"] == {"type": "NodePort"}
+    assert any("nodePort is computed" in warning for warning in plan.warnings)
 
 
 def test_what_no_key_sets_alone_is_refused(adopt):
@@ -141,3 +142,87 @@ def test_what_no_key_sets_alone_is_refused(adopt):
         in reasons(plan)
     )
     assert any("terminationGracePeriodSeconds: 60" in refused.patch for refused in plan.refused)
+
+
+@pytest.fixture
+def adopt_in(tmp_path):
+    """Adopts into a small chart. Gives the plan, and the app's values after it."""
+
+    def run(files, live, own="{}\n"):
+        with serving(tmp_path / "server") as server:
+            repository = server.repository()
+            head = {"apiVersion": "v2", "name": "shop", "version": "1.0.0"}
+            repository.commit({"Chart.yaml": head, "prod.yaml": own, **files})
+            clone = repository.clone(tmp_path / "clone")
+            app = application("shop", "shop", repository.source(helm={"valueFiles": ["prod.yaml"]}))
+            sources = {"apps": ("shop",), "argocd_namespace": "shop", "checkout": str(clone)}
+            plan = adopted(request_for(tmp_path, [*live, app], **sources))
+        return plan, read_one((clone / "prod.yaml").read_text(), "prod.yaml")
+
+    return run
+
+
+COMPUTING = {
+    "values.yaml": "tag: '1.0'\nreplicas: 1\nelect: true\nextraLabels: {}\nextraArgs: []\n",
+    "templates/web.yaml": """
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  labels: {{ merge .Values.extraLabels (dict "version" .Values.tag) | toJson }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+      - name: app
+        image: web:{{ .Values.tag }}
+        args:
+        - --serve
+        {{- if and .Values.elect (gt (int .Values.replicas) 1) }}
+        - --leader-elect
+        {{- end }}
+        {{- range .Values.extraArgs }}
+        - {{ . }}
+        {{- end }}
+""",
+}
+
+
+def computing(version="1.0", replicas=1, args=("--serve",), **container):
+    live = deployment(replicas=replicas, args=list(args), **container)
+    live["metadata"]["labels"] = {"version": version}
+    return [live]
+
+
+def test_computed_values_follow_with_a_warning_and_no_key_cancels_them(adopt_in):
+    plan, values = adopt_in(COMPUTING, computing(replicas=3, image="web:1.1"))
+    assert (plan.refused, values) == ((), {"replicas": 3, "tag": "1.1"})
+    followed = [warning for warning in plan.warnings if "is computed" in warning]
+    assert len(followed) == 2
+    assert "args" in followed[0]
+    assert "labels.version" in followed[1]
+
+
+def test_a_second_finding_does_not_cancel_what_has_followed(adopt_in):
+    plan, values = adopt_in(COMPUTING, computing(replicas=3, args=["--serve", "--fast"]))
+    assert values == {"replicas": 3}
+    assert "a second key would cancel" in reasons(plan)
+
+
+def test_an_image_does_not_follow_its_label(adopt_in):
+    plan, values = adopt_in(COMPUTING, computing(version="1.1"))
+    assert (plan.refused, values) == ((), {"extraLabels": {"version": "1.1"}})
+
+
+def test_a_key_that_another_workload_shares_is_refused(adopt_in):
+    template = yaml.safe_dump_all(deployment(name, image="web:TAG") for name in ("web", "jobs"))
+    files = {
+        "values.yaml": "tag: '1.0'\n",
+        "templates/all.yaml": template.replace("TAG", "{{ .Values.tag }}"),
+    }
+    plan, values = adopt_in(files, [deployment(image="web:1.1"), deployment("jobs")])
+    assert values == {}
+    assert "image of Deployment/jobs" in reasons(plan)

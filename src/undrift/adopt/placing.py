@@ -20,6 +20,10 @@ from undrift.scan.results import Compared
 from undrift.scan.run import Progress, Scan
 
 _EFFECTS_NAMED = 3
+_FOLLOWS = (
+    "the chart computes it from another adopted value, and a second key would cancel that: "
+    "sync, and adopt it if it still differs"
+)
 
 
 class Placing:
@@ -108,6 +112,8 @@ class Placing:
 
     def _attempt(self, editor: Editor, proof: Proof, item: Compared, ids: list[str]) -> str:
         """Makes the first edit that passes. Returns why none did, or nothing."""
+        if any(proof.has_followed(item.ref, key) for key in ids):
+            return _FOLLOWS
         weigh = partial(proof.weigh, focus=item.ref, ids=ids)
         source, goal = proof.objects[item.ref].source, proof.goal(item.ref, ids)
         task = Task(source=source, goal=goal, shape=item.shape, weigh=weigh)
@@ -127,11 +133,8 @@ class Placing:
                         *outcome.compromises,
                     ]
                     return ""
-                if outcome.side_effects and not outcome.distance:
-                    why = (
-                        why
-                        or f"the edit would also {', '.join(outcome.side_effects[:_EFFECTS_NAMED])}"
-                    )
+                if not outcome.distance and (effects := outcome.unasked[:_EFFECTS_NAMED]):
+                    why = why or f"the edit would also {', '.join(effects)}"
         except UndriftError as error:
             return str(error)
         return why or "no edit of its files gives the live value: something else overrides it"

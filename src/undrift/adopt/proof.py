@@ -28,6 +28,9 @@ from undrift.scan.selection import Selection
 _DIGEST = re.compile(r"[0-9a-f]{32,128}")
 _WORDS = re.compile(r"\w+|\W")
 _LONGEST_BY_WORD = 2000
+# The fields that charts compute from others: a version label from an image, a heap size from a
+# limit, a flag from the number of replicas, a node port from a Service's type.
+_COMPUTED = frozenset({"labels", "annotations", "env", "args", "command", "nodePort"})
 
 
 class Outcome(Struct, kw_only=True):
@@ -41,10 +44,17 @@ class Outcome(Struct, kw_only=True):
     consequences: list[str] = field(default_factory=list)
     # What a chart may leave no way around, and is harmless.
     compromises: list[str] = field(default_factory=list)
+    # The places that the source computes from the edited field. Each is also a compromise.
+    followers: list[tuple[Ref, Difference]] = field(default_factory=list)
 
     @property
     def passes(self) -> bool:
         return not self.distance and not self.side_effects
+
+    @property
+    def unasked(self) -> list[str]:
+        """What it did beside its purpose, for a source in which nothing may follow."""
+        return [*self.side_effects, *(_change(ref, change) for ref, change in self.followers)]
 
 
 class Proof:
@@ -63,6 +73,7 @@ class Proof:
         self._lister = ClusterLister(next(iter(self._scanned.values())).target.cluster)
         self._drifts: dict[Ref, dict[str, Drift]] = {}
         self._unscanned: dict[Ref, Live | None] = {}
+        self._followers: list[tuple[Ref, Difference]] = []
         self.objects = renders.first
 
     def drifts(self, ref: Ref) -> dict[str, Drift]:
@@ -86,7 +97,13 @@ class Proof:
     def accept(self, outcome: Outcome) -> None:
         for ref in self._changed(outcome.objects):
             self._drifts.pop(ref, None)
+        self._followers += outcome.followers
         self.objects = outcome.objects
+
+    def has_followed(self, ref: Ref, key: str) -> bool:
+        """Whether an earlier edit has moved the place of a finding, as a value computed from it."""
+        here = self.drifts(ref)[key].difference
+        return any(ref == other and here.overlaps(moved) for other, moved in self._followers)
 
     def weigh(self, rendered: Sequence[Desired], focus: Ref, ids: Collection[str]) -> Outcome:
         """Judges the render of a proposed edit.
@@ -99,13 +116,24 @@ class Proof:
         added = (item for ref, item in objects.items() if ref not in self.objects)
         outcome.side_effects += [f"add {item.ref}" for item in added if not self._is_live(item)]
         changed = self._changed(objects)
+        in_hand = [drift for key, drift in self.drifts(focus).items() if key in ids]
         if focus not in changed:
-            outcome.distance = sum(_size(d) for i, d in self.drifts(focus).items() if i in ids)
+            outcome.distance = sum(map(_size, in_hand))
+        # An image may move a label, but a label is never adopted by moving other fields.
+        may_follow = not any(_is_computed(focus, drift.difference) for drift in in_hand)
         for ref in changed:
             if is_hook(objects[ref].source.manifest) and ref != focus:
                 outcome.compromises.append(f"the hook {ref} changes as well")
-            else:
-                self._weigh_object(outcome, ref, ids, hashed=len(changed) > 1)
+                continue
+            for change in self._weigh_object(outcome, ref, ids, hashed=len(changed) > 1):
+                if may_follow and _is_computed(ref, change):
+                    outcome.followers.append((ref, change))
+                    outcome.compromises.append(
+                        f"{ref}: {format_path(change.path)} is computed from the adopted value, "
+                        "so the next sync changes it too"
+                    )
+                else:
+                    outcome.side_effects.append(_change(ref, change))
         outcome.consequences += [
             f"{ref} gets a new hash in its name: the next sync replaces it, and restarts its pods"
             for ref in renamed
@@ -136,7 +164,8 @@ class Proof:
 
     def _weigh_object(
         self, outcome: Outcome, ref: Ref, ids: Collection[str], *, hashed: bool
-    ) -> None:
+    ) -> list[Difference]:
+        """Records what an edit did to one object. Returns the changes that nobody asked for."""
         old, new = self.objects[ref], outcome.objects[ref]
         shape = (old.resource and old.target.cluster.shape(old.resource)) or UNKNOWN_KIND
         sides = (canonical(item.source.manifest, shape) for item in (old, new))
@@ -157,26 +186,26 @@ class Proof:
                 outcome.distance = math.inf
             after = [drift for drift in checked.drifts if drift.difference.path not in sums]
             sums = [d.difference.path for d in checked.drifts if d.difference.path in sums]
-            meant = self._weigh_findings(outcome, ref, after, ids)
+            meant, new_findings = self._weigh_findings(outcome, ref, after, ids)
             body = canonical(live.body(), shape)
-            changes = [
+            changes = new_findings + [
                 change
                 for change in changes
                 if not any(change.overlaps(other) for other in meant)
                 and not identical(change.live, value_at(body, change.path))
             ]
-        outcome.side_effects += [_change(ref, change) for change in changes]
         outcome.consequences += [
             f"{ref}: the checksum {path[-1]} follows, so the next sync restarts its pods"
             for path in sums
         ]
+        return changes
 
     def _weigh_findings(
         self, outcome: Outcome, ref: Ref, after: list[Drift], ids: Collection[str]
-    ) -> list[Difference]:
+    ) -> tuple[list[Difference], list[Difference]]:
         """Records what an edit did to an object's findings.
 
-        Returns the places that it has accounted for.
+        Returns the places that it has accounted for, and the findings that the edit has caused.
         """
         before = self.drifts(ref)
         in_hand = [drift.difference for key, drift in before.items() if key in ids]
@@ -184,6 +213,7 @@ class Proof:
         unasked = (before[key].difference for key in sorted(gone) if key not in self._chosen)
         outcome.side_effects += [_change(ref, d) for d in unasked if not is_checksum(d)]
         meant = [*in_hand, *(before[key].difference for key in gone)]
+        caused = []
         for drift in after:
             here, old = drift.difference, before.get(drift.finding.id)
             same = old and (here.form == "order" or identical(old.difference.desired, here.desired))
@@ -201,8 +231,18 @@ class Proof:
             elif any(here.overlaps(other) for other in in_hand) or moved_default:
                 outcome.distance += _size(drift)
             else:
-                outcome.side_effects.append(_change(ref, here))
-        return meant
+                caused.append(here)
+        return meant, caused
+
+
+def _is_computed(ref: Ref, change: Difference) -> bool:
+    """Whether the place is one that may follow an edit of another field."""
+    path = change.path
+    if path[0] in ("data", "stringData"):
+        return ref.kind == "ConfigMap"
+    # The server lets nothing in a StatefulSet's claim templates change.
+    is_fixed = "volumeClaimTemplates" in path
+    return not is_fixed and any(isinstance(step, str) and step in _COMPUTED for step in path)
 
 
 def _change(ref: Ref, difference: Difference) -> str:

@@ -13,7 +13,7 @@ from undrift.adopt.operations import Operation, operations
 from undrift.adopt.proof import Outcome
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Desired, Object, Ref, identical
-from undrift.model.paths import format_path, is_within, key_text, value_at, with_value
+from undrift.model.paths import Path, format_path, is_within, key_text, value_at, with_value
 
 _MOST_RENDERS = 70
 _AT_ONCE = min(4, os.cpu_count() or 1)
@@ -22,7 +22,11 @@ _SINGLY, _IN_GROUPS, _GROUP = 8, 160, 16
 
 
 class Search:
-    """Takes any move that brings the object closer and touches nothing else, and backtracks."""
+    """Takes any move that brings the object closer and has no side effect, and backtracks.
+
+    A move that only takes back what an earlier one brought along is never made. It would pin a
+    version label to the old version, or switch off the leader election that replicas need.
+    """
 
     def __init__(
         self,
@@ -55,10 +59,11 @@ class Search:
         manifest = here.objects[self._ref].source.manifest
         ranked = moves(Ranking(values, self._usage, manifest), manifest, self._task.goal)
         rest = ranked[_SINGLY:_IN_GROUPS] if wide else []
-        misses = []
         for trial, outcome in chain(
             self._singly(values, ranked[:_SINGLY]), self._in_groups(values, here, rest)
         ):
+            if not _places(here) <= _places(outcome):
+                continue
             if outcome.passes and not outcome.compromises:
                 return trial
             if outcome.passes:
@@ -66,12 +71,8 @@ class Search:
             elif _is_closer(outcome, here):
                 if found := self._climb(trial, outcome, wide=wide):
                     return found
-            elif not outcome.distance and not here.side_effects:
-                misses.append((trial, outcome))
-        for trial, outcome in misses[:1]:
-            self._note_miss(trial, outcome)
-            # Another key may undo the side effect, such as the node port that a new type brings.
-            return self._climb(trial, outcome, wide=False)
+            elif not outcome.distance:
+                self._note_miss(trial, outcome)
         return None
 
     def _singly(self, values: Object, ranked: list[Move]) -> Iterator[tuple[Object, Outcome]]:
@@ -135,16 +136,19 @@ class Search:
         for key in keys if len(places) > 1 else ():
             trial = with_value(values, key, value_at(self._start, key))
             if not identical(trial, self._start):
-                [outcome] = self._weigh([trial], spare=len(keys))
-                values = trial if outcome and outcome.passes and not outcome.compromises else values
+                old, new = self._weigh([values, trial], spare=len(keys))
+                if old and new and new.passes and set(new.compromises) <= set(old.compromises):
+                    values = trial
         return values
 
 
+def _places(outcome: Outcome) -> set[tuple[Ref, Path]]:
+    """Where computed values have followed."""
+    return {(ref, change.path) for ref, change in outcome.followers}
+
+
 def _is_closer(new: Outcome, old: Outcome) -> bool:
-    effects = set(new.side_effects), set(old.side_effects)
-    if new.distance == old.distance:
-        return effects[0] < effects[1]
-    return new.distance < old.distance and effects[0] <= effects[1]
+    return new.distance < old.distance and not new.side_effects
 
 
 def _groups(ranked: list[Move]) -> list[list[Move]]:
