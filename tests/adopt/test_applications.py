@@ -73,6 +73,34 @@ def test_what_the_application_sets_is_edited_in_its_manifest(setup, helm):
     assert read_one(text, name) == read_one(before.replace("warn", "debug"), name)
 
 
+@pytest.mark.parametrize("has_synced", [False, True])
+def test_a_published_chart_gets_its_value_inline_at_the_deployed_version(setup, has_synced):
+    source = {
+        "repoURL": setup.server.publish_chart(CHART),
+        "chart": "shop",
+        "targetRevision": "1.x",
+        "helm": {"valuesObject": {"level": "warn"}},
+    }
+    sync = {}
+    if has_synced:
+        setup.server.publish_chart(chart({"level": "fixed"}, version="1.1.0"))
+        destination = application("shop", "shop", source)["spec"]["destination"]
+        compared = {"source": source, "destination": destination}
+        sync = {"status": "Synced", "revision": "1.0.0", "comparedTo": compared}
+    setup.prepare({}, source, declared=True, status={"sync": sync})
+    assert adopted(setup.request(DEBUG)).refused == ()
+    assert "level: debug" in setup.changed()["apps/shop.yaml"]
+
+
+def test_a_clone_of_another_repository_is_refused(setup):
+    other = setup.server.repository("other")
+    other.commit({"web.yaml": deployment()})
+    setup.prepare({"web.yaml": deployment()}, other.source(), status={"sync": {}})
+    plan = planned(setup.request([deployment(replicas=5)]))
+    assert plan.edits == ()
+    assert "pass a clone of that repository" in reasons(plan)
+
+
 def test_inline_values_of_a_manifest_elsewhere_are_refused(setup):
     helm = {"valueFiles": ["prod.yaml"], "valuesObject": {"level": "warn"}}
     setup.prepare(CHART | {"prod.yaml": "{}\n"}, setup.repository.source(helm=helm))

@@ -25,7 +25,7 @@ def load(sources: Sources, clusters: Clusters, policy: Policy, *, editing: bool 
     An app that fails is in the result's `errors`, and stops no other.
     """
     check_sources(sources, editing=editing)
-    session = Session(sources, clusters, policy)
+    session = Session(sources, clusters, policy, editing)
     loaded = Loaded.of([source.load(session) for source in registry.named(sources)])
     if sources.exclude_apps and not (sources.shard or loaded.targets or loaded.errors):
         raise InputError("nothing to compare: --exclude-app leaves no app")

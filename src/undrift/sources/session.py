@@ -13,3 +13,5 @@ class Session(Struct, frozen=True, eq=False):
     sources: Sources
     clusters: Clusters
     policy: Policy
+    # The run is `adopt`, which may edit an app's own manifest in the checkout.
+    editing: bool = False

@@ -22,16 +22,17 @@ def load_applications(session: Session) -> Loaded:
             raise InputError("; ".join(missing.values()) or _none_match(sources, loader.home.name))
         if sources.recursive:
             found, loaded = _with_descendants(loader, sources, found)
-            _check_clone(loader, sources, found)
+            _check_clone(loader, session, found)
         else:
-            _check_clone(loader, sources, found)
+            _check_clone(loader, session, found)
             loaded = loader.load([raw for raw in found if loader.selects(raw)])
     errors = tuple(Failure(message=message, app=name) for name, message in missing.items())
     return Loaded.of([Loaded(errors=errors, notes=tuple(notes)), loaded])
 
 
-def _check_clone(loader: ApplicationLoader, sources: Sources, found: list[Object]) -> None:
-    clone = loader.planner.clone
+def _check_clone(loader: ApplicationLoader, session: Session, found: list[Object]) -> None:
+    """`adopt` may need no more of a clone than an Application's manifest, and says if it does."""
+    clone, sources = None if session.editing else loader.planner.clone, session.sources
     if clone and not any(clone.is_of(address) for raw in found for address in _addresses(raw)):
         raise InputError(
             f"--checkout {sources.checkout} is a clone of none of these apps' repositories: "

@@ -37,10 +37,18 @@ class Planner(Struct, frozen=True):
 
     def overridden(self, declared: Declared, fetcher: Fetcher) -> tuple[Step, ...] | None:
         """An override asks what a sync would deploy, so it takes the sources from the spec."""
+        overridden = self._overrides(declared.spec.current_sources, fetcher)
+        return self._of_spec(declared, fetcher, overridden) if overridden else None
+
+    def next_sync(self, declared: Declared, fetcher: Fetcher) -> tuple[Step, ...]:
+        """The steps of the spec's sources, even if no override applies to them."""
+        return self.overridden(declared, fetcher) or self._of_spec(declared, fetcher, {})
+
+    def _of_spec(
+        self, declared: Declared, fetcher: Fetcher, overridden: dict[int, Step]
+    ) -> tuple[Step, ...]:
+        """A source that is as it was deployed stays at its deployed version."""
         base, current = declared.deployed.base, declared.spec.current_sources
-        overridden = self._overrides(current, fetcher)
-        if not overridden:
-            return None
         _check(current)
         steps = []
         for index, source in enumerate(current):

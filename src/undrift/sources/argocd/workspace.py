@@ -221,9 +221,15 @@ class _Source:
         return self._workspace.loader.fetcher(self._workspace.raw)
 
     def _job(self, raw: Object, fetcher: Fetcher) -> Job:
-        loader = self._workspace.loader
-        declared = Declared.of(raw)
-        subject = loader.subject(raw, declared, loader.planner.plan(declared, fetcher), fetcher)
+        """Has the settings of `raw`, at the versions of the live Application.
+
+        So an edit of inline values moves no chart to a newer version in its range.
+        """
+        loader, declared = self._workspace.loader, Declared.of(raw)
+        planned = loader.planner.next_sync(Declared.of(self._workspace.raw), fetcher)
+        pairs = zip(planned, declared.spec.current_sources, strict=True)
+        steps = tuple(replace(step, source=source) for step, source in pairs)
+        subject = loader.subject(raw, declared, steps, fetcher)
         return loader.renderer.job(subject, subject.steps[self._index], self._workspace.checkout)
 
     def _drafted(self) -> Object:
