@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tests.argocd import recordings
 from tests.argocd.checks import Checks
 from tests.support.plane import eventually
+from tests.support.repos import argocd_secret
 from undrift.model.objects import Ref
 from undrift.model.times import format_time, now
 from undrift.sources.argocd.project.permissions import Project
@@ -115,3 +116,7 @@ def test_a_first_release_to_another_cluster_is_left_to_argo_cd(space, repo):
     space.kubectl("delete", "configmap/flags")
     assert "first sync" in refusals(checks, "create", automatic=True)
     assert not refusals(checks, "create")
+    former = argocd_secret("former", "cluster", name="former", server="https://127.0.0.1:1")
+    space.kubectl("create", "-f", "-", stdin=former)
+    assert "first sync" in refusals(checks, "create")
+    assert not refusals(Checks(space, space.namespace, revision="main"), "create")

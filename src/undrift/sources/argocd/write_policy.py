@@ -9,8 +9,10 @@ from undrift.model.objects import Object, Ref, annotations_of, identical
 from undrift.model.times import now, parse_time
 from undrift.sources.argocd.application import Application, Declared, is_syncing
 from undrift.sources.argocd.choice import DOUBTS
+from undrift.sources.argocd.destinations import IN_CLUSTER_SERVER
 from undrift.sources.argocd.live import ownership_of, read_live, sync_entries, written_after
 from undrift.sources.argocd.project.objections import ProjectPolicy, read_project_policy
+from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.status import Status
 from undrift.sources.write_policy import (
     PAUSE_ANNOTATION,
@@ -58,6 +60,13 @@ def read_write_policy(app: "ArgoApp", *, automatic: bool) -> WritePolicy:
     declared = Declared.of(raw)
     found = list(_automation_objections(app, raw, declared)) if automatic else []
     found += [*activity_objections(raw), *_state_objections(application, raw, declared)]
+    is_moved = not found and _has_new_destination(app, raw, declared)
+    if is_moved and (automatic or _has_other_cluster(application)):
+        message = (
+            "the Application seems to await its first sync to this destination: sync it, "
+            "or choose what to write there with --revision"
+        )
+        found.append(Objection("not-deployed", message))
     if found:
         return AppWide(tuple(found))
     project = read_project_policy(application, app.session, now(), automatic=automatic)
@@ -80,8 +89,6 @@ def _automation_objections(app: "ArgoApp", raw: Object, declared: Declared) -> I
     if app.application.basis == "override":
         message = "it was compared with a revision that Argo CD has not synced"
         yield Objection("not-deployed", message)
-    elif _has_new_destination(app, raw, declared):
-        yield Objection("not-deployed", "the Application awaits its first sync to this destination")
 
 
 def _has_new_destination(app: "ArgoApp", raw: Object, declared: Declared) -> bool:
@@ -90,19 +97,32 @@ def _has_new_destination(app: "ArgoApp", raw: Object, declared: Declared) -> boo
     Argo CD records no sync's cluster. So the destination counts as new if it may have been edited
     since the last sync, and no sync has written any of the app's objects there.
     """
-    status = declared.status
+    status, basis = declared.status, app.application.basis
+    is_compared_here = status.sync.compared_to.destination == declared.spec.destination
+    if basis in ("override", "target") or (basis == "synced" and is_compared_here):
+        return False
     last, entries = status.operation_state, (entry.deployed_at for entry in status.history)
     created = parse_time(raw["metadata"].get("creationTimestamp"))
     synced = last.finished_at if last and not last.operation.sync.dry_run else None
     since = max(filter(None, (created, synced, *entries)), default=None)
     editors = ownership_of(raw).owners(("spec", "destination"))
-    if declared.deployed.basis == "target" or not (since and written_after(editors, since)):
+    if not (since and written_after(editors, since)):
         return False
     objects = app.desired.choice.objects
     # One object is proof enough, and the first is nearly always there.
     return bool(objects) and not any(
         sync_entries(live) for ref in objects for live in read_live(app.cluster, [ref]).values()
     )
+
+
+def _has_other_cluster(application: Application) -> bool:
+    """Whether there is a cluster that the app could have come from.
+
+    A mere refresh can look like an edit, and a person must be able to restore a deleted app.
+    """
+    secrets = Secrets(application.home, application.argocd_namespace)
+    servers = {application.destination.server, *(secret.server for secret in secrets.clusters())}
+    return servers != {IN_CLUSTER_SERVER} or secrets.obstacle is not None
 
 
 def _state_objections(
