@@ -39,6 +39,9 @@ def test_the_documented_cluster_role_is_enough(space):
         kubeconfig = space.plane.kubeconfig("documented", {"token": token})
         manifests = [deployment(), secret(a="b"), gadget(size="s"), config_map()]
         space.deploy(*manifests)
+        argo_cd = deployment("argocd-application-controller", replicas=0)
+        argo_cd["spec"]["template"]["spec"]["containers"][0]["image"] = "argoproj/argocd:v3.5.1"
+        space.kubectl("create", "-f", "-", stdin=argo_cd)
         space.patch("secret/db", {"stringData": {"a": "changed"}})
         with serving(space.folder / "server") as server:
             repository = server.repository()

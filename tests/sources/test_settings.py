@@ -221,7 +221,10 @@ def test_the_sync_policy_is_read(argo, source):
 
 def controller(image):
     template = deployment()["spec"] | {"replicas": 0}
-    template["template"]["spec"]["containers"][0]["image"] = image
+    template["template"]["spec"]["containers"] = [
+        {"name": "sidecar", "image": "vault:1.15.0"},
+        {"name": "application-controller", "image": image},
+    ]
     metadata = {"name": "cd-argocd-application-controller"}
     return {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": metadata, "spec": template}
 

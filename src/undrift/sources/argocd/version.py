@@ -14,6 +14,7 @@ Version = tuple[int, int, int]
 # The newest version whose behaviour undrift knows.
 NEWEST: Version = (3, 5, 1)
 
+_CONTROLLER = "application-controller"
 _VERSION_LABEL = "app.kubernetes.io/version"
 # Argo CD has had no other major version, so another number is that of a vendor's image.
 _VERSION = re.compile(r"v?([123])\.(\d{1,3})(?:\.(\d{1,3}))?(?![\d.])")
@@ -36,7 +37,9 @@ def _controller_versions(home: Cluster, namespace: str) -> Iterator[str | None]:
     for controller in _controllers(home, namespace):
         containers = value_at(controller, ("spec", "template", "spec", "containers"))
         if isinstance(containers, list) and containers:
-            image = str(containers[0].get("image", "")).partition("@")[0]
+            # A patch that adds a sidecar puts it first.
+            named = (c for c in containers if str(c.get("name")).endswith(_CONTROLLER))
+            image = str(next(named, containers[0]).get("image", "")).partition("@")[0]
             yield image.rpartition("/")[2].partition(":")[2]
         yield labels_of(controller).get(_VERSION_LABEL)
 
@@ -54,4 +57,4 @@ def _controllers(home: Cluster, namespace: str) -> list[Object]:
 
 def _is_controller(name: str) -> bool:
     """Its name begins with `argocd`, or with that of a Helm release or an operator's instance."""
-    return name.endswith("-application-controller")
+    return name.endswith(f"-{_CONTROLLER}")
