@@ -83,6 +83,19 @@ def test_a_broad_entry_spares_nothing_in_a_list_unless_its_controller_is_on_reco
     assert drift.wanted == [source]
 
 
+@pytest.mark.parametrize("last", ["kubectl-edit", "argocd-controller"])
+def test_a_broad_entry_spares_fields_in_a_list_that_another_wrote_last_but_no_items(last):
+    filled = {"port": 443, "protocol": "tcp"}
+    history = History(database(forProvider={"ingress": [{"port": 443}]}))
+    history.write("provider", {"spec.forProvider.arn": "a", "spec.forProvider.ingress": [filled]})
+    assert not history.found()
+
+    history.write(last, {"spec.forProvider.ingress": [{**filled, "port": 80}, {"all": True}]})
+    (drift,) = history.compare().drifts
+    assert drift.wanted == [filled]
+    assert history.write(last, {"spec.forProvider.ingress": [filled, {"all": True}]}).found()
+
+
 def test_the_writer_of_a_custom_objects_status_adds_what_git_does_not_declare():
     def history(manager, change, git=None):
         git = git or database(disks=[{"size": 1}])
@@ -97,13 +110,23 @@ def test_the_writer_of_a_custom_objects_status_adds_what_git_does_not_declare():
     assert history("db-operator", {"spec.paused": True}, deployment()).found() == {"spec.paused"}
 
 
+@pytest.mark.parametrize(("status", "findings"), [({}, 1), ({"f:phase": {}}, 0)])
+def test_the_empty_status_that_go_sends_makes_no_status_writer(status, findings):
+    history = History(database()).write("bot", {"spec.public": True})
+    record = history.managed_fields()
+    record[-1]["fieldsV1"]["f:status"] = status
+    history.managed_fields = lambda: record
+
+    assert len(history.found()) == findings
+
+
 POD = {"containers": [{"name": "app", "image": "web:1"}]}
 
 
 def rewritten(path, before, after, manager="db-operator"):
     git = changed(database(template={"spec": POD}, tuning={"a": 1}), path, before)
-    history = History(git).write(manager, {path: after})
-    return history.writes_status(manager) if after is ABSENT else history
+    finalizer = {"metadata.finalizers": ["example.org/db"]} if manager == "db-operator" else {}
+    return History(git).write(manager, {path: after, **finalizer})
 
 
 @pytest.mark.parametrize(
@@ -122,7 +145,13 @@ def rewritten(path, before, after, manager="db-operator"):
     ],
 )
 def test_the_same_value_in_gos_spelling(path, before, after):
-    assert rules(rewritten(path, before, after)) == {"respelled"}
+    assert rules(rewritten(path, before, after)) == {"respelled", "controller"}
+
+
+@pytest.mark.parametrize("zero", [False, 0])
+def test_a_machine_that_writes_only_the_status_has_dropped_no_zero(zero):
+    history = rewritten("spec.public", zero, ABSENT, "kubectl-edit").writes_status("db-operator")
+    assert history.found() == {"spec.public"}
 
 
 @pytest.mark.parametrize(

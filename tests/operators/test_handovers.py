@@ -5,12 +5,13 @@ from functools import partial
 import pytest
 
 from tests.operators.history import History, manifest
+from undrift.cluster.live import Live
 from undrift.compare.handovers import handovers
 from undrift.compare.writers import Writer
 from undrift.model.holds import Hold
 from undrift.model.policy import IgnoreRule
 from undrift.scan.handovers import find_holders
-from undrift.scan.lister import Related, Unreadable
+from undrift.scan.lister import Related, Unreadable, related_object
 
 WEB = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
 
@@ -168,6 +169,34 @@ def test_a_persons_edit_of_a_route_is_healed_apart_from_the_canary():
 def test_what_a_rollout_does_not_hand_over(manager, http, parts):
     (drift,) = Listed(ROLLOUT).drifts(routes((manager, http)))
     assert drift.finding.parts == tuple(f"spec.http{part}" for part in parts)
+
+
+def rollout_at(stable):
+    weights = {
+        "stable": {"weight": stable, "serviceName": "stable"},
+        "canary": {"weight": 100 - stable, "serviceName": "canary"},
+    }
+    return related_object(Live.of({**ROLLOUT, "status": {"canary": {"weights": weights}}}))
+
+
+@pytest.mark.parametrize(("stable", "healed"), [(80, 80), (50, 100), (20, 100), (0, 100)])
+def test_beside_an_edit_only_the_weights_in_the_rollouts_status_are_its_own(stable, healed):
+    listed = Listed(rollout_at(80))
+    canary = ("rollouts-controller", [route(80)])
+
+    (drift,) = listed.drifts(routes(canary, ("kubectl-edit", [route(stable, timeout="5s")])))
+    assert drift.wanted == [route(healed)]
+    assert bool(listed.drifts(routes(("argocd-controller", [route(stable)])))) == (stable != 80)
+    # The controller writes a route before it writes its status.
+    assert not listed.drifts(routes(("rollouts-controller", [route(stable)])))
+
+
+def test_a_hand_over_of_a_whole_list_does_not_excuse_what_the_deployer_left_in_it():
+    listed = Listed(manifest("flagger.app/v1beta1/Canary", spec={"targetRef": WEB}))
+    http = [route(timeout="5s"), HEADER]
+
+    assert not listed.drifts(routes(("flagger", http)))
+    assert listed.drifts(routes(("argocd-controller", http)))
 
 
 def test_a_persons_weights_are_not_spared_for_a_neighbour_that_is_no_finding():

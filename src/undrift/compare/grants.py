@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from undrift.compare.attribution import actor_named
 from undrift.compare.catalogue import entries_for, is_unverified
-from undrift.compare.difference import Difference
-from undrift.compare.handovers import Handover, Holder, ReplicaRange, handovers_for
+from undrift.compare.difference import Difference, present
+from undrift.compare.handovers import Handover, Holder, ReplicaRange, Weight, handovers_for
 from undrift.compare.ownership import Entry, Ownership
 from undrift.compare.patterns import any_glob, covers
 from undrift.compare.severity import severity_of
@@ -31,6 +31,7 @@ class Grant(Struct, frozen=True, kw_only=True):
     managers: tuple[str, ...]
     values: tuple[str, ...] = ()
     counts: ReplicaRange | None = None
+    weights: tuple[Weight, ...] = ()
     # A hand-over is evidence in itself, and holds for any machine among `managers`.
     handed_over: bool = False
     # Whether it holds for people and deployers too.
@@ -68,9 +69,29 @@ class Grants:
         for grants in (self._catalogued(difference), self._handed_over(difference)):
             for grant in grants:
                 traceless = grant.writes == "any" and grant.when_wiped
-                if grant.handed_over or traceless or self._is_on_record(grant):
+                plausible = grant.handed_over or traceless or self._is_on_record(grant)
+                if plausible and self._outlasts_owner(grant, difference):
                     return Why(grant.why.rule, f"{grant.why.reason}, and the edit lies beside it")
         return None
+
+    def _outlasts_owner(self, grant: Grant, part: Difference) -> bool:
+        """Whether a grant can vouch for part of an atomic value that someone else wrote last.
+
+        One that covers the whole value cannot tell its controller's items from anyone else's.
+        """
+        if covers(grant.paths, part.trail[: len(part.unit or ())]):
+            return grant.writes == "add" and isinstance(part.path[-1], str)
+        return not self._is_disowned(part)
+
+    def _is_disowned(self, part: Difference) -> bool:
+        """Whether this is a weight other than the one that its controller's status records."""
+        if part.path[-1] != "weight":
+            return False
+        rows = handovers_for(self._sides.ref.group, self._sides.ref.kind)
+        grants = (grant for row in rows if row.weights for grant in self._grants_of(row)[0])
+        weights = [w for grant in grants if self._allows(grant, part) for w in grant.weights]
+        own = [weight for weight in weights if weight.is_for(part.trail[-2])] or weights
+        return bool(own) and all(weight.value != present(part.live, 0) for weight in own)
 
     def _held(self, grants: Iterator[Grant], at: Difference, owners: list[Entry]) -> Why | None:
         return next((grant.why for grant in grants if self._wrote(grant, at, owners)), None)
@@ -88,7 +109,7 @@ class Grants:
             return True
         # A heal or a sync that spares the controller's part gives the deployer the whole value.
         added = not self._sides.declares(at) and self._is_on_record(grant)
-        return at.is_in_atomic and (grant.handed_over or added)
+        return at.is_in_atomic and (grant.handed_over or added) and self._outlasts_owner(grant, at)
 
     def _is_holder(self, grant: Grant, entry: Entry) -> bool:
         return any_glob(grant.managers, entry.manager) and (
@@ -137,12 +158,15 @@ class Grants:
             if anyone_only and not row.anyone:
                 continue
             if self._is_count(at) if row.counts else covers(row.paths_for(None), at.trail):
-                if row not in self._handed:
-                    self._handed[row] = self._read(row) if row.by else (self._marked(row), None)
-                grants, unread = self._handed[row]
+                grants, unread = self._grants_of(row)
                 if unread:
                     self.unread.append((at.path, unread))
                 yield from (grant for grant in grants if self._allows(grant, at))
+
+    def _grants_of(self, row: Handover) -> tuple[list[Grant], str | None]:
+        if row not in self._handed:
+            self._handed[row] = self._read(row) if row.by else (self._marked(row), None)
+        return self._handed[row]
 
     def _is_count(self, at: Difference) -> bool:
         """Whether this is the replica count, which a custom kind may keep under another name."""
@@ -258,6 +282,7 @@ def _grant(row: Handover, holder: Object, evidence: str) -> Grant:
         writes=row.writes,
         managers=row.managers,
         counts=counts,
+        weights=tuple(weight for place in row.weights for weight in place.of(holder)),
         handed_over=True,
         anyone=row.anyone,
     )

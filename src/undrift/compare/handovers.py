@@ -46,6 +46,31 @@ class Counts(_Row, frozen=True, eq=False):
         return ReplicaRange(str(Ref.of(scaler)), least, most, tuple(_counts(scaler, self.also)))
 
 
+class Weight(Struct, frozen=True):
+    """The share of traffic that a controller says it has given to a destination."""
+
+    value: int
+    # The names under which a route may refer to that destination.
+    names: frozenset[str]
+
+    def is_for(self, destination: Any) -> bool:
+        """Whether an item of a route has one of the names, alone or as the start of a host."""
+        if isinstance(destination, dict):
+            return any(map(self.is_for, destination.values()))
+        return isinstance(destination, str) and destination.partition(".")[0] in self.names
+
+
+class RecordedWeight(_Row, frozen=True, eq=False):
+    """Where an object's status records one `Weight`."""
+
+    value: str
+    names: tuple[str, ...]
+
+    def of(self, holder: Object) -> Iterator[Weight]:
+        names = frozenset(map(key_text, values_at(holder, self.names)))
+        return (Weight(value, names) for value in _counts(holder, [self.value]))
+
+
 class Handover(_Row, frozen=True, eq=False, kw_only=True):
     """One row of `data/handovers.yaml`, which describes the fields."""
 
@@ -60,6 +85,7 @@ class Handover(_Row, frozen=True, eq=False, kw_only=True):
     paths: tuple[str, ...] = ()
     each: str = ""
     counts: Counts | None = None
+    weights: tuple[RecordedWeight, ...] = ()
     writes: Literal["add", "any"] = "any"
     managers: tuple[str, ...] = ("*",)
     anyone: bool = False
@@ -131,6 +157,12 @@ def handovers() -> tuple[Handover, ...]:
 @lru_cache(maxsize=1024)
 def handovers_for(group: str, kind: str) -> tuple[Handover, ...]:
     return tuple(row for row in handovers() if kind_matches(row.kinds, group, kind))
+
+
+@cache
+def kinds_with_weights() -> frozenset[str]:
+    """The only kinds whose status bears on the verdict on another object."""
+    return frozenset(row.holder_kind[1] for row in handovers() if row.weights)
 
 
 def _counts(scaler: Object, places: Iterable[str | int]) -> Iterator[int]:

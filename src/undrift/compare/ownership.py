@@ -35,7 +35,8 @@ class Entry(Struct, frozen=True, eq=False):
 
     @property
     def writes_status(self) -> bool:
-        return self.subresource == "status" or "f:status" in self.fields
+        """An empty status does not count, as any Go client sends one with the rest."""
+        return self.subresource == "status" or bool(self.fields.get("f:status"))
 
 
 def member_step(value: Any) -> Key:

@@ -88,8 +88,11 @@ def _zero(sides: Sides, at: Difference) -> Why | None:
     # Go drops an empty map, but never a struct. Nobody is on record for a field that is gone.
     if isinstance(value, dict) and (value or not (at.shape is ANY or at.shape.is_map)):
         return None
-    machines = filter(sides.attribution.is_machine, sides.attribution.ownership.entries)
-    return _ZERO if value in ([], {}, "") or any(True for _ in machines) else None
+    # A write of the status or the scale cannot have dropped it.
+    entries = (entry for entry in sides.attribution.ownership.entries if not entry.subresource)
+    return (
+        _ZERO if value in ([], {}, "") or any(map(sides.attribution.is_machine, entries)) else None
+    )
 
 
 def _is_zero(name: str, value: Any) -> bool:

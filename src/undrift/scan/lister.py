@@ -9,6 +9,7 @@ from msgspec import Struct
 from undrift.cluster.base import Cluster
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
+from undrift.compare.handovers import kinds_with_weights
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
 
@@ -51,8 +52,8 @@ NOTHING = Related()
 
 
 def related_object(live: Live) -> Object:
-    """An object as `Related` holds it: with its `managedFields`, and without its `status`."""
-    body = live.body()
+    """An object as `Related` holds it: with `managedFields`, and `status` if a grant reads it."""
+    body = live.whole() if live.kind in kinds_with_weights() else live.body()
     body["metadata"]["managedFields"] = live.managed_fields()
     return body
 

@@ -12,6 +12,8 @@
 # each       A path in such an object. Each value there takes the place of `$` in `paths`.
 # counts     In place of `paths`: the replica count is handed over within this range. `least` and
 #            `most` list paths and then a default. `also` has paths to counts outside the range.
+# weights    Where such an object records each destination's weight, and that destination's names.
+#            Once someone else has written a route's list, only these pass for the controller's.
 
 # Autoscalers. A person's count within the range lasts only until the autoscaler's next decision.
 
@@ -220,6 +222,17 @@
     - spec.strategy.canary.trafficRouting.istio.virtualServices[*].name
   each: &managed-routes spec.strategy.canary.trafficRouting.managedRoutes[*].name
   paths: ["spec.*[*].route[*].weight", "spec.http[name=$]"]
+  weights: &rollout-weights
+    - value: status.canary.weights.stable.weight
+      names:
+        - status.canary.weights.stable.serviceName
+        - spec.strategy.canary.stableService
+        - spec.strategy.canary.trafficRouting.istio.destinationRule.stableSubsetName
+    - value: status.canary.weights.canary.weight
+      names:
+        - status.canary.weights.canary.serviceName
+        - spec.strategy.canary.canaryService
+        - spec.strategy.canary.trafficRouting.istio.destinationRule.canarySubsetName
 
 - to: Argo Rollouts
   evidence: seen
@@ -248,6 +261,7 @@
   kinds: [traefik.*/TraefikService]
   names: [spec.strategy.canary.trafficRouting.traefik.weightedTraefikServiceName]
   paths: ["spec.weighted.services[*].weight"]
+  weights: *rollout-weights
 
 - to: Argo Rollouts
   evidence: seen
@@ -255,6 +269,7 @@
   kinds: [apisix.apache.org/ApisixRoute]
   names: [spec.strategy.canary.trafficRouting.apisix.route.name]
   paths: ["spec.http[*].backends[*].weight"]
+  weights: *rollout-weights
 
 - to: Argo Rollouts
   evidence: read
@@ -262,6 +277,7 @@
   kinds: [split.smi-spec.io/TrafficSplit]
   names: [spec.strategy.canary.trafficRouting.smi.trafficSplitName, metadata.name]
   paths: ["spec.backends[*].weight"]
+  weights: *rollout-weights
 
 - to: Argo Rollouts
   evidence: read
@@ -290,6 +306,7 @@
     - spec.rules[*].backendRefs[*].weight
     - spec.rules[name=$]
     - metadata.labels["rollouts.argoproj.io/gatewayapi-canary"]
+  weights: *rollout-weights
 
 - to: Argo Rollouts
   evidence: recalled
@@ -297,6 +314,7 @@
   kinds: [projectcontour.io/HTTPProxy]
   names: ['spec.strategy.canary.trafficRouting.plugins["argoproj-labs/contour"].httpProxies[*]']
   paths: ["spec.routes[*].services[*].weight", "spec.routes[*].services[weight=*]"]
+  weights: *rollout-weights
 
 - to: Argo Rollouts
   evidence: recalled

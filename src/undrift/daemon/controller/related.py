@@ -7,6 +7,7 @@ from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Name
 from undrift.cluster.informer import Filter, Informer, NotSynced, Write
 from undrift.cluster.resources import Resource
+from undrift.compare.handovers import kinds_with_weights
 from undrift.model.clock import Clock
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Ref
@@ -95,7 +96,14 @@ class RelatedInformers:
             self._requeue(self._dependents.pop(query, ()))
 
     def on_event(self, resource: Resource, name: Name | None) -> None:
-        """Only a change matters to a check."""
+        """An event that is no change matters only where a check reads the status."""
+        if resource.kind in kinds_with_weights():
+            self._invalidate(
+                lambda query: (
+                    query[:2] == (resource.group, resource.kind)
+                    and (name is None or query[2] == name[0])
+                )
+            )
 
     def on_health(self, resource: Resource) -> None:
         self._invalidate(lambda query: query[:2] == (resource.group, resource.kind))
