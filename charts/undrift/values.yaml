@@ -12,6 +12,9 @@ args: [--all-apps, --argocd-namespace=argocd]
 # Reverts drift, and grants the right to write what `rbac.resources` names.
 selfHeal: false
 
+# Makes Argo CD show added fields, and grants the right to patch what `rbac.resources` names.
+reveal: false
+
 flux:
   # With selfHeal, lets undrift write as each Flux app's ServiceAccount, as Flux itself does.
   impersonate: false
@@ -50,7 +53,7 @@ allowedHosts: []
 
 rbac:
   create: true
-  # What undrift may read and, with selfHeal, write. The default includes Secrets.
+  # What undrift may read and, with selfHeal or reveal, write. The default includes Secrets.
   resources:
     - apiGroups: ["*"]
       resources: ["*"]

@@ -138,3 +138,9 @@ def test_the_alerts_name_only_metrics_that_exist():
     used = set(re.findall(r"undrift_\w+", (CHART / "alerts.yaml").read_text()))
     assert "undrift_findings" in used
     assert used <= served
+
+
+def test_the_reveal_switch_grants_only_the_right_to_patch(space):
+    objects = render(space, reveal=True)
+    assert "--reveal" in container_of(objects)["args"]
+    assert objects["ClusterRole"]["rules"][0]["verbs"] == ["get", "list", "watch", "patch"]

@@ -18,6 +18,7 @@ COMMANDS = [
     "heal",
     "undo",
     "hold",
+    "reveal",
     "adopt",
     "unmanaged",
     "edits",

@@ -117,3 +117,12 @@ def test_the_daemons_commands_each_deal_with_one_finding(space):
         keys["hold"],
         keys["adopt"],
     }
+
+
+def test_reveal_is_offered_only_for_a_finding_that_it_would_show():
+    def offered(*revealable):
+        commands = Commands(resource("web"), application("shop"), (), revealable)
+        return lines(c for c in commands.for_finding(finding()) if c.verb == "reveal")
+
+    assert offered() == []
+    assert offered("0123456789") == [f"reveal --app shop {ONLY}"]

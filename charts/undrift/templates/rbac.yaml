@@ -20,7 +20,7 @@ rules:
   {{- range .Values.rbac.resources }}
   - apiGroups: {{ toJson .apiGroups }}
     resources: {{ toJson .resources }}
-    verbs: [get, list, watch{{ if $.Values.selfHeal }}, create, update, patch, delete{{ end }}]
+    verbs: [get, list, watch{{ if $.Values.selfHeal }}, create, update, patch, delete{{ else if $.Values.reveal }}, patch{{ end }}]
   {{- end }}
   {{- if .Values.selfHeal }}
   # The brakes on a Missing or Orphaned object are kept in a Lease in its namespace.

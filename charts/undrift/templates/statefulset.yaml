@@ -59,6 +59,9 @@ spec:
             {{- if .Values.selfHeal }}
             - --self-heal
             {{- end }}
+            {{- if .Values.reveal }}
+            - --reveal
+            {{- end }}
             {{- if .Values.extension.enabled }}
             - --extension-token-file=/etc/undrift-extension/token
             {{- end }}

@@ -1,9 +1,12 @@
 """`undrift heal`."""
 
 import contextlib
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 import click
+from msgspec.structs import replace
 
 from undrift.cli import prompts
 from undrift.cli.console import painter, progress, show, show_json
@@ -15,7 +18,7 @@ from undrift.heal.write import run
 from undrift.heal.write.batches import Pace
 from undrift.model.errors import InputError
 from undrift.report.text import remark_lines
-from undrift.scan.run import Request, scanning
+from undrift.scan.run import Request, Scan, scanning
 
 
 @click.command()
@@ -57,11 +60,27 @@ def heal(
     waits = wait or batch is not None
     if timeout is not None and not waits:
         raise click.UsageError("--timeout is how long to wait: pass --wait too")
+    pace = Pace(batch, Pace().timeout if timeout is None else timeout) if waits else None
+    planner = partial(plan, prune=prune)
+    return carry_out("heal", request, planner, yes=yes, dry_run=dry_run, output=output, pace=pace)
+
+
+def carry_out(
+    verb: str,
+    request: Request,
+    planner: Callable[[Scan], Plan],
+    *,
+    yes: bool,
+    dry_run: bool,
+    output: str,
+    pace: Pace | None = None,
+) -> int:
+    """Shows the plan, asks, writes, and gives the exit code."""
     paint, asks = painter(), not (yes or dry_run)
     with contextlib.ExitStack() as connected:
         with progress() as tell:
             scan = connected.enter_context(scanning(request, progress=tell))
-            planned = plan(scan, prune=prune)
+            planned = planner(scan)
         shown = planned.outcomes
         lines = [*remark_lines(scan.report, paint), *plan_lines(shown, paint)]
         if output == "text":
@@ -69,14 +88,12 @@ def heal(
         elif asks and planned.steps:
             click.echo("\n".join(lines), err=True)
         if asks and planned.steps:
-            planned = _agreed(planned)
+            planned = _agreed(verb, planned)
         journal = Journal(kubeconfig=request.cluster.kubeconfig)
         with progress() as tell:
-            tell("healing")
-            pace = Pace(batch, Pace().timeout if timeout is None else timeout, tell)
-            result = run.heal(
-                planned, journal=journal, dry_run=dry_run, pace=pace if waits else None
-            )
+            tell(f"{verb}ing")
+            pace = pace and replace(pace, progress=tell)
+            result = run.heal(planned, journal=journal, dry_run=dry_run, pace=pace)
     if output == "json":
         show_json(result)
     else:
@@ -85,11 +102,11 @@ def heal(
     return result.exit_code()
 
 
-def _agreed(planned: Plan) -> Plan:
-    answer = prompts.confirm_or_pick("heal", "Heal all this?")
+def _agreed(verb: str, planned: Plan) -> Plan:
+    answer = prompts.confirm_or_pick(verb, f"{verb.capitalize()} all this?")
     if answer == "no":
         raise InputError("the plan was declined, so nothing was written")
     if answer == "yes":
         return planned
-    picker, paint = prompts.Picker("heal"), painter()
+    picker, paint = prompts.Picker(verb), painter()
     return planned.narrowed(lambda outcome: picker.wants(outcome_lines(outcome, paint)))

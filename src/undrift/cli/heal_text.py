@@ -6,14 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from undrift.heal.brakes.standing import HoldList
 from undrift.heal.hold import Held
 from undrift.heal.listing import Summary
-from undrift.heal.outcome import Action, Outcome, Result, State
+from undrift.heal.outcome import Deed, Outcome, Result, State
 from undrift.model.report import Finding
 from undrift.model.times import now
 from undrift.report.terminal import Paint, age, count, table
 from undrift.report.text import finding_lines, heading
 from undrift.report.values import inline
 
-_PAST: dict[Action, str] = {"patch": "patched", "create": "created", "delete": "deleted"}
+_PAST: dict[Deed, str] = {
+    "patch": "patched",
+    "create": "created",
+    "delete": "deleted",
+    "reveal": "revealed",
+    "hide": "hid",
+}
 _COLOURS: dict[State, str] = {
     "planned": "yellow",
     "done": "green",
@@ -38,7 +44,8 @@ def plan_lines(outcomes: Sequence[Outcome], paint: Paint, *, undo: bool = False)
         parts = [f"{action} {count(number, 'object')}" for action, number in actions.items()]
         clusters = ", ".join(dict.fromkeys(outcome.resource.cluster for outcome in planned))
         restarts = sum(outcome.restarts_pods for outcome in planned)
-        warning = f" This restarts the pods of {count(restarts, 'workload')}." * bool(restarts)
+        cause = "Argo CD's removal" if "reveal" in actions else "This"
+        warning = f" {cause} restarts the pods of {count(restarts, 'workload')}." * bool(restarts)
         yield paint(f"Plan for {clusters}: {', '.join(parts)}.{warning}", "bold")
 
 
@@ -46,7 +53,8 @@ def outcome_lines(
     outcome: Outcome, paint: Paint, *, undo: bool = False, with_cluster: bool = False
 ) -> Iterator[str]:
     restarts = outcome.restarts_pods and outcome.state == "planned"
-    mark = f"  {paint('restarts pods', 'red', 'bold')}" * restarts
+    words = "its removal restarts pods" if outcome.action == "reveal" else "restarts pods"
+    mark = f"  {paint(words, 'red', 'bold')}" * restarts
     title = heading(outcome.resource, paint, with_cluster=with_cluster)
     yield f"{_label(outcome, paint)} {title}{mark}"
     for finding in outcome.resource.findings:

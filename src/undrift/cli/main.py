@@ -22,6 +22,7 @@ _COMMANDS = (
     "heal",
     "undo",
     "hold",
+    "reveal",
     "adopt",
     "unmanaged",
     "edits",

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from undrift.cli.options import DurationType, audit_option, request_arguments, request_options
+from undrift.cli.reveal import require_applications
 from undrift.model.errors import InputError
 from undrift.model.policy import GuardMode
 from undrift.model.reading import read_file
@@ -27,6 +28,7 @@ _FILE = click.Path(readable=False)
 @request_options
 @audit_option
 @click.option("--self-heal", is_flag=True, help="Revert drift, within the policy's brakes.")
+@click.option("--reveal", is_flag=True, help="Make Argo CD show additions, and sync them away.")
 @click.option(
     "--listen",
     default="127.0.0.1:8080",
@@ -82,6 +84,7 @@ _FILE = click.Path(readable=False)
 def watch(
     request: Request,
     self_heal: bool,
+    reveal: bool,
     listen: str,
     token_file: str | None,
     private_metrics: bool,
@@ -111,6 +114,8 @@ def watch(
         raise InputError(
             "watch needs more packages: in undrift's clone, run `pip install '.[server]'`"
         )
+    if reveal:
+        require_applications(request)
     from undrift.daemon.daemon import Daemon, Options
     from undrift.daemon.logs import log
     from undrift.web.extension import Proxy
@@ -129,6 +134,7 @@ def watch(
         )
     options = Options(
         self_heal=self_heal,
+        reveal=reveal,
         interval=interval,
         unmanaged=unmanaged,
         leader_election=not no_leader_election,

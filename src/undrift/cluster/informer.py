@@ -253,7 +253,7 @@ def digest_of(live: Live) -> bytes:
     """Hashes all that a verdict rests on: the object and its managers, without the status."""
     body = live.body()
     body["metadata"].pop("resourceVersion", None)
-    entries = sorted(map(_without_status, live.managed_fields()))
+    entries = sorted(map(_without_status, live.stored_managed_fields()))
     return hashlib.blake2b(b"".join([msgspec.json.encode(body), *entries]), digest_size=16).digest()
 
 

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from undrift.model.objects import Object
+from undrift.model.reveals import REVEALS_FIELD, unrevealed
 from undrift.model.scrub.seen import SEEN
 
 _decode = msgspec.json.Decoder().decode
@@ -44,7 +45,18 @@ class Live:
             SEEN.add(body)  # A daemon forgets the values that it has long ceased to look at.
         return body
 
+    @property
+    def has_reveals(self) -> bool:
+        """A quick test, which may also be true of an object that only mentions the word."""
+        return REVEALS_FIELD.encode() in bytes(self._json)
+
     def managed_fields(self) -> list[dict[str, Any]]:
+        """Who wrote what. A revealed field is still its writer's, though it is stored otherwise."""
+        if self.has_reveals:
+            return unrevealed(self.whole())["metadata"].get("managedFields") or []
+        return self.stored_managed_fields()
+
+    def stored_managed_fields(self) -> list[dict[str, Any]]:
         raw = _split(_split(self._json)["metadata"]).get("managedFields")
         return (raw is not None and _decode(raw)) or []
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Self
@@ -27,6 +28,7 @@ from undrift.daemon.notify.webhook import Webhook
 from undrift.daemon.recorder import Recorder
 from undrift.daemon.results import Key
 from undrift.daemon.selfheal.healer import Healer
+from undrift.daemon.selfheal.revealer import RevealLoop
 from undrift.daemon.threads import Threads
 from undrift.daemon.unmanaged import UnmanagedSearcher
 from undrift.daemon.view import Freshness
@@ -47,6 +49,7 @@ _SHUTDOWN_STEP_SECONDS = 3
 
 class Options(Struct, frozen=True, kw_only=True):
     self_heal: bool = False
+    reveal: bool = False
     # Between two readings of a source that cannot be watched.
     interval: timedelta = timedelta(minutes=1)
     unmanaged: bool = False
@@ -103,11 +106,12 @@ class Daemon:
             self._recorder = Recorder(
                 manager, store, self._tracker, announcer, policy.history, clock
             )
-            self._healer: Healer | None = None
+            parts = manager, self._election, self._tracker, announcer, journal, clock
+            self._healers: dict[str, Healer] = {}
             if options.self_heal:
-                self._healer = Healer(
-                    manager, self._election, self._tracker, announcer, journal, clock
-                )
+                self._healers["healer"] = Healer(*parts)
+            if options.reveal:
+                self._healers["revealer"] = RevealLoop(*parts, after_self_heal=options.self_heal)
             self._unmanaged: UnmanagedSearcher | None = None
             if options.unmanaged:
                 self._unmanaged = UnmanagedSearcher(
@@ -129,8 +133,8 @@ class Daemon:
         threads.spawn("election", self._election.run)
         notifiers = [threads.spawn(name, each.run) for name, each in self._notifiers.items()]
         recorder = threads.spawn("recorder", self._recorder.run)
-        if self._healer:
-            threads.spawn("healer", self._healer.run)
+        for name, healer in self._healers.items():
+            threads.spawn(name, healer.run)
         self._manager.start()
         self._attributor.start(threads, lambda: self.ready, threads.stopping)
         if self._guard:
@@ -192,8 +196,8 @@ class Daemon:
             freshness=self.freshness(),
             time=self._clock.now(),
             uptime=self._clock.monotonic() - self._began,
-            heals=dict(self._healer.heals) if self._healer else {},
-            fights=self._healer.fights if self._healer else {},
+            heals=sum((Counter(dict(h.heals)) for h in self._healers.values()), Counter()),
+            fights={key: n for h in self._healers.values() for key, n in h.fights.items()},
             failures={(name,): part.failures for name, part in parts.items()},
             reviews=dict(self._guard.reviews) if self._guard else {},
             unmanaged=self._unmanaged.counts() if self._unmanaged and self.ready else {},
@@ -205,7 +209,8 @@ class Daemon:
         connection = self._manager.connection
         given = options.lease_namespace or os.environ.get("POD_NAMESPACE")
         # A daemon that only reports must not take the Lease from one that heals.
-        name = f"undrift-{'heal' if options.self_heal else 'watch'}-{job}"
+        role = "heal" if options.self_heal else "reveal" if options.reveal else "watch"
+        name = f"undrift-{role}-{job}"
         return Election(
             lambda: connection.home,
             given or connection.home_namespace,
@@ -227,9 +232,9 @@ class Daemon:
     def _shut_down(self, recorder: threading.Thread, notifiers: list[threading.Thread]) -> None:
         """Finishes the write in progress, records it, sends what is left, and frees the Lease."""
         unguard = [self._threads.spawn("unregister", self._guard.stop)] if self._guard else []
-        if self._healer:
-            self._healer.stop()
-            self._wait_until(lambda: not self._tracker.expects_heals)
+        for healer in self._healers.values():
+            healer.stop()
+        self._wait_until(lambda: not self._tracker.expects_heals)
         self._recorder.stop()
         self._wait_until(lambda: not recorder.is_alive())
         for notifier in self._notifiers.values():

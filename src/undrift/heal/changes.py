@@ -18,6 +18,7 @@ from undrift.model.paths import ABSENT, Path
 from undrift.model.policy import Policy
 from undrift.scan.results import Compared, Missing, Orphaned
 from undrift.scan.selection import Selection
+from undrift.sources.revealing import Exposure
 from undrift.sources.session import Session
 from undrift.sources.target import Target
 
@@ -64,6 +65,14 @@ class Revert(Repair, frozen=True, kw_only=True, eq=False):
     live: Object
     drift: Drift
     selection: Selection = Selection()
+
+
+class Revelation(Revert, frozen=True, kw_only=True, eq=False):
+    """Has the deployer put one finding right at its next sync, so a revert's rules apply to it."""
+
+    exposure: Exposure
+    # The findings of the object that are revealed together, this one among them.
+    along: tuple[Drift, ...]
 
 
 class Creation(Repair, frozen=True, kw_only=True, eq=False):

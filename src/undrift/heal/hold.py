@@ -12,6 +12,7 @@ from undrift.compare.keys import keyed
 from undrift.heal.annotate import annotate
 from undrift.heal.brakes.record import BRAKES_ANNOTATION, Brake, read_brakes, with_brakes
 from undrift.heal.retry import writable
+from undrift.heal.revealing import hide, refresh_tracker, refreshed
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds
 from undrift.model.objects import Object, Ref, annotations_of
@@ -53,14 +54,25 @@ class _Subject(Struct, frozen=True):
             + (where if self.namespace else ": check the name")
         )
 
+    def hide(self, paths: Iterable[str | None]) -> list[str]:
+        """Takes back each reveal whose removal would touch a path. None is the whole object."""
+        api, places = writable(self.cluster), [parse_path(path) if path else () for path in paths]
+        live = api.get(self.resource, self.namespace, self.name)
+        hidden = hide(api, self.resource, live, lambda reveal: any(map(reveal.overlaps, places)))
+        return [f"{path} was revealed, and is now hidden from its deployer" for path in hidden]
+
 
 def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str | None) -> Held:
     """`name` is `KIND/NAME[:PATH]`. It replaces any hold on that path. Raises UndriftError."""
     cluster = session.clusters.current()
     name, path = _place(cluster, name, path)
     new = _new_hold(cluster, session.policy, span, reason, path)
-    held, live = _set(_find(cluster, name), new)
-    return replace(held, warnings=(*_deployer_warnings(session, cluster, live), *held.warnings))
+    subject = _find(cluster, name)
+    held, live = _set(subject, new)
+    if hidden := subject.hide(each.path for each in held.holds):
+        hidden += refresh_tracker(session, cluster, cluster, live)
+    warnings = (*_deployer_warnings(session, cluster, live), *held.warnings, *hidden)
+    return replace(held, warnings=warnings)
 
 
 def hold_result(
@@ -69,7 +81,8 @@ def hold_result(
     """Holds a path of an object that a scan found, in whatever cluster. Raises UndriftError."""
     new = _new_hold(result.target.cluster, policy, span, reason, path)
     held, _ = _set(_again(result), new)
-    return replace(held, warnings=(*_app_warnings(result), *held.warnings))
+    hidden = _hidden(result, (each.path for each in held.holds))
+    return replace(held, warnings=(*_app_warnings(result), *held.warnings, *hidden))
 
 
 def await_sync(result: Compared, paths: Iterable[str], policy: Policy) -> list[str]:
@@ -85,7 +98,14 @@ def await_sync(result: Compared, paths: Iterable[str], policy: Policy) -> list[s
         return with_brakes(live, now(), add=brakes)
 
     _again(result).rewrite(change)
-    return _app_warnings(result)
+    return [*_app_warnings(result), *_hidden(result, (brake.path for brake in brakes))]
+
+
+def _hidden(result: Compared | Orphaned, paths: Iterable[str | None]) -> list[str]:
+    revealer = result.target.app.revealer()
+    if revealer and (hidden := _again(result).hide(paths)):
+        return [*hidden, *refreshed(revealer.refresh)]
+    return []
 
 
 def _new_hold(

@@ -73,6 +73,8 @@ class Intent(_Record, frozen=True, kw_only=True, tag="intent"):
     namespace: str
     name: str
     paths: tuple[str, ...] = ()
+    # The patch only revealed these paths, so `before` and `after` just name the object.
+    reveals: bool = False
     # The paths whose values are secret, though the object is no Secret.
     hidden: tuple[str, ...] = ()
     before: Object | None = None

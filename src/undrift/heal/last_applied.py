@@ -21,12 +21,16 @@ def recorded(obj: Object, manifest: Object, previous: Object | None = None) -> O
     """`obj`, with an annotation that says `manifest`. None if the server would find it too long."""
     manifest = with_value(manifest, LAST_APPLIED_PATH, ABSENT)
     if Ref.of(obj).is_secret:
-        manifest = _without_new_values(manifest, previous or {})
+        manifest = without_new_values(manifest, previous or {})
     text = json.dumps(manifest, sort_keys=True, separators=(",", ":"), ensure_ascii=False) + "\n"
     result: Object = with_value(obj, LAST_APPLIED_PATH, text)
-    parts = (f"{key}{value}" for key, value in annotations_of(result).items())
-    size = sum(len(part.encode(errors="replace")) for part in parts)
-    return result if size <= _MOST_BYTES else None
+    return result if fits(result) else None
+
+
+def fits(obj: Object) -> bool:
+    """Whether the server would accept the object's annotations."""
+    parts = (f"{key}{value}" for key, value in annotations_of(obj).items())
+    return sum(len(part.encode(errors="replace")) for part in parts) <= _MOST_BYTES
 
 
 def repaired(
@@ -68,7 +72,7 @@ def _read(obj: Object) -> Object | None:
     return previous if isinstance(previous, dict) else None
 
 
-def _without_new_values(secret: Object, previous: Object) -> Object:
+def without_new_values(secret: Object, previous: Object) -> Object:
     """An apply needs only the keys, so no value is copied to where it has not been before."""
     for field in ("data", "stringData"):
         if isinstance(values := secret.get(field), dict):

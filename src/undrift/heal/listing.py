@@ -6,13 +6,13 @@ from typing import Literal
 from msgspec import Struct
 
 from undrift.heal.journal import Heal, Journal
-from undrift.heal.outcome import Action
+from undrift.heal.outcome import Deed
 
 
 class Change(Struct, frozen=True, kw_only=True):
     """One write. One that is still `sent` got no reply, and may or may not have been applied."""
 
-    action: Action
+    action: Deed
     state: str
     cluster: str
     app: str | None
@@ -40,7 +40,7 @@ def summaries(journal: Journal) -> Iterator[Summary]:
             state=_state(heal),
             changes=tuple(
                 Change(
-                    action=write.intent.action,
+                    action="reveal" if write.intent.reveals else write.intent.action,
                     state=write.state,
                     cluster=write.intent.cluster.name,
                     app=write.intent.app,

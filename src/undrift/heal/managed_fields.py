@@ -1,17 +1,16 @@
 """Rewrites `managedFields` after a patch, which makes undrift the owner of all that it changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from undrift.compare.attribution import UNDRIFT, actor_named
 from undrift.compare.ownership import step_of
+from undrift.model.field_sets import Member, granted, identity_of, less, members_of
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT, Key, index_in, key_text
 from undrift.model.policy import Policy
 from undrift.sources.app import Method
 
-# One owned node, as the FieldsV1 keys that lead to it.
-Member = tuple[str, ...]
 Entries = Sequence[Object]
 
 
@@ -29,25 +28,25 @@ def handed_over(
     own = next(entry for entry in now if entry.get("manager") == UNDRIFT)
     operation = "Apply" if method.server_side else "Update"
     template = {**own, "manager": method.manager, "operation": operation}
-    heir = next((e for e in now if _identity(e)[:3] == _identity(template)[:3]), None)
+    heir = next((e for e in now if identity_of(e)[:3] == identity_of(template)[:3]), None)
     if heir is None and not method.server_side:
         return list(now)
 
     # A person who deleted a list item and made it again owns the item, so no apply could remove it.
     items = {m[: i + 1] for m in declared for i, name in enumerate(m) if name.startswith("k:")}
-    items -= _members(heir or {})
+    items -= members_of(heir or {})
     entries = []
     for entry in now:
         taken = declared | gained if _is_mine(entry) else set()
         if entry is not heir and actor_named(str(entry.get("manager")), policy) == "person":
-            inside = (m for m in _members(entry) if any(m[: len(i)] == i for i in items))
+            inside = (m for m in members_of(entry) if any(m[: len(i)] == i for i in items))
             taken = {member for member in inside if _is_declared(member, written)}
             given |= taken
-        entries += _less(entry, taken)
+        entries += less(entry, taken)
     if method.server_side:
         parents = {member[:depth] for member in given for depth in range(len(member))}
         given = {m for m in given if m not in parents or not m[-1].startswith("f:")}
-    return _granted(entries, heir or template, given)
+    return granted(entries, heir or template, given)
 
 
 def left_to_controllers(
@@ -58,7 +57,7 @@ def left_to_controllers(
     With any other owner, that part would be the next heal's finding.
     """
     controllers = [e for e in before if actor_named(str(e.get("manager")), policy) == "controller"]
-    taken = _owned(now, UNDRIFT) & {member for e in controllers for member in _members(e)}
+    taken = _owned(now, UNDRIFT) & {member for e in controllers for member in members_of(e)}
     shared = {m for m in taken if not identical(_value(m, healed), _value(m, desired))}
     return _returned(now, controllers, shared)
 
@@ -75,65 +74,18 @@ def given_back(before: Object, now: Object, original: Object) -> list[Object]:
 
 
 def _returned(now: Entries, owners: Entries, members: set[Member]) -> list[Object]:
-    entries = [kept for e in now for kept in _less(e, members if _is_mine(e) else set())]
+    entries = [kept for e in now for kept in less(e, members if _is_mine(e) else set())]
     for entry in owners:
-        entries = _granted(entries, entry, _members(entry) & members)
+        entries = granted(entries, entry, members_of(entry) & members)
     return entries
 
 
-def _identity(entry: Object) -> tuple[Any, ...]:
-    version = entry.get("apiVersion") if entry.get("operation") == "Update" else None
-    return entry.get("manager"), entry.get("operation"), entry.get("subresource") or "", version
-
-
 def _is_mine(entry: Object) -> bool:
-    return _identity(entry)[:3] == (UNDRIFT, "Update", "")
+    return identity_of(entry)[:3] == (UNDRIFT, "Update", "")
 
 
 def _owned(entries: Entries, manager: str) -> set[Member]:
-    return {m for entry in entries if entry.get("manager") == manager for m in _members(entry)}
-
-
-def _less(entry: Object, members: set[Member]) -> list[Object]:
-    if not members:
-        return [entry]
-    left = _members(entry) - members
-    return [{**entry, "fieldsV1": _tree(left)}] if left else []
-
-
-def _granted(entries: list[Object], heir: Object, members: set[Member]) -> list[Object]:
-    if not members:
-        return entries
-    for i, entry in enumerate(entries):
-        if _identity(entry) == _identity(heir):
-            richer = {**entry, "fieldsV1": _tree(_members(entry) | members)}
-            return [*entries[:i], richer, *entries[i + 1 :]]
-    return [*entries, {**heir, "fieldsV1": _tree(members)}]
-
-
-def _members(entry: Object) -> set[Member]:
-    def walk(node: Object, path: Member) -> Iterator[Member]:
-        for name, child in node.items():
-            if name == ".":
-                yield path
-            elif child:
-                yield from walk(child, (*path, name))
-            else:
-                yield (*path, name)
-
-    return set(walk(entry.get("fieldsV1") or {}, ()))
-
-
-def _tree(members: set[Member]) -> Object:
-    root: Object = {}
-    # Children come first, so a member that has any is marked with a dot.
-    for member in sorted(members, reverse=True):
-        node = root
-        for name in member:
-            node = node.setdefault(name, {})
-        if node:
-            node["."] = {}
-    return root
+    return {m for entry in entries if entry.get("manager") == manager for m in members_of(entry)}
 
 
 def _is_declared(member: Member, written: Object) -> bool:

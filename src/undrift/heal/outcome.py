@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from undrift.model.report import Failure, Finding, ResourceReport
 
 Action = Literal["patch", "create", "delete"]
+# What an outcome is about. A reveal, and the hiding of one, patch only metadata.
+Deed = Literal[Action, "reveal", "hide"]
 # `validated` and `not-validated` end a dry run. `skipped` is left alone on purpose, `refused` was
 # stopped by a rule before anything was sent, and `failed` was tried.
 State = Literal["planned", "done", "validated", "not-validated", "skipped", "refused", "failed"]
@@ -31,10 +33,11 @@ class Verdict(Struct, frozen=True):
 class Outcome(Struct, frozen=True, rename="camel", kw_only=True):
     """One action on one object. Findings that end differently are in separate outcomes."""
 
-    action: Action
+    action: Deed
     state: State = "planned"
     # Its `findings` are just those that this outcome is about.
     resource: ResourceReport
+    # Of a reveal, whether the deployer's later removal of the field does.
     restarts_pods: bool = False
     # The rule that skipped or refused it.
     rule: str | None = None

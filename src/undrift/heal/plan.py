@@ -13,6 +13,7 @@ from undrift.heal.evidence.facts import Progress
 from undrift.heal.evidence.gather import Evidence
 from undrift.heal.evidence.signs import ControllerSigns
 from undrift.heal.evidence.view import View
+from undrift.heal.exposure import lapsed
 from undrift.heal.kinds import rank
 from undrift.heal.outcome import Outcome
 from undrift.heal.steps import Step, Terms
@@ -21,6 +22,7 @@ from undrift.model.objects import Ref
 from undrift.model.report import Failure
 from undrift.model.scrub.output import scrubbed
 from undrift.scan.checker import Checker
+from undrift.scan.lister import ClusterLister
 from undrift.scan.placement import ResolvedObject
 from undrift.scan.results import CheckResult, Compared, Missing, Orphaned, Unknown
 from undrift.scan.run import Scan
@@ -59,14 +61,17 @@ class Plan(Struct, frozen=True, kw_only=True):
         return replace(self, steps=tuple(steps))
 
 
-def plan(scan: Scan, *, prune: bool = False) -> Plan:
-    """Plans a heal of all that the scan found. Raises InputError for a snapshot."""
+def plan(scan: Scan, *, prune: bool = False, reveal: bool = False) -> Plan:
+    """Plans a heal, or a reveal, of all that the scan found. Raises InputError for a snapshot."""
     targets, results = scan.loaded.targets, scan.checked
     if any(cluster.version() is None for cluster in {r.target.cluster for r in results}):
         raise InputError("a snapshot cannot be healed: drop --live, and name a cluster")
     view = View(targets, scan.checker, results)
-    steps = list(_steps(results, scan.checker.selection))
+    steps = list(_reveals(results) if reveal else _steps(results, scan.checker.selection))
     planned = _plan(steps, results, Terms(checker=scan.checker, prune=prune), view, None)
+    if reveal:
+        hides = _hides(results, scan.checker, view)
+        planned = replace(planned, steps=(*hides, *planned.steps))
     unknown = (result.report for result in results if isinstance(result, Unknown))
     errors = (
         Failure(message=f"{r.ref}: {r.reason}", app=r.app, cluster=r.cluster) for r in unknown
@@ -81,13 +86,14 @@ def plan_automatic(
     due: Mapping[Ref, Collection[str]],
     brakes: BrakeTracker,
     signs: ControllerSigns | None = None,
+    reveal: bool = False,
 ) -> Plan:
     """Plans a heal that no person looks at. `results` are all of one app's, healthy ones too.
 
     `due` has the objects to heal, each with the ids of the findings to heal.
     """
     steps, later = [], []
-    for step in _steps(results, Selection()):
+    for step in _reveals(results) if reveal else _steps(results, Selection()):
         ids = due.get(step.checked.ref, ())
         drifts = [drift for drift in step.drifts if drift.finding.id in ids]
         if drifts or (step.checked.ref in due and not step.drifts):
@@ -97,6 +103,23 @@ def plan_automatic(
     view = View([result.target for result in results[:1]], checker, results, signs)
     terms = Terms(checker=checker, prune=True, automatic=True)
     return _plan(steps, results, terms, view, brakes, later)
+
+
+def _reveals(results: Iterable[CheckResult]) -> Iterator[Step]:
+    for result in results:
+        if isinstance(result, Compared) and result.drifts:
+            yield Step(checked=result, drifts=result.drifts, reveals=True)
+
+
+def _hides(results: Iterable[CheckResult], checker: Checker, view: View) -> Iterator[Step]:
+    """Each object is checked again, since a finding that the user left out has not lapsed."""
+    checker = replace(checker, selection=Selection())
+    for result in results:
+        if isinstance(result, Compared) and result.live.has_reveals:
+            lister = ClusterLister(result.target.cluster, view.declared(result.target.cluster))
+            whole = checker.check(result.resolved, result.live, lister)
+            if isinstance(whole, Compared) and (paths := lapsed(whole)):
+                yield Step(checked=result, lapsed=tuple(paths))
 
 
 def _steps(results: Iterable[CheckResult], selection: Selection) -> Iterator[Step]:

@@ -124,7 +124,7 @@ def set_owners(
     last = None
     for _ in attempts():
         entries = record(live)
-        if not entries or entries == live.managed_fields():
+        if not entries or entries == live.stored_managed_fields():
             return live
         change = [{"op": "add", "path": "/metadata/managedFields", "value": entries}]
         try:

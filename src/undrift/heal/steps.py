@@ -6,8 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from undrift.compare.findings import Drift
-from undrift.heal.changes import Creation, Prune, Repair, Revert
+from undrift.heal.changes import Creation, Prune, Repair, Revelation, Revert
 from undrift.heal.evidence.gather import Evidence
+from undrift.heal.exposure import exposure_of
 from undrift.heal.gate import judge
 from undrift.heal.kinds import restarts_pods
 from undrift.heal.outcome import Action, Outcome, Verdict
@@ -28,6 +29,10 @@ class Step(Struct, frozen=True, kw_only=True):
     method: Method | None = None
     # False for what the deployer makes on its own account, which carries no tracking marks.
     tracked: bool = True
+    # It reveals its findings to the deployer, rather than healing them.
+    reveals: bool = False
+    # The revealed paths that it hides again. Such a step has no findings.
+    lapsed: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"Step({self.action} {self.checked.ref})"
@@ -43,11 +48,17 @@ class Step(Struct, frozen=True, kw_only=True):
         checked, paths = self.checked, [drift.difference.path for drift in self.drifts]
         live = checked.live.body() if checked.live and paths else {}
         slips = ("ignore-rule-miss", "unknown-field")
+        revealer = checked.target.app.revealer() if self.reveals else None
         return Outcome(
-            action=self.action,
+            action="hide" if self.lapsed else "reveal" if self.reveals else self.action,
             resource=replace(checked.report, findings=tuple(d.finding for d in self.drifts)),
             restarts_pods=restarts_pods(checked.ref, live, paths),
             notes=(
+                *([revealer.removal] if revealer else []),
+                *(
+                    f"{path} is held, ignored, gone or no longer safe to remove"
+                    for path in self.lapsed
+                ),
                 *checked.target.app.status.cautions,
                 *(warning.message for warning in checked.report.warnings if warning.type in slips),
             ),
@@ -62,6 +73,11 @@ class Step(Struct, frozen=True, kw_only=True):
             if isinstance(checked, Orphaned)
             else checked.resolved.source.manifest
         )
+
+    def stopped(self, verdict: Verdict) -> Outcome:
+        """What is not revealed gets no note on when the deployer will remove it."""
+        outcome = self.outcome.stopped(verdict)
+        return replace(outcome, notes=(), restarts_pods=False) if self.reveals else outcome
 
     def of(self, drifts: Iterable[Drift]) -> "Step":
         return replace(self, drifts=tuple(drifts))
@@ -86,7 +102,11 @@ class Terms(Struct, frozen=True, kw_only=True):
         for change in self._changes(step, conflicts or {}):
             drifts = groups.setdefault(judge(change, evidence), [])
             drifts += [change.drift] if isinstance(change, Revert) else []
-        stopped = [step.of(ds).outcome.stopped(why) for why, ds in groups.items() if why]
+        stopped = [step.of(ds).stopped(why) for why, ds in groups.items() if why]
+        if step.reveals and stopped and None in groups:
+            # The deployer might remove a finding that must stay along with one that passed.
+            passed, more = self.vet(step.of(groups[None]), evidence, conflicts)
+            return passed, [*stopped, *more]
         return step.of(groups[None]) if None in groups else None, stopped
 
     def _changes(self, step: Step, conflicts: Mapping[str, str]) -> Iterator[Repair]:
@@ -111,7 +131,11 @@ class Terms(Struct, frozen=True, kw_only=True):
             return
         live = result.live.whole()
         for drift in step.drifts:
-            yield Revert(
+            kind: type[Revert] = Revert
+            if step.reveals:
+                kind = Revelation
+                common |= {"exposure": exposure_of(result, drift), "along": step.drifts}
+            yield kind(
                 **common,
                 live=live,
                 path=drift.difference.path,

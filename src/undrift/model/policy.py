@@ -140,6 +140,13 @@ class SelfHeal(Section, frozen=True, kw_only=True):
     secret_keys: bool = False
 
 
+class Reveal(Section, frozen=True):
+    """What `undrift watch --reveal` reveals, besides what self-heal would take."""
+
+    # Globs over managers.
+    managers: tuple[str, ...] = ()
+
+
 class History(Section, frozen=True, kw_only=True):
     """How much the daemon remembers of findings that have ended."""
 
@@ -196,6 +203,7 @@ class Policy(Section, frozen=True):
     argocd: ArgoCD = ArgoCD()
     holds: Holds = Holds()
     self_heal: SelfHeal = SelfHeal()
+    reveal: Reveal = Reveal()
     history: History = History()
     notifications: Notifications = Notifications()
     guard: Guard = Guard()

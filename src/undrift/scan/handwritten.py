@@ -18,6 +18,7 @@ from undrift.compare.sides import Context, Sides
 from undrift.model.objects import LAST_APPLIED, Desired, Object, Origin, annotations_of, identical
 from undrift.model.paths import ABSENT, Key, index_in, value_at, with_value
 from undrift.model.policy import Policy
+from undrift.model.reveals import as_applied
 
 # These may have made the object before its deployer came, and then own all of its defaults.
 _CREATORS = ("kubectl-create", "kubectl-client-side-apply")
@@ -50,7 +51,8 @@ def last_applied(obj: Object) -> Object | None:
         applied = msgspec.json.decode(annotations_of(obj).get(LAST_APPLIED) or "null")
     except (msgspec.DecodeError, RecursionError, TypeError):
         return None
-    return applied if isinstance(applied, dict) and applied.get("kind") == obj["kind"] else None
+    is_own = isinstance(applied, dict) and applied.get("kind") == obj["kind"]
+    return as_applied(applied) if is_own else None
 
 
 class Handwriting:

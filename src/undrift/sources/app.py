@@ -11,6 +11,7 @@ from undrift.model.writes import WriteLog
 from undrift.sources.session import Session
 
 if TYPE_CHECKING:
+    from undrift.sources.revealing import Revealer
     from undrift.sources.write_policy import WritePolicy
 
 # Where the desired state came from. `deployed` is what the deployer last applied or found in
@@ -115,6 +116,9 @@ class App(Protocol):
 
     def write_policy(self, *, automatic: bool) -> "WritePolicy":
         """Reads what the deployer allows at this moment. `automatic` is for the daemon."""
+
+    def revealer(self) -> "Revealer | None":
+        """None unless the deployer can be made to show, and then remove, an added field."""
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
         """Reads which of these live objects the deployer would show to a viewer of this app."""

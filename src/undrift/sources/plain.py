@@ -8,6 +8,7 @@ from undrift.model.objects import Desired, Object, Ref
 from undrift.model.writes import WriteLog
 from undrift.sources.app import AppRef, AppStatus, Home, Method, ObjectOptions, Record
 from undrift.sources.marking import sync_wave
+from undrift.sources.revealing import Revealer
 from undrift.sources.session import Session
 from undrift.sources.write_policy import AppWide, WritePolicy
 
@@ -28,6 +29,9 @@ class PlainApp(Struct, frozen=True, kw_only=True):
 
     def write_policy(self, *, automatic: bool) -> WritePolicy:
         return AppWide()
+
+    def revealer(self) -> Revealer | None:
+        return None
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
         return set(refs)

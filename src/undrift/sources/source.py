@@ -1,6 +1,6 @@
 """The `Source` protocol: one deploy tool. `registry` lists the implementations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
@@ -27,6 +27,8 @@ class Claimant(Struct, frozen=True, kw_only=True):
     title: str
     # If its deployer reverts edits whatever a hold says: that fact, and how to stop it.
     reverts: str | None = None
+    # Asks its deployer to compare it again, if that deployer shows reveals. Raises UndriftError.
+    refresh: Callable[[], None] | None = None
     # Its deployer fills in each `${variable}` of a manifest.
     substitutes: bool = False
 

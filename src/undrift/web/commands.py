@@ -1,7 +1,7 @@
 """The commands that a page offers to copy. Each acts on one finding, or one object."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -27,12 +27,19 @@ class Command(Struct, frozen=True):
 
 
 class Commands:
-    """For one object. `arguments` are the daemon's source and cluster flags."""
+    """For one object. `arguments` are the daemon's source and cluster flags.
+
+    `revealable` has the ids of the findings that a reveal would make the deployer show.
+    """
 
     def __init__(
-        self, resource: ResourceReport, app: AppReport | None, arguments: Sequence[str]
+        self,
+        resource: ResourceReport,
+        app: AppReport | None,
+        arguments: Sequence[str],
+        revealable: Collection[str] = (),
     ) -> None:
-        self._resource, self._app = resource, app
+        self._resource, self._app, self._revealable = resource, app, revealable
         self._tool = source_of(app.type if app else FILES.type)
         self._flags = list(_flags(arguments))
         self._kind = ".".join(filter(None, [resource.kind, resource.ref.group]))
@@ -45,6 +52,9 @@ class Commands:
         commands = [self._hold("--path", finding.path)]
         if not finding.held_until:
             commands.insert(0, _command("heal", "Put back what Git says", *self._source(), *only))
+        if finding.id in self._revealable:
+            purpose = "Make Argo CD show it, and remove it at its next sync"
+            commands.append(_command("reveal", purpose, *self._source(), *only))
         if self._app is None or self._tool.names_own_cluster:
             checkout = ["--checkout", "."] if self._app and not self._typed({"--checkout"}) else []
             words = *self._source(), *checkout, *only

@@ -10,9 +10,10 @@ from flask import Blueprint, Response, abort, request
 from msgspec import Struct
 
 from undrift.daemon.view import View
+from undrift.heal.exposure import offered
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref
-from undrift.model.report import AppReport, ResourceReport
+from undrift.model.report import AppReport
 from undrift.model.scrub.output import scrub_document, scrubbed
 from undrift.scan.results import CheckResult
 from undrift.web.access import bears
@@ -70,7 +71,7 @@ def extension(view: View, proxy: Proxy | None, arguments: Sequence[str]) -> Blue
             "app": scrubbed(app),
             "errors": scrubbed(errors),
             "notes": scrubbed([note for note in whole.notes if note.startswith(f"{name}: ")]),
-            "resources": [_with_commands(each.report, app, arguments) for each in results],
+            "resources": [_with_commands(each, app, arguments) for each in results],
             "object": _object_asked_for(results, app, arguments),
         }
         return Response(msgspec.json.encode(body), mimetype="application/json")
@@ -115,10 +116,9 @@ def _visible(view: View, app: AppReport) -> tuple[list[CheckResult], int]:
     return shown, len(results) - len(shown)
 
 
-def _with_commands(
-    resource: ResourceReport, app: AppReport, arguments: Sequence[str]
-) -> dict[str, Any]:
-    commands, whole = Commands(resource, app, arguments), resource.status in ("Missing", "Orphaned")
+def _with_commands(result: CheckResult, app: AppReport, arguments: Sequence[str]) -> dict[str, Any]:
+    resource, commands = result.report, Commands(result.report, app, arguments, offered(result))
+    whole = resource.status in ("Missing", "Orphaned")
     return {
         **msgspec.to_builtins(scrubbed(resource)),
         "commands": commands.for_object() if whole else [],
@@ -135,7 +135,7 @@ def _object_asked_for(
         return None
     served = result.target.cluster.discovery().versions(ref.group, ref.kind)
     return {
-        "resource": _with_commands(result.report, app, arguments),
+        "resource": _with_commands(result, app, arguments),
         "preferredVersion": served[0].api_version if served else None,
         "diff": list(_diff(result)) if result.report.status != "Synced" else [],
     }

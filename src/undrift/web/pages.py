@@ -10,6 +10,7 @@ from flask import Blueprint, Response, abort, g, render_template, request
 from msgspec.structs import replace
 
 from undrift.daemon.view import View
+from undrift.heal.exposure import offered
 from undrift.model.objects import Ref
 from undrift.model.scrub.output import scrubbed
 from undrift.model.times import now
@@ -121,7 +122,7 @@ def _findings(checked: CheckResult, arguments: Sequence[str]) -> dict[str, Any]:
         "findings": findings,
         "rules": [ignore_rule(checked.ref, drift) for drift in shown],
         "reordered": [drift.difference.form == "order" for drift in shown],
-        "commands": Commands(checked.report, checked.target.report, arguments),
+        "commands": Commands(checked.report, checked.target.report, arguments, offered(checked)),
     }
 
 

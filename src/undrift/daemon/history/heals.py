@@ -40,7 +40,7 @@ class CommandHeals:
         self._intents, self._read_at = {}, state
         for heal in itertools.islice(self._journal.heals(), _HEALS_READ):
             for write in heal.writes:
-                if not heal.header.automatic and write.state != "undone":
+                if not (heal.header.automatic or write.intent.reveals or write.state == "undone"):
                     self._intents.setdefault(write.intent.ref, []).append(write.intent)
 
 

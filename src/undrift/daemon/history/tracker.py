@@ -20,6 +20,7 @@ from undrift.model.clock import Clock
 from undrift.model.history import Ending, EpisodeHold
 from undrift.model.paths import ABSENT, Path, parse_path, value_at
 from undrift.model.report import MASK
+from undrift.model.reveals import reveals_of
 from undrift.model.scrub.output import scrubbed
 from undrift.scan.attribution.change import Author
 from undrift.scan.holds import Holds
@@ -61,6 +62,8 @@ class Tracker:
         # Each open finding's path, and a digest of what Git says there.
         self._paths: dict[tuple[Key, str], tuple[Path, str]] = {}
         self._healing: set[tuple[Key, str]] = set()
+        # The paths that were revealed at each object's last result.
+        self._revealed: dict[Key, set[str]] = {}
 
     @property
     def expects_heals(self) -> bool:
@@ -112,12 +115,16 @@ class Tracker:
             self._paths[key, episode.finding] = path, _digest(result, path)
         for episode in old.values():
             self._end(key, episode, self._ending(key, episode, result), change.time)
+        self._revealed.pop(key, None)
         if new:
             self._open[key] = new
+            if revealed := _revealed_paths(result):
+                self._revealed[key] = revealed
 
     def close_absent(self, key: Key) -> None:
         """Ends the episodes of an object that is known to have left the report for good."""
         time = self.absent.pop(key)
+        self._revealed.pop(key, None)
         for episode in self._open.pop(key).values():
             ending: Ending = "healed" if self._was_healed(key, episode, None) else "gone"
             self._end(key, episode, ending, time)
@@ -155,7 +162,16 @@ class Tracker:
         if rules.get(episode.path) in ("ignored", "controller"):
             return "ignored"
         elsewhere = self._writers and self._writers.last_manager(key, path) == UNDRIFT
-        return "healed" if elsewhere else "put back"
+        if elsewhere:
+            return "healed"
+        # Only the deployer's sync takes away a revealed field and its record together.
+        synced = episode.path in self._revealed.get(key, set()) - _revealed_paths(result)
+        return "removed by deployer" if synced else "put back"
+
+
+def _revealed_paths(result: CheckResult) -> set[str]:
+    live = result.live
+    return {r.path for r in reveals_of(live.whole())} if live and live.has_reveals else set()
 
 
 def live_digest(result: CheckResult, drift: Drift) -> str:

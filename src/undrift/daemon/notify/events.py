@@ -133,7 +133,7 @@ class EventRecorder:
             "kind": "Event",
             "metadata": {"name": event.name, "namespace": event.namespace},
             "involvedObject": event.involved,
-            "type": "Normal" if event.reason == "Healed" else "Warning",
+            "type": "Normal" if event.reason in ("Healed", "Revealed") else "Warning",
             "reason": event.reason,
             "message": event.message,
             "source": {"component": "undrift"},

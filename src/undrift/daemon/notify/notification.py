@@ -9,7 +9,9 @@ from undrift.model.report import Severity
 from undrift.scan.results import ShownResult
 
 # These are the reasons of the Events.
-Reason = Literal["Drifted", "Healed", "HealFailed", "HealFight", "DeprecatedAPI", "Unmanaged"]
+Reason = Literal[
+    "Drifted", "Healed", "Revealed", "HealFailed", "HealFight", "DeprecatedAPI", "Unmanaged"
+]
 _ITEMS_NAMED = 3
 
 

@@ -16,6 +16,7 @@ from undrift.model.report import SEVERITIES
 _TITLES = {
     "Drifted": "Drift",
     "Healed": "Healed",
+    "Revealed": "Revealed",
     "HealFailed": "Heal failed",
     "HealFight": "Fight",
     "DeprecatedAPI": "Deprecated API",

@@ -14,7 +14,14 @@ from undrift.daemon.logs import log
 from undrift.daemon.notify.announcer import Announcer
 from undrift.daemon.notify.notification import Notification, Reason, listed, phrase
 from undrift.daemon.results import Change, Key
-from undrift.daemon.selfheal.schedule import FIRST_PAUSE, Finding, RateLimit, Schedule, WorkItem
+from undrift.daemon.selfheal.schedule import (
+    FIRST_PAUSE,
+    Finding,
+    RateLimit,
+    Schedule,
+    WorkItem,
+    findings_of,
+)
 from undrift.heal.brakes.tracker import BrakeTracker
 from undrift.heal.evidence.signs import ControllerSigns
 from undrift.heal.journal import Journal
@@ -48,6 +55,10 @@ class _Due(Struct, frozen=True):
 class Healer:
     """Offers due findings to the gate, one app at a time, and writes what the gate allows."""
 
+    # Whether it only reveals findings, and leaves their removal to the deployer.
+    _reveals = False
+    _findings_of = staticmethod(findings_of)
+
     def __init__(
         self,
         manager: Manager,
@@ -62,7 +73,8 @@ class Healer:
         self._policy = manager.checker.policy.self_heal
         self._brakes = BrakeTracker(manager.checker.policy, clock)
         self._signs = ControllerSigns(manager.checker.policy)
-        self._schedule = Schedule(clock)
+        self._schedule = Schedule(clock, self._findings_of)
+        self.grace = self._policy.grace.total_seconds()
         self._limit = RateLimit(self._policy.max_per_minute, clock)
         # Each app's newest target at the last try, to notice that the app has changed since.
         self._tried_with: dict[AppRef, Target] = {}
@@ -75,18 +87,21 @@ class Healer:
 
     def run(self) -> None:
         while not self._stopped.wait(_TICK_SECONDS):
-            changed = self._observe_changes()
-            batches = self._due_by_app()
-            for batch in batches:
-                self._try(batch)
-            if changed or batches:
-                self._count_fights()
+            self._tick()
 
     def stop(self) -> None:
         """Returns when the write in progress, if any, has ended. No other begins."""
         self._stopped.set()
         with self._writing:
             pass
+
+    def _tick(self) -> None:
+        changed = self._observe_changes()
+        batches = self._due_by_app()
+        for batch in batches:
+            self._try(batch)
+        if changed or batches:
+            self._count_fights()
 
     def _observe_changes(self) -> bool:
         """Takes in the changes of result so far. Returns whether there were any."""
@@ -106,7 +121,7 @@ class Healer:
         self._retry_changed_apps()
         batches: dict[AppRef, dict[Ref, _Due]] = {}
         for item in self._schedule.items.values():
-            if not (findings := item.due(self._policy.grace.total_seconds())):
+            if not (findings := item.due(self.grace)):
                 continue
             if self._is_releasing(item.result.target):
                 item.restart_grace()
@@ -193,7 +208,12 @@ class Healer:
         }
         view = [result.with_target(target) for result in results]
         plan = plan_automatic(
-            view, self._manager.checker, due=due_ids, brakes=self._brakes, signs=self._signs
+            view,
+            self._manager.checker,
+            due=due_ids,
+            brakes=self._brakes,
+            signs=self._signs,
+            reveal=self._reveals,
         )
         for outcome in plan.left:
             if due := batch.get(outcome.resource.ref):
@@ -216,7 +236,8 @@ class Healer:
         elif not self._is_current(due.item):
             return
         item, began, healed = due.item, self._clock.now(), list[Finding]()
-        self._tracker.expect_heal(item.key, [finding.id for finding in due.findings])
+        expected = [] if self._reveals else [finding.id for finding in due.findings]
+        self._tracker.expect_heal(item.key, expected)
         try:
             result = run.write([step], self._journal)
             if result.id or any(outcome.state == "failed" for outcome in result.outcomes):
@@ -231,7 +252,7 @@ class Healer:
                 else:
                     self._note_refused(item, findings, outcome)
         finally:
-            self._tracker.unexpect_heal(item.key, [f.id for f in due.findings if f not in healed])
+            self._tracker.unexpect_heal(item.key, set(expected) - {f.id for f in healed})
         item.await_result(healed, began)
 
     def _note_done(

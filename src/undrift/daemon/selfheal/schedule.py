@@ -1,7 +1,7 @@
 """When each finding is due for a heal: after its grace period, and outside its back-off."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from msgspec import Struct
@@ -23,6 +23,15 @@ class Finding(Struct, frozen=True):
     type: str
     path: str = ""
     manager: str | None = None
+
+
+def findings_of(result: CheckResult) -> list[Finding]:
+    if isinstance(result, Missing | Orphaned):
+        whole = result.report.status.lower()
+        # An orphan that is held has no severity, and neither has a Job that expired by itself.
+        return [Finding(whole, whole)] if result.report.severity else []
+    found = result.report.findings
+    return [Finding(f.id, f.type, f.path, f.manager) for f in found if not f.held_until]
 
 
 class _Timer(Struct):
@@ -110,14 +119,16 @@ class WorkItem:
 class Schedule:
     """Every object with a finding that no hold covers. It is for one thread."""
 
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(
+        self, clock: Clock, wanted: Callable[[CheckResult], list[Finding]] = findings_of
+    ) -> None:
+        self._clock, self._wanted = clock, wanted
         self.items: dict[Key, WorkItem] = {}
 
     def observe(self, change: Change) -> None:
         """Follows a change of result. New desired state starts the object's timing afresh."""
         key, result = change.key, change.result
-        findings = _findings_of(result) if result else []
+        findings = self._wanted(result) if result else []
         if result is None or not findings:
             self.items.pop(key, None)
             return
@@ -144,12 +155,3 @@ class RateLimit:
 
 def _desires_same(old: CheckResult, new: CheckResult) -> bool:
     return old.target is new.target or old.target.desires_same(new.target)
-
-
-def _findings_of(result: CheckResult) -> list[Finding]:
-    if isinstance(result, Missing | Orphaned):
-        whole = result.report.status.lower()
-        # An orphan that is held has no severity, and neither has a Job that expired by itself.
-        return [Finding(whole, whole)] if result.report.severity else []
-    found = result.report.findings
-    return [Finding(f.id, f.type, f.path, f.manager) for f in found if not f.held_until]

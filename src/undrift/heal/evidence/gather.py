@@ -12,7 +12,7 @@ from undrift.compare.handovers import ReplicaRange
 from undrift.compare.writers import Writer, controller_signs
 from undrift.heal.brakes.record import Brake, read_brakes
 from undrift.heal.brakes.tracker import BrakeTracker
-from undrift.heal.changes import Change, Creation, Prune, Repair, Revert, TakeBack
+from undrift.heal.changes import Change, Creation, Prune, Repair, Revelation, Revert, TakeBack
 from undrift.heal.deployers import app_method, is_superseded, last_deployer
 from undrift.heal.evidence.cache import Cache
 from undrift.heal.evidence.contents import held_by
@@ -67,7 +67,8 @@ class Evidence:
         """What the app's own deployer would hold against the change at this moment."""
         if isinstance(change, Repair):
             app = change.target.app
-            policy = self._gets.get(app.ref, lambda: app.write_policy(automatic=change.automatic))
+            asked = (isinstance(change, Revelation) and app.revealer()) or app
+            policy = self._gets.get(app.ref, lambda: asked.write_policy(automatic=change.automatic))
         elif isinstance(change, TakeBack) and change.intent.app:
             policy = self._gets.get(
                 (change.cluster, change.intent.app), lambda: _undo_policy(change)

@@ -8,7 +8,7 @@ from undrift.compare.difference import differences
 from undrift.compare.engine import problems_of
 from undrift.compare.keys import keyed
 from undrift.compare.validation import Problem
-from undrift.heal.changes import Change, Creation, Repair, Revert
+from undrift.heal.changes import Change, Creation, Repair, Revelation, Revert
 from undrift.heal.evidence.facts import Upcoming
 from undrift.heal.revert_fields import touches
 from undrift.model.objects import Ref
@@ -29,7 +29,8 @@ def objected(ground: Ground) -> Callable[[Change, Sequence[Objection]], str | No
 
 def not_opted_in(change: Repair) -> str | None:
     status = change.target.app.status
-    if not status.self_heal:
+    # An app without self-heal only shows a revealed field, until a person syncs it.
+    if not (status.self_heal or isinstance(change, Revelation)):
         return (
             "its app does not opt in, by selfHeal or driftDetection: set that, or run undrift heal"
         )

@@ -9,10 +9,19 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
-from undrift.heal.changes import Change, Creation, Prune, Repair, Revert, SideEffects, TakeBack
+from undrift.heal.changes import (
+    Change,
+    Creation,
+    Prune,
+    Repair,
+    Revelation,
+    Revert,
+    SideEffects,
+    TakeBack,
+)
 from undrift.heal.evidence.gather import Evidence
 from undrift.heal.outcome import Action
-from undrift.heal.rules import deployed, holds, losses, writers
+from undrift.heal.rules import deployed, holds, losses, reveals, writers
 from undrift.sources.write_policy import Ground
 
 
@@ -53,6 +62,9 @@ RULES: tuple[Rule, ...] = (
     Rule("held", _SKIP, _ALL, holds.held),
     Rule("held-side-effect", _REFUSE, (SideEffects,), holds.held_side_effect),
     Rule("changed", _REFUSE, _ALL, deployed.changed),
+    Rule("shown", _SKIP, (Revelation,), reveals.shown),
+    Rule("unshowable", _SKIP, (Revelation,), reveals.unshowable),
+    Rule("removes-more", _SKIP, (Revelation,), reveals.removes_more),
     Rule("not-opted-in", _REFUSE, _HEAL, deployed.not_opted_in, daemon_only=True),
     Rule("first-sync", _SKIP, _HEAL, deployed.first_sync, Evidence.awaits_first_sync,
          daemon_only=True),

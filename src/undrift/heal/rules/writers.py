@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from undrift.compare.handovers import ReplicaRange
 from undrift.compare.patterns import any_glob
 from undrift.compare.writers import Writer
-from undrift.heal.changes import Creation, Repair, Revert
+from undrift.heal.changes import Creation, Repair, Revelation, Revert
 from undrift.model.objects import Object, identical
 from undrift.model.paths import ABSENT
 from undrift.sources.app import AppRef
@@ -18,12 +18,14 @@ def other_deployer(change: Revert) -> str | None:
     if change.drift.writer is not Writer.OTHER_DEPLOYER:
         return None
     manager = change.drift.finding.manager
+    if isinstance(change, Revelation) and any_glob(change.policy.reveal.managers, manager or ""):
+        return None
     return f"another deployer, {manager}, wrote it: keep it in one tool, or run undrift heal"
 
 
 def machine_addition(change: Revert) -> str | None:
     allowed, finding = change.policy.self_heal, change.drift.finding
-    named = any(any_glob(allowed.managers, manager) for manager in finding.managers)
+    named = any(any_glob(_listed(change), manager) for manager in finding.managers)
     if change.drift.writer is not Writer.MACHINE_ADDED or allowed.unknown_additions or named:
         return None
     return (
@@ -41,8 +43,7 @@ def secret_keys(change: Repair) -> str | None:
 
 
 def controller(change: Revert, controllers: Sequence[str]) -> str | None:
-    allowed, selection = change.policy.self_heal, change.selection
-    named = allowed.managers if change.automatic else selection.named_managers
+    named = _listed(change) if change.automatic else change.selection.named_managers
     for manager in controllers:
         if not any_glob(named, manager):
             way = (
@@ -103,3 +104,9 @@ def taken_over(change: Creation, successors: Sequence[Claimant]) -> str | None:
 
 def tracked_elsewhere(_: Revert, trackers: Sequence[Claimant]) -> str | None:
     return next((f"{other.title} tracks it now: heal that app" for other in trackers), None)
+
+
+def _listed(change: Revert) -> tuple[str, ...]:
+    """Globs over the managers whose writes the policy tells the daemon to take."""
+    revealed = change.policy.reveal.managers if isinstance(change, Revelation) else ()
+    return (*change.policy.self_heal.managers, *revealed)

@@ -35,6 +35,7 @@ from undrift.heal.retry import (
 )
 from undrift.heal.undo.cluster import Place
 from undrift.heal.undo.plan import changes_from, forms_to_recreate, is_the_one_created, reversal
+from undrift.heal.undo.reveal import hide_again
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import parse_path
@@ -83,7 +84,8 @@ class UndoStep:
             name=self._ref.name,
             status=status,
         )
-        self._outcome = Outcome(action=action, resource=report)
+        self._action = action
+        self._outcome = Outcome(action="hide" if write.intent.reveals else action, resource=report)
 
     def run(self) -> list[Outcome]:
         try:
@@ -103,6 +105,10 @@ class UndoStep:
         resource = served(cluster, intent.api_version, intent.kind, wait=bool(self._awaited()))
         way = {"patch": self._restore, "create": self._delete, "delete": self._recreate}
         live, lost = cluster.get(resource, intent.namespace, intent.name), False
+        if intent.reveals:
+            brakes, now = self._brakes(intent.paths), self._pass.checker.clock.now()
+            planned = self._outcome.ended(_SUCCESS[self._mode])
+            return [hide_again(intent, self._place, resource, live, planned, brakes, now)]
         last = None
         for _ in attempts():
             self._pass.evidence.renew()
@@ -128,7 +134,7 @@ class UndoStep:
         checker = self._pass.checker
         resource = self._cluster.discovery().find(self._intent.api_version, self._ref.kind)
         change = TakeBack(
-            action=self._outcome.action,
+            action=self._action,
             cluster=self._cluster,
             ref=self._ref,
             live=live,

@@ -26,6 +26,7 @@ from undrift.heal.retry import (
     set_owners,
     writable,
 )
+from undrift.heal.revealing import without, write_records
 from undrift.heal.revert_fields import healed
 from undrift.heal.steps import Step
 from undrift.heal.write.tokens import revocations
@@ -33,6 +34,7 @@ from undrift.heal.write.writer import CHANGED, TOO_LONG, Writer
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, annotations_of, identical
 from undrift.model.paths import ABSENT, value_at
+from undrift.model.reveals import Reveal, unrevealed
 from undrift.scan.results import Compared
 
 _SURVIVED = (
@@ -74,6 +76,8 @@ class Patch:
 
     def _send(self) -> Live | None:
         """Gives the patched object, or None if the gate objects to the patch's side effects."""
+        if self._result.live.has_reveals and not self._writer.dry_run:
+            self._hide_reveals()
         step, result, writer = self.step, self._result, self._writer
         live, before = result.live, result.live.body()
         after = self._with_last_applied(healed(before, step.subject, result.shape, step.drifts))
@@ -98,6 +102,26 @@ class Patch:
             self.step = step.of([])
             return None
         return writer.recorder.send(step, result.resource, live, after, request)
+
+    def _hide_reveals(self) -> None:
+        """Takes back the reveals that the patch would damage, so an undo finds the true writers."""
+        result, whole = self._result, self._result.live.whole()
+        plain = unrevealed(whole)
+        rewrites_last_applied = self._with_last_applied(plain) is not plain
+
+        def is_touched(reveal: Reveal) -> bool:
+            paths = (drift.difference.path for drift in self.step.drifts)
+            return rewrites_last_applied or any(map(reveal.overlaps, paths))
+
+        after = without(whole, is_touched)
+        self._result = replace(
+            result, live=write_records(self._cluster, result.resource, result.live, after)
+        )
+
+    def _got_through(self, fresh: Compared) -> bool:
+        """Whether a request whose reply was lost has been applied."""
+        current = {drift.finding.id for drift in fresh.drifts}
+        return not any(drift.finding.id in current for drift in self.step.drifts)
 
     def _with_last_applied(self, obj: Object) -> Object:
         step, method = self.step, self.step.method
@@ -127,7 +151,7 @@ class Patch:
             raise ClusterError(f"it was {what} since the plan was made: heal again")
         result = self._check(fresh)
         current = {drift.finding.id: drift for drift in result.drifts}
-        if not is_rejection(error) and not any(d.finding.id in current for d in self.step.drifts):
+        if not is_rejection(error) and self._got_through(result):
             return fresh
         standing, gone = [], []
         for seen in self.step.drifts:
@@ -171,13 +195,15 @@ class Patch:
         return unmoved | (left.keys() & {drift.finding.id for drift in self._check(reply).drifts})
 
     def _hand_over(self, reply: Live) -> Live:
-        method, before = self.step.method or UNCLAIMED, self._result.live.managed_fields()
+        method, before = self.step.method or UNCLAIMED, self._result.live.stored_managed_fields()
         manifest, shape, policy = self.step.subject, self._result.shape, self._policy
         written, desired = canonical(manifest, shape, defaults=False), canonical(manifest, shape)
 
         def record(live: Live) -> list[Object]:
             current = canonical(live.body(), shape)
-            entries = left_to_controllers(before, live.managed_fields(), desired, current, policy)
+            entries = left_to_controllers(
+                before, live.stored_managed_fields(), desired, current, policy
+            )
             return handed_over(before, entries, method, written, policy)
 
         try:

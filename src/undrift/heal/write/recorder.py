@@ -93,6 +93,7 @@ class Recorder:
             name=ref.name,
             paths=tuple(drift.finding.path for drift in step.drifts),
             hidden=tuple(map(format_path, hidden)),
+            reveals=step.reveals,
             before=before,
             after=after,
         )

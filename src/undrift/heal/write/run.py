@@ -17,6 +17,7 @@ from undrift.heal.write.create import create
 from undrift.heal.write.delete import delete
 from undrift.heal.write.patch import Patch
 from undrift.heal.write.recorder import Recorder
+from undrift.heal.write.reveal import RevealPatch, hide_lapsed, with_refreshes
 from undrift.heal.write.writer import Writer
 from undrift.model.errors import ClusterError, UndriftError
 from undrift.model.scrub.output import scrubbed
@@ -64,7 +65,8 @@ class Run:
         """Makes some of the plan's steps, as one heal in the journal."""
         dry_run, automatic = self._dry_run, self._plan.terms.automatic
         with Recorder(journal, dry_run=dry_run, automatic=automatic) as recorder:
-            outcomes = [outcome for step in steps for outcome in self._make(step, recorder)]
+            made = [(step, self._make(step, recorder)) for step in steps]
+        outcomes = with_refreshes(made)
         return Result(id=recorder.id, dry_run=dry_run, outcomes=tuple(outcomes))
 
     def write_in_batches(self, pace: Pace, journal: Journal) -> Result:
@@ -105,14 +107,16 @@ class Run:
 
     def _send(self, writer: Writer, step: Step) -> list[Outcome]:
         result = step.checked
-        if isinstance(result, Compared):
-            patch = Patch(writer, step, result)
+        if isinstance(result, Compared) and not step.lapsed:
+            patch = (RevealPatch if step.reveals else Patch)(writer, step, result)
             try:
                 patch.run()
             except UndriftError as error:
                 return [*patch.settled, _failed(patch.step, error)]
             return patch.settled
         try:
+            if isinstance(result, Compared):
+                return hide_lapsed(writer, step, result)
             if isinstance(result, Missing):
                 return create(writer, step, result, self._progress.written)
             return delete(writer, step, result)

@@ -30,6 +30,7 @@ from undrift.sources.argocd.tracking import TRACKING_ID, ArgoTracking
 from undrift.sources.argocd.users import SERVER, server_writes
 from undrift.sources.marking import helm_keep_mark, sync_wave
 from undrift.sources.plain import PlainApp
+from undrift.sources.revealing import Revealer
 from undrift.sources.session import Session
 from undrift.sources.write_policy import WritePolicy
 
@@ -98,6 +99,11 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         from undrift.sources.argocd.write_policy import read_write_policy
 
         return read_write_policy(self, automatic=automatic)
+
+    def revealer(self) -> Revealer:
+        from undrift.sources.argocd.revealer import ArgoRevealer
+
+        return ArgoRevealer(self)
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
         from undrift.sources.argocd.project.reading import read_project

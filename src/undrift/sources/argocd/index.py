@@ -1,7 +1,7 @@
 """Finds the Applications that have a claim on an object, whether or not the user named them."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from undrift.cluster.base import Cluster
 from undrift.model.blocks import typed
@@ -15,6 +15,7 @@ from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.destinations import Destinations
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.live import read_live
+from undrift.sources.argocd.revealer import request_refresh
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.settings import Settings, read_settings
 from undrift.sources.argocd.source import APPLICATION
@@ -119,7 +120,12 @@ class ApplicationIndex:
                 f"stop it with `argocd app set {name} --self-heal=false`"
             )
         ref = AppRef(APPLICATION, name)
-        return Claimant(ref=ref, title=f'the Application "{name}"', reverts=reverts)
+        return Claimant(
+            ref=ref,
+            title=f'the Application "{name}"',
+            reverts=reverts,
+            refresh=partial(request_refresh, self._home, raw),
+        )
 
 
 def _may_be_one(one: Cluster, other: Cluster) -> bool:

@@ -88,6 +88,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     is_tracking_known: bool = False
     instance_label: str = "app.kubernetes.io/instance"
     installation_id: str = ""
+    server_side_diff: bool = False
     tools: ToolSettings = ToolSettings()
     trust: Trust = Trust()
     # Globs or `/regular expressions/` for the other namespaces that may hold Applications.
@@ -146,6 +147,7 @@ def read_settings(
         is_tracking_known=bool(method or version),
         instance_label=main.get("application.instanceLabelKey") or usual.instance_label,
         installation_id=main.get("installationID", ""),
+        server_side_diff=data[_PARAMETERS].get("controller.diff.server.side", "").lower() == "true",
         tools=_tools(main, data[_PARAMETERS], version),
         trust=Trust(data[_CERTIFICATES], data[_HOSTS].get("ssh_known_hosts", "")),
         namespaces=comma_separated(data[_PARAMETERS].get("application.namespaces", "")),

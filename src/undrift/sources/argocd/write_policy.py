@@ -50,7 +50,9 @@ class _ByObject(Struct, frozen=True, kw_only=True):
         yield from self.project.objections(action, ref)
 
 
-def read_write_policy(app: "ArgoApp", *, automatic: bool) -> WritePolicy:
+def read_write_policy(
+    app: "ArgoApp", *, automatic: bool, needs_self_heal: bool = True
+) -> WritePolicy:
     """Reads the Application and its project again. Raises UndriftError if it cannot."""
     application = app.application
     raw = read_live(application.home, [application.ref]).get(application.ref)
@@ -59,6 +61,8 @@ def read_write_policy(app: "ArgoApp", *, automatic: bool) -> WritePolicy:
         return AppWide((Objection("app-changed", message),))
     declared = Declared.of(raw)
     found = list(_automation_objections(app, raw, declared)) if automatic else []
+    if automatic and needs_self_heal and not declared.spec.sync_policy.self_heals:
+        found.insert(0, Objection("not-opted-in", "the Application does not have selfHeal on"))
     found += [*activity_objections(raw), *_state_objections(application, raw, declared)]
     is_moved = not found and _has_new_destination(app, raw, declared)
     if is_moved and (automatic or _has_other_cluster(application)):
@@ -82,8 +86,6 @@ def activity_objections(raw: Object) -> Iterator[Objection]:
 
 
 def _automation_objections(app: "ArgoApp", raw: Object, declared: Declared) -> Iterator[Objection]:
-    if not declared.spec.sync_policy.self_heals:
-        yield Objection("not-opted-in", "the Application does not have selfHeal on")
     if PAUSE_ANNOTATION in annotations_of(raw):
         yield Objection("not-opted-in", f"the Application has the annotation {PAUSE_ANNOTATION}")
     if app.application.basis == "override":

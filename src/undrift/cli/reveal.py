@@ -1,0 +1,41 @@
+"""`undrift reveal`."""
+
+from functools import partial
+
+import click
+
+from undrift.cli.heal import carry_out
+from undrift.cli.options import finding_options
+from undrift.heal.plan import plan
+from undrift.model.errors import InputError
+from undrift.scan.run import Request
+
+
+@click.command()
+@finding_options
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("--dry-run", is_flag=True, help="Have the server validate the plan; write nothing.")
+@click.option(
+    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
+)
+def reveal(request: Request, yes: bool, dry_run: bool, output: str) -> int:
+    """Make Argo CD show added fields, and remove them at its next sync.
+
+    It changes only metadata, and restarts nothing. It shows its plan and asks first.
+    `undrift undo` hides the fields again.
+
+    Exit codes: 0 all that was planned is done, 2 something was not.
+
+    \b
+    Examples:
+      undrift reveal --app shop
+      undrift reveal --all-apps --manager 'kubectl*' --yes
+    """
+    require_applications(request)
+    planner = partial(plan, reveal=True)
+    return carry_out("reveal", request, planner, yes=yes, dry_run=dry_run, output=output)
+
+
+def require_applications(request: Request) -> None:
+    if not request.sources.names_applications:
+        raise InputError("only Argo CD can show a revealed field: pass --app NAME or --all-apps")

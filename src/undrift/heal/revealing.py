@@ -1,0 +1,98 @@
+"""Writes the reveals of one object, and takes them back. It changes nothing but metadata."""
+
+from collections.abc import Callable
+
+from undrift.cluster.api import ApiCluster
+from undrift.cluster.base import Cluster
+from undrift.cluster.live import Live
+from undrift.cluster.resources import Resource
+from undrift.heal.json_patch import guarded, operations
+from undrift.heal.retry import attempts, gave_up, has_moved, is_rejection, may_be_a_race, set_owners
+from undrift.model.errors import ClusterError, UndriftError
+from undrift.model.field_sets import granted, members_of
+from undrift.model.objects import Object, Ref
+from undrift.model.reveals import REVEAL_MANAGER, Reveal, reveals_of, standing_reveals, with_reveals
+from undrift.sources import registry
+from undrift.sources.session import Session
+
+
+def write_records(
+    cluster: ApiCluster, resource: Resource, live: Live, after: Object, *, dry_run: bool = False
+) -> Live:
+    """Gives the object the deployer's records of `after`, in one try. Raises ClusterError."""
+    changes = operations(live.whole(), after)
+    if not changes:
+        return live
+    place, patch = (resource, live.namespace, live.name), guarded(live, changes)
+    reply = cluster.patch(*place, patch, manager=REVEAL_MANAGER, dry_run=dry_run)
+    return reply if dry_run else disown(cluster, resource, live, reply)
+
+
+def disown(cluster: ApiCluster, resource: Resource, before: Live, reply: Live) -> Live:
+    """Gives last-applied back to its former owner, since that is how a deployer is recognised."""
+
+    def record(live: Live) -> list[Object]:
+        stored = live.stored_managed_fields()
+        ours = {m for e in stored if e.get("manager") == REVEAL_MANAGER for m in members_of(e)}
+        entries = [entry for entry in stored if entry.get("manager") != REVEAL_MANAGER]
+        for entry in before.stored_managed_fields():
+            entries = granted(entries, entry, members_of(entry) & ours)
+        return entries
+
+    return set_owners(cluster, resource, reply, record)
+
+
+def without(obj: Object, drops: Callable[[Reveal], bool]) -> Object:
+    """The object without the reveals that `drops` accepts, nor those that no longer work."""
+    return with_reveals(obj, [reveal for reveal in standing_reveals(obj) if not drops(reveal)])
+
+
+def hide(
+    cluster: ApiCluster,
+    resource: Resource,
+    live: Live | None,
+    drops: Callable[[Reveal], bool],
+    *,
+    dry_run: bool = False,
+) -> list[str]:
+    """Takes back the reveals that `drops` accepts, and gives their paths. Raises ClusterError.
+
+    It needs no gate: it only keeps the deployer from removing something.
+    """
+    last, hidden = None, list[str]()
+    for _ in attempts():
+        whole = live.whole() if live else {}
+        paths = [reveal.path for reveal in reveals_of(whole) if drops(reveal)]
+        if live is None or not paths:
+            return hidden
+        try:
+            write_records(cluster, resource, live, without(whole, drops), dry_run=dry_run)
+        except ClusterError as error:
+            last, fresh = error, cluster.get(resource, live.namespace, live.name)
+            if not may_be_a_race(error) or (is_rejection(error) and not has_moved(live, fresh)):
+                raise
+            live, hidden = fresh, hidden if is_rejection(error) else paths
+        else:
+            return paths
+    raise gave_up(last)
+
+
+def refreshed(refresh: Callable[[], None]) -> list[str]:
+    """Has a deployer compare its app again. A failure only delays that, so it is just a note."""
+    try:
+        refresh()
+    except UndriftError as error:
+        return [f"its deployer will notice only at its next comparison: {error}"]
+    return []
+
+
+def refresh_tracker(session: Session, home: Cluster, cluster: Cluster, live: Object) -> list[str]:
+    """Like `refreshed`, for the app that the object's marks name."""
+
+    def refresh() -> None:
+        for index in dict.fromkeys(registry.indexes(session, home).values()):
+            claimant = index.tracking(cluster, Ref.of(live), live)
+            if claimant and claimant.refresh:
+                claimant.refresh()
+
+    return refreshed(refresh)
