@@ -17,7 +17,15 @@ Objects = Mapping[Ref, Desired]
 ReadLive = Callable[[Collection[Ref]], Mapping[Ref, Object]]
 
 Doubt = Literal[
-    "local", "unrecorded", "abandoned", "overwritten", "dropped", "unreleased", "moved", "reused"
+    "local",
+    "unrecorded",
+    "abandoned",
+    "overwritten",
+    "dropped",
+    "unreleased",
+    "moved",
+    "reused",
+    "namespace",
 ]
 
 # Why it is not known what was deployed, and what would settle that.
@@ -32,6 +40,8 @@ DOUBTS: Mapping[Doubt, str] = {
     "moved": "the Application's destination has changed since its last sync: sync it first",
     "reused": "with manifest-generate-paths, Argo CD may have used the render of an older commit: "
     "sync the app",
+    "namespace": "the last sync does not show which managedNamespaceMetadata was applied: "
+    "sync the app in full",
 }
 
 

@@ -20,7 +20,7 @@ from undrift.sources.argocd.choice import (
 )
 from undrift.sources.argocd.deployed import Basis
 from undrift.sources.argocd.destinations import Place
-from undrift.sources.argocd.extras import is_lasting_hook, managed_namespace
+from undrift.sources.argocd.extras import is_lasting_hook, managed_namespace, namespace_doubt
 from undrift.sources.argocd.live import read_live
 from undrift.sources.argocd.manifests import Manifests
 from undrift.sources.argocd.plan import Planner
@@ -68,11 +68,14 @@ def find_desired(
     else:
         state = _as_deployed(declared, releases, read)
     extras = _lasting_hooks(state, declared, place, releases, read)
+    choice = with_move(state.choice, declared, read)
     if namespace := managed_namespace(declared):
         ref = Ref.of(namespace.manifest)
         if not any(ref in manifests.objects for manifests in state.rendered):
             extras[ref] = namespace
-    return replace(state, choice=with_move(state.choice, declared, read), extras=extras)
+            if state.basis != "override" and (doubt := namespace_doubt(declared, choice)):
+                choice = replace(choice, doubts={**choice.doubts, ref: doubt})
+    return replace(state, choice=choice, extras=extras)
 
 
 def _as_deployed(declared: Declared, releases: Releases, read: ReadLive) -> DesiredState:

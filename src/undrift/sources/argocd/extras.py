@@ -2,6 +2,7 @@
 
 from undrift.model.objects import Desired, Object, Origin, Ref, annotations_of
 from undrift.sources.argocd.application import Declared
+from undrift.sources.argocd.choice import Choice, Doubt
 from undrift.sources.argocd.settings import comma_separated
 from undrift.sources.argocd.status import NamespaceMetadata
 
@@ -40,6 +41,18 @@ def managed_namespace(declared: Declared) -> Desired | None:
         metadata = last.sync_result.managed_namespace_metadata
     name = declared.spec.destination.namespace
     return created_namespace(name, metadata) if name and metadata is not None else None
+
+
+def namespace_doubt(declared: Declared, choice: Choice) -> Doubt | None:
+    """Why `managed_namespace` may not be what was deployed. Any real sync applies it first."""
+    last = declared.status.operation_state
+    if choice.doubt_about_others == "moved":
+        return "moved"
+    if last is None or declared.deployed.basis == "target":
+        return None
+    in_spec = declared.spec.sync_policy.managed_namespace_metadata
+    is_known = last.is_complete or last.sync_result.managed_namespace_metadata == in_spec
+    return None if is_known and not last.operation.sync.dry_run else "namespace"
 
 
 def created_namespace(name: str, metadata: NamespaceMetadata | None) -> Desired:

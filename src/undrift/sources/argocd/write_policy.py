@@ -39,7 +39,8 @@ class _ByObject(Struct, frozen=True, kw_only=True):
         desired, declared = self.app.desired, self.app.application.declared
         if self.automatic and action == "delete" and not declared.spec.sync_policy.prunes:
             yield Objection("not-opted-in", "the Application does not have prune on")
-        if ref not in desired.extras and (doubt := desired.choice.doubt(ref)):
+        choice = desired.choice
+        if doubt := choice.doubts.get(ref) if ref in desired.extras else choice.doubt(ref):
             yield Objection("not-deployed", DOUBTS[doubt])
         verdict = declared.deployed.verdicts.get(ref) if desired.basis != "override" else None
         if action == "delete" and verdict in ("synced", "differs"):
