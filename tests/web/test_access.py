@@ -112,3 +112,28 @@ def test_every_answer_has_a_strict_policy(client, path):
     assert headers["Content-Security-Policy"].startswith("default-src 'none'")
     assert "unsafe" not in headers["Content-Security-Policy"]
     assert headers["Cache-Control"] == "no-store"
+
+
+def test_signing_out_ends_that_session_for_every_copy_of_its_cookie(client):
+    mine, other = (sign_in(client).headers["Set-Cookie"].partition(";")[0] for _ in range(2))
+    bare = client.application.test_client(use_cookies=False)
+    bare.post("/sign-out", headers={"Cookie": mine})
+    assert [bare.get("/", headers={"Cookie": c}).status_code for c in (mine, other)] == [401, 200]
+
+
+def test_guesses_are_limited_by_address_for_a_minute(view, client_of, monkeypatch):
+    browser = client_of(view, "t0k")
+    sign_in(browser, token="t0k")
+    guesser = browser.application.test_client()
+
+    def bearing(token, address="127.0.0.1"):
+        headers = {"Authorization": f"Bearer {token}"}
+        return guesser.get("/api/v1/report", headers=headers, environ_base={"REMOTE_ADDR": address})
+
+    assert {bearing("an old token").status_code for _ in range(20)} == {401}
+    assert {sign_in(guesser, token=str(n)).status_code for n in range(9)} == {401}
+    assert (bearing("t0k").status_code, bearing("x").headers["Retry-After"]) == (429, "60")
+    assert sign_in(guesser, token="t0k").status_code == 429
+    assert bearing("t0k", "127.0.0.2").status_code == browser.get("/").status_code == 200
+    monkeypatch.setattr("undrift.web.access.now", lambda: now() + timedelta(seconds=61))
+    assert bearing("t0k").status_code == 200

@@ -143,6 +143,7 @@ def test_it_says_when_it_is_starting_cut_off_or_signed_out(view, page):
         assert not flaws(page)
     with served(view, "token", address):
         expect(page.get_by_role("alert")).to_contain_text("You are signed out")
+        expect(page.locator("main")).to_be_empty()
 
 
 def test_errors_empty_lists_and_long_names_are_accessible(page):

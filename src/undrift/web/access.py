@@ -3,17 +3,21 @@
 import hashlib
 import hmac
 import re
-from datetime import timedelta
+import secrets
+import threading
+from datetime import datetime, timedelta
 
 from flask import Blueprint, abort, redirect, render_template, request
 from werkzeug import Response
-from werkzeug.exceptions import Unauthorized
+from werkzeug.exceptions import TooManyRequests, Unauthorized
 
 from undrift.model.times import now
 from undrift.web.markup import link
 
 _SESSION = timedelta(hours=12)
 _OWN_PAGE = re.compile(r"\./(object)?(\?[!-~]*)?")
+# How many different wrong tokens are tried in a window, from one address and from all together.
+_GUESS_WINDOW, _GUESSES_EACH, _GUESSES_IN_ALL = timedelta(minutes=1), 10, 1000
 
 
 class Gate:
@@ -21,27 +25,57 @@ class Gate:
 
     def __init__(self, token: str) -> None:
         self._token = _digest(token)
+        self._lock = threading.Lock()
+        # By address and digest, so a client that repeats an old token locks nobody out.
+        self._guesses: dict[tuple[str | None, bytes], datetime] = {}
+        self._signed_out: set[str] = set()
         # Stretched, so that a stolen cookie is a slow way to guess a weak token.
         self._key = hashlib.pbkdf2_hmac("sha256", self._token, b"undrift session", 100_000)
         # Ports share cookies, so each token has a cookie name of its own.
         self.cookie = f"undrift-{self._signature('name')[:6]}"
 
     def is_token(self, text: str) -> bool:
-        return hmac.compare_digest(_digest(text), self._token)
+        """Raises TooManyRequests past the limit, even for the token, or guessing could go on."""
+        address, digest, at = request.remote_addr, _digest(text), now()
+        with self._lock:
+            self._guesses = {g: t for g, t in self._guesses.items() if at - t < _GUESS_WINDOW}
+            own = sum(source == address for source, _ in self._guesses)
+            if own >= _GUESSES_EACH or len(self._guesses) >= _GUESSES_IN_ALL:
+                raise TooManyRequests(
+                    "Too many wrong tokens were tried. Wait a minute, and try again.",
+                    retry_after=int(_GUESS_WINDOW.total_seconds()),
+                )
+            if hmac.compare_digest(digest, self._token):
+                return True
+            self._guesses.setdefault((address, digest), at)
+            return False
 
     def admits_request(self) -> bool:
-        if self.is_token(_bearer()):
-            return True
-        expiry, _, signature = request.cookies.get(self.cookie, "").partition(".")
-        signed = hmac.compare_digest(_digest(signature), _digest(self._signature(expiry)))
-        return signed and expiry.isdecimal() and int(expiry) > now().timestamp()
+        return bool(self._own_session() or (_bearer() and self.is_token(_bearer())))
 
     def session(self) -> str:
-        expiry = str(int((now() + _SESSION).timestamp()))
-        return f"{expiry}.{self._signature(expiry)}"
+        session = f"{int((now() + _SESSION).timestamp())}-{secrets.token_hex(8)}"
+        return f"{session}.{self._signature(session)}"
+
+    def end_session(self) -> None:
+        """Refuses the request's session from now on, whoever has a copy of its cookie."""
+        if session := self._own_session():
+            with self._lock:
+                self._signed_out = {session, *filter(_is_current, self._signed_out)}
+
+    def _own_session(self) -> str | None:
+        session, _, signature = request.cookies.get(self.cookie, "").partition(".")
+        signed = hmac.compare_digest(_digest(signature), _digest(self._signature(session)))
+        valid = signed and _is_current(session) and session not in self._signed_out
+        return session if valid else None
 
     def _signature(self, text: str) -> str:
         return hmac.new(self._key, text.encode(errors="replace"), "sha256").hexdigest()
+
+
+def _is_current(session: str) -> bool:
+    expiry = session.partition("-")[0]
+    return expiry.isdecimal() and int(expiry) > now().timestamp()
 
 
 def bears(token: str) -> bool:
@@ -99,6 +133,7 @@ def signing(gate: Gate) -> Blueprint:
 
     @routes.post("/sign-out")
     def sign_out() -> Response:
+        gate.end_session()
         response = redirect(link("sign-in"), 303)
         response.delete_cookie(gate.cookie, httponly=True, samesite="Lax")
         return response

@@ -99,7 +99,7 @@ def _error_page(error: HTTPException) -> Response:
         else render_template("error.html", error=error)
     )
     response = make_response(body, error.code or 500)
-    response.headers.update([pair for pair in error.get_headers() if pair[0] == "Allow"])
+    response.headers.update([pair for pair in error.get_headers() if pair[0] != "Content-Type"])
     return response
 
 

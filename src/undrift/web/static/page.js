@@ -74,6 +74,14 @@ function warn(what, next) {
   pulse.hidden = Boolean(what);
 }
 
+function signedOut() {
+  main.replaceChildren();
+  main.dataset.edition = "none";
+  document.title = "Signed out · undrift";
+  contact.textContent = "You are signed out. Reload the page to sign in.";
+  pulse.hidden = true;
+}
+
 // A newer call takes over from an older one, whose answer may be for another URL.
 async function refresh({ changedOnly }) {
   asking?.abort();
@@ -82,7 +90,7 @@ async function refresh({ changedOnly }) {
   try {
     const headers = changedOnly ? { "If-None-Match": `"${main.dataset.edition}"` } : {};
     const response = await fetch(location.href, { headers, cache: "no-store", signal: mine.signal });
-    if (response.status === 401) return warn("You are signed out.", "Reload it to sign in.");
+    if (response.status === 401) return signedOut();
     if (response.status !== 304) show(await response.text());
     lastHeard = new Date();
     warn("");
