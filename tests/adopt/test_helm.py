@@ -1,5 +1,6 @@
 """Most cases take a render with some values for live, and expect those values back."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -226,3 +227,51 @@ def test_a_key_that_another_workload_shares_is_refused(adopt_in):
     plan, values = adopt_in(files, [deployment(image="web:1.1"), deployment("jobs")])
     assert values == {}
     assert "image of Deployment/jobs" in reasons(plan)
+
+
+# No reading of this template shows which keys of a service it uses.
+LIBRARY = """
+{{- define "services" }}{{ toYaml .Values.services }}{{ end }}
+{{- $all := include "services" . | fromYaml }}
+{{- range $name := keys $all }}
+apiVersion: v1
+kind: Service
+metadata: {name: {{ $name }}}
+spec:
+  type: {{ dig $name "KEY" "ClusterIP" $all }}
+  ports: [{port: 80}]
+{{- end }}
+"""
+SERVICE_SCHEMA = {
+    "properties": {"services": {"additionalProperties": {"$ref": "#/$defs/service"}}},
+    "$defs": {"service": {"allOf": [{"type": "object"}, {"properties": {"serviceType": {}}}]}},
+}
+
+
+@pytest.mark.parametrize(
+    ("key", "files"), [("type", {}), ("serviceType", {"values.schema.json": SERVICE_SCHEMA})]
+)
+def test_an_unset_key_is_found_beside_the_users_own_or_in_the_schema(adopt_in, key, files):
+    files = {name: json.dumps(content) for name, content in files.items()}
+    spec = {"type": "LoadBalancer", "ports": [{"port": 80}]}
+    live = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec": spec}
+    template = {"templates/all.yaml": LIBRARY.replace("KEY", key)}
+    plan, values = adopt_in(files | template, [live], own="services: {web: {port: 80}}\n")
+    assert (plan.refused, values) == ((), {"services": {"web": {"port": 80, key: "LoadBalancer"}}})
+
+
+def test_the_list_of_extra_arguments_is_found_among_many_other_lists(adopt_in):
+    lists = {f"option{n}": f"--option{n}=" for n in range(200)} | {"additionalArguments": ""}
+    loops = "".join(
+        "{{- range .Values.KEY }}\n        - FLAG{{ . }}\n{{- end }}\n".replace("KEY", key).replace(
+            "FLAG", flag
+        )
+        for key, flag in lists.items()
+    )
+    head = COMPUTING["templates/web.yaml"].partition("        {{- if")[0]
+    files = {
+        "values.yaml": COMPUTING["values.yaml"] + "".join(f"{key}: []\n" for key in lists),
+        "templates/web.yaml": head + loops,
+    }
+    plan, values = adopt_in(files, computing(args=["--serve", "--workers=8"]))
+    assert (plan.refused, values) == ((), {"additionalArguments": ["--workers=8"]})

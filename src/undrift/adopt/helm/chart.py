@@ -1,4 +1,4 @@
-"""A chart with its subcharts: their default values, and their templates."""
+"""A chart with its subcharts: their default values, templates and schemas."""
 
 import contextlib
 import re
@@ -24,13 +24,15 @@ class Template(Struct, frozen=True):
 
 
 class Chart(Struct, frozen=True):
-    """The default values and the templates of a chart and its subcharts.
+    """The default values, the templates and the schemas of a chart and its subcharts.
 
     Templates have the names that helm gives them, less the name of the top chart.
     """
 
     defaults: Object = field(default_factory=dict)
     templates: dict[str, Template] = field(default_factory=dict)
+    # By where their values stand among those of the top chart.
+    schemas: dict[tuple[str, ...], Object] = field(default_factory=dict)
 
     def template(self, origin: str) -> Template | None:
         names = (name for name in self.templates if f"/{origin}".endswith(f"/{name}"))
@@ -52,6 +54,7 @@ def _chart(files: Files, scope: tuple[str, ...]) -> Chart:
         for name, content in files.items()
         if name.startswith("templates/")
     }
+    schemas = {scope: _read(files, "values.schema.json")}
     if len(scope) < _DEEPEST:
         for subchart in _subcharts(files):
             name = _name(subchart)
@@ -59,14 +62,15 @@ def _chart(files: Files, scope: tuple[str, ...]) -> Chart:
             for alias in [str(entry.get("alias") or name) for entry in entries] or [name]:
                 inner = _chart(subchart, (*scope, alias))
                 defaults = merged({alias: inner.defaults}, defaults)
+                schemas |= inner.schemas
                 templates |= {
                     f"charts/{alias}/{key}": value for key, value in inner.templates.items()
                 }
-    return Chart(defaults, templates)
+    return Chart(defaults, templates, schemas)
 
 
 def _read(files: Files, name: str) -> Object:
-    """Reads a chart's YAML file. One that cannot be read counts as empty, and informs no search."""
+    """Reads a chart's YAML or JSON file. One that cannot be read counts as empty."""
     with contextlib.suppress(InputError):
         return values_in(files.get(name, b""), name)
     return {}

@@ -1,6 +1,7 @@
 """Proposes the values behind a finding, written where the app keeps its own."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from undrift.adopt.helm.layers import (
     with_change,
 )
 from undrift.adopt.helm.search import Search
-from undrift.adopt.helm.usage import Usage
 from undrift.adopt.operations import Place
 from undrift.adopt.parts import DraftPart
 from undrift.adopt.refusal import Refusal
@@ -55,8 +55,9 @@ class HelmEditor:
             old = merged(chart.defaults, stacked(layers[1:]), keep_nulls=False)
             for parameter in inputs.parameters:
                 old = with_value(old, place_of_parameter(parameter), value_of_parameter(parameter))
-            usage = Usage(chart, chart.template(task.source.origin.file))
-            search = Search(task, old, usage, lambda new: _probe(inputs, layers, old, new))
+            search = Search(
+                task, chart, old, stacked(layers[1:]), partial(_probe, inputs, layers, old)
+            )
             new = search.run()
         if new is None:
             raise Refusal(search.miss or "no values key of the chart was found that sets it")

@@ -9,6 +9,17 @@ from msgspec import Struct
 
 from undrift.adopt.helm.ranking import Ranking
 from undrift.adopt.helm.regions import Region, forms, regions, structure_in
+from undrift.adopt.helm.weights import (
+    HAS_ROOM,
+    HOLDS_IMAGE,
+    HOLDS_OTHER,
+    HOLDS_PART,
+    HOLDS_VALUE,
+    MADE_FOR_SETTING,
+    NEXT_VARIANT,
+    UNUSUAL,
+    WRONG_TYPE,
+)
 from undrift.adopt.operations import Place, carried, likeness, nodes
 from undrift.model.images import Image
 from undrift.model.objects import Object, identical
@@ -16,6 +27,8 @@ from undrift.model.paths import ABSENT, key_text, with_value
 from undrift.model.yaml.writer import dump
 
 Changes = list[tuple[Place, Any]]
+# A new value for a key, after the weight of what the key holds now.
+Offer = tuple[float, Any]
 
 _IMAGE_PARTS = {
     "tag": ("tag", "version", "imageTag"),
@@ -24,6 +37,14 @@ _IMAGE_PARTS = {
 }
 # Helm prints a larger number from a values file as 1e+06.
 _LARGEST_PLAIN_NUMBER = 999_999
+# How alike a rendered entry of a map, or item of a list, is to the one that it was made from. Two
+# unrelated items often share a field, so a list needs more.
+_ALIKE_IN_MAP, _ALIKE_IN_LIST = 0.4, 0.6
+# Two texts with less than this share of their lines or words in common are unrelated.
+_ALIKE_IN_TEXT = 0.1
+# A value this short, such as `1`, may be within another by chance.
+_LONGEST_BY_CHANCE = 2
+_MOST_OCCURRENCES = 4
 
 
 class Move(Struct, frozen=True):
@@ -44,9 +65,8 @@ def moves(ranking: Ranking, manifest: Object, goal: Object) -> list[Move]:
         shapes = list(forms(region))
         for key, held in ranking.keys.items():
             relevance = ranking.relevance(key, region.trail)
-            # A key that the template has for just this setting comes before any list of extras.
             if region.is_setting and ranking.is_for(key, region.trail[-1]):
-                relevance += 3
+                relevance += MADE_FOR_SETTING
             for evidence, value in _offers(region, shapes, held, is_relevant=relevance > 0):
                 if not identical(value, held):
                     score = relevance + evidence + ranking.standing(key, region.trail)
@@ -67,7 +87,7 @@ def _with_switches(move: Move, ranking: Ranking) -> Iterator[Move]:
     yield move
     key = move.changes[0][0]
     if nearest := [place for place in ranking.switches(key) if len(place) >= len(key)]:
-        yield Move(move.score - 0.2, (*move.changes, (nearest[-1], True)))
+        yield Move(move.score + NEXT_VARIANT, (*move.changes, (nearest[-1], True)))
 
 
 def _is_empty(value: Any) -> bool:
@@ -76,7 +96,7 @@ def _is_empty(value: Any) -> bool:
 
 def _offers(
     region: Region, shapes: list[tuple[Any, Any]], held: Any, *, is_relevant: bool
-) -> Iterator[tuple[float, Any]]:
+) -> Iterator[Offer]:
     """New values for a key that has `held`, each with how much that old value speaks for it."""
     if not is_relevant and (_is_empty(held) or isinstance(held, bool)):
         return
@@ -86,54 +106,58 @@ def _offers(
             not held
         )
         comes_or_goes = (region.old if not held else region.new) is ABSENT
-        yield (1.5 if says_so else 0.5 if comes_or_goes else -1.5), not held
+        yield (HOLDS_PART if says_so else HAS_ROOM if comes_or_goes else WRONG_TYPE), not held
         return
     if is_relevant and is_scalar and isinstance(held, list):
         sides = ([side] if side is not ABSENT else [] for side in (region.old, region.new))
-        yield (1.5 if region.old in held else 0), carried(next(sides), next(sides), held)
+        yield (
+            (HOLDS_PART if region.old in held else HAS_ROOM),
+            carried(next(sides), next(sides), held),
+        )
     for rank, (old, new) in enumerate(shapes):
         for evidence, value in _mirrored(old, new, held):
-            if is_relevant or evidence >= 1:
-                yield evidence - 0.15 * rank - is_scalar, value
+            if is_relevant or evidence >= HOLDS_PART:
+                yield evidence + NEXT_VARIANT * rank + UNUSUAL * is_scalar, value
     if is_scalar and not (isinstance(held, (dict, list)) and held):
-        yield from (o for o in _scalars(region, held) if is_relevant or o[0] >= 1)
+        yield from (o for o in _scalars(region, held) if is_relevant or o[0] >= HOLDS_PART)
     elif is_relevant and region.new is ABSENT and not _is_empty(held):
-        yield -0.5, "" if isinstance(held, str) else ABSENT
+        yield HOLDS_OTHER, "" if isinstance(held, str) else ABSENT
 
 
-def _mirrored(old: Any, new: Any, held: Any) -> Iterator[tuple[float, Any]]:
+def _mirrored(old: Any, new: Any, held: Any) -> Iterator[Offer]:
     """For a key that a template copies into a map or list, whole or beside items of its own."""
     if _is_empty(held):
         fits = held is ABSENT or held is None or isinstance(held, type(new))
-        doubt = 0 if fits else -1.5
-        for evidence, value in ((0.3, carried(old, new, type(new)())), (-0.7 if old else 0.3, new)):
+        for form, value in ((0, carried(old, new, type(new)())), (UNUSUAL * bool(old), new)):
             if value:
-                yield evidence + doubt, value
+                yield form + (HAS_ROOM if fits else WRONG_TYPE), value
                 if held == "":
-                    yield evidence - 0.5, dump(value)
+                    yield form + HAS_ROOM + UNUSUAL, dump(value)
     elif isinstance(held, type(new)):
-        evidence = 1.5 if _shares(old, held) else -0.5
+        evidence = HOLDS_PART if _shares(old, held) else HOLDS_OTHER
         yield evidence, carried(old, new, held)
         if isinstance(held, list) and not identical(old, held):
             is_reshaped = held[-1] not in old and _leaves(held[-1]) <= _leaves(old)
-            yield (1.7 if is_reshaped else evidence - 1), _renamed(old, new, held)
+            yield (HOLDS_VALUE if is_reshaped else evidence + UNUSUAL), _renamed(old, new, held)
     elif (
         isinstance(held, str)
         and "\n" in held
         and isinstance(inner := structure_in(held), type(new))
     ):
-        yield (1.5 if _shares(old, inner) else -0.5), dump(carried(old, new, inner))
+        yield (HOLDS_PART if _shares(old, inner) else HOLDS_OTHER), dump(carried(old, new, inner))
 
 
 def _shares(rendered: Any, held: Any) -> bool:
     if isinstance(held, dict):
         same = (key for key in held if key in rendered)
         return any(
-            _text(rendered[k]) == _text(held[k]) or likeness(rendered[k], held[k]) > 0.4
+            _text(rendered[k]) == _text(held[k]) or likeness(rendered[k], held[k]) > _ALIKE_IN_MAP
             for k in same
         )
     return any(
-        identical(one, other) or likeness(one, other) > 0.6 for one in rendered for other in held
+        identical(one, other) or likeness(one, other) > _ALIKE_IN_LIST
+        for one in rendered
+        for other in held
     )
 
 
@@ -163,20 +187,23 @@ def _text(value: Any) -> str:
     return "" if value is ABSENT or value is None else key_text(value)
 
 
-def _scalars(region: Region, held: Any) -> Iterator[tuple[float, Any]]:
+def _scalars(region: Region, held: Any) -> Iterator[Offer]:
     old, new, own = _text(region.old), _text(region.new), "" if _is_empty(held) else _text(held)
     if region.new is ABSENT:
         if own and own in old:
             cleared: tuple[Any, ...] = ("", ABSENT) if isinstance(held, str) else (ABSENT,)
-            yield from ((1.5 if own == old else 0, value) for value in cleared)
+            yield from ((HOLDS_PART if own == old else HAS_ROOM, value) for value in cleared)
         return
     if own and own == old:
-        yield 2, _like(held, region.new)
+        yield HOLDS_VALUE, _like(held, region.new)
     elif not own:
-        yield (-2 if isinstance(held, (dict, list)) else 0.3), region.new if new else True
-        yield from ((-0.5, piece) for piece in _middle(old, new))
+        yield (
+            (WRONG_TYPE if isinstance(held, (dict, list)) else HAS_ROOM),
+            region.new if new else True,
+        )
+        yield from ((HAS_ROOM + UNUSUAL, piece) for piece in _middle(old, new))
     else:
-        yield -0.5, _like(held, region.new)
+        yield HOLDS_OTHER, _like(held, region.new)
         for evidence, piece in _substitutes(old, new, own):
             yield evidence, _like(held, piece)
 
@@ -206,22 +233,23 @@ def _middle(old: str, new: str) -> Iterator[str]:
 def _substitutes(old: str, new: str, own: str) -> Iterator[tuple[float, str]]:
     """What `own` must become, where it is a part of `old`, or a template of it."""
     at = old.find(own)
-    for _ in range(4):
+    for _ in range(_MOST_OCCURRENCES):
         if at < 0:
             break
         before, after = old[:at], old[at + len(own) :]
         if new.startswith(before) and new.endswith(after) and len(new) >= len(before) + len(after):
-            yield (1.5 if len(own) > 2 else 0.5), new[len(before) : len(new) - len(after)]
+            evidence = HOLDS_PART if len(own) > _LONGEST_BY_CHANCE else HAS_ROOM
+            yield evidence, new[len(before) : len(new) - len(after)]
         at = old.find(own, at + 1)
     if "\n" in own or "{{" in own:
-        yield from ((1.2, text) for text in _edited(old, new, own))
+        yield from ((HOLDS_PART, text) for text in _edited(old, new, own))
 
 
 def _edited(old: str, new: str, own: str) -> Iterator[str]:
     """`own`, with the lines or words that changed, and the template actions that it has."""
     separator = "\n" if "\n" in own else " "
     before, after, parts = (text.split(separator) for text in (old, new, own))
-    if SequenceMatcher(None, before, parts).quick_ratio() > 0.1:
+    if SequenceMatcher(None, before, parts).quick_ratio() > _ALIKE_IN_TEXT:
         yield separator.join(carried(before, after, parts))
 
 
@@ -248,10 +276,11 @@ def _image_moves(ranking: Ranking, region: Region) -> Iterator[Move]:
         score = (
             ranking.relevance(tag, region.trail)
             + ranking.standing(tag, region.trail)
-            + 2
-            + 3 * bool(named)
+            + HOLDS_VALUE
+            + HOLDS_IMAGE * bool(named)
         )
-        yield from (Move(score - 0.1 * n, tuple(each)) for n, each in enumerate(variants) if each)
+        for rank, changes in enumerate(filter(None, variants)):
+            yield Move(score + NEXT_VARIANT * rank, tuple(changes))
 
 
 def _version_changes(keys: dict[str, list[Place]], old: Image, new: Image) -> list[Changes]:

@@ -6,8 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 from undrift.adopt.editor import Task
+from undrift.adopt.helm.chart import Chart
+from undrift.adopt.helm.keys import beside_own, in_schemas
 from undrift.adopt.helm.moves import Move, moves
 from undrift.adopt.helm.ranking import Ranking
+from undrift.adopt.helm.regions import regions
 from undrift.adopt.helm.usage import Usage
 from undrift.adopt.operations import Operation, operations
 from undrift.adopt.proof import Outcome
@@ -31,11 +34,16 @@ class Search:
     def __init__(
         self,
         task: Task,
+        chart: Chart,
         values: Object,
-        usage: Usage,
+        own: Object,
         render: Callable[[Object], Sequence[Desired]],
     ) -> None:
-        self._task, self._start, self._usage, self._render = task, values, usage, render
+        """`values` are all that the chart gets, and `own` those of them that the app sets."""
+        self._task, self._start, self._render = task, values, render
+        self._usage = Usage(chart, chart.template(task.source.origin.file))
+        fields = {region.trail[-1] for region in regions(task.source.manifest, task.goal)}
+        self._unset = beside_own(own, fields).union(in_schemas(chart, values))
         self._ref = Ref.of(task.source.manifest)
         self._outcomes: dict[str, Outcome | None] = {}
         self._second_best: Object | None = None
@@ -57,7 +65,8 @@ class Search:
 
     def _climb(self, values: Object, here: Outcome, *, wide: bool) -> Object | None:
         manifest = here.objects[self._ref].source.manifest
-        ranked = moves(Ranking(values, self._usage, manifest), manifest, self._task.goal)
+        ranking = Ranking(values, self._unset, self._usage, manifest)
+        ranked = moves(ranking, manifest, self._task.goal)
         rest = ranked[_SINGLY:_IN_GROUPS] if wide else []
         for trial, outcome in chain(
             self._singly(values, ranked[:_SINGLY]), self._in_groups(values, here, rest)

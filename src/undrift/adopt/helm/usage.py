@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from undrift.adopt.helm.chart import Chart, Template
+from undrift.adopt.helm.weights import SHARE_IN_BLOCK
 
 # A path in the values. `*` stands for any key or index, as under `range`.
 Mention = tuple[str, ...]
@@ -59,7 +60,7 @@ class Usage:
         for at, line in enumerate(self._lines):
             if word in line.text and pattern.search(line.text):
                 below = list(self._below(at))
-                share = 0.9 if len(below) <= 3 else 0.7 if len(below) <= 12 else 0.5
+                share = next(share for most, share in SHARE_IN_BLOCK if len(below) <= most)
                 for score, each in ((1.0, line), *((share, other) for other in below)):
                     found |= {key: max(score, found.get(key, 0)) for key in each.keys}
         return found
