@@ -8,13 +8,17 @@ from pathlib import Path
 import pytest
 
 from tests.support.clock import FakeClock
+from tests.support.samples import config_map
+from tests.web.views import scanned
 from undrift.daemon.archive import read_file
 from undrift.daemon.history.gaps import GapRecorder
 from undrift.daemon.history.store import HistoryStore
+from undrift.daemon.results import Change, Key
 from undrift.model.errors import InputError
 from undrift.model.history import Episode, EpisodeHold, Gap, History, HistoryQuery, parse_instant
 from undrift.model.report import Failure
 from undrift.report.history import history_csv
+from undrift.scan.checker import unknown
 
 DAY = datetime(2026, 1, 10, tzinfo=UTC)
 EPISODE = {"path": "data.a", "type": "added", "severity": "low", "began": DAY}
@@ -66,6 +70,61 @@ def test_gaps_cover_an_error_a_stop_and_a_crash(tmp_path):
         assert gaps()[2:] == [("not running", None, 6, 106)]
         assert gaps(since=start - timedelta(hours=1))[0] == ("no history", None, -3600, 0)
         assert store.failures == 0
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def store(tmp_path, clock):
+    with contextlib.closing(HistoryStore(tmp_path / "h", clock)) as store:
+        yield store
+
+
+def spans(store, **query):
+    """Each gap's cause and length in seconds, which is None while it lasts."""
+    gaps = store.past(HistoryQuery(**query)).gaps
+    return [(gap.cause, gap.end and (gap.end - gap.start).total_seconds()) for gap in gaps]
+
+
+def test_an_object_that_is_unknown_makes_a_gap_though_there_is_no_error(store, clock):
+    (checked,) = scanned([config_map()], [config_map()]).checked
+    key, recorder = Key("prod", "shop", checked.ref), GapRecorder(store, clock)
+    unread = unknown(checked.resolved, "forbidden")
+    for result in (checked, unread, checked, *[unread] * 5, checked):
+        recorder.observe(Change(key, result, clock.now()))
+        recorder.watching([])
+        clock.advance(2)
+    assert spans(store, apps=("shop",)) == [("could not check", 10)]
+    assert spans(store, apps=("other",)) == []
+
+
+def test_the_history_begins_only_when_the_first_check_is_over(store, clock):
+    started = clock.now()
+    clock.advance(600)
+    assert spans(store) == [("not running", None)]
+    GapRecorder(store, clock).watching([])
+    assert spans(store) == []
+    assert spans(store, since=started) == spans(store, until=started) == [("no history", 600)]
+
+
+def test_a_time_in_which_the_history_could_not_be_written_is_a_gap(store, clock):
+    recorder = GapRecorder(store, clock)
+    for read_only in (0, 0, 1, 1, 0, 0):
+        store.execute(f"PRAGMA query_only = {read_only}")
+        with store.transaction():
+            recorder.watching([])
+        clock.advance(2)
+    assert spans(store) == [("not running", 6)]
+
+
+@pytest.mark.parametrize("name", ["0012", "1-2", "2026-01-31", "1e-5", "10%", "true"])
+def test_a_name_that_reads_as_a_number_a_date_or_a_switch_stays_text(name):
+    episode = Episode(**EPISODE, manager=None, name=name)
+    (row,) = csv.DictReader(io.StringIO(history_csv(History(episodes=(episode,)))))
+    assert row["name"] == f"'{name}"
 
 
 def test_a_query_keeps_what_overlaps_and_matches():

@@ -73,6 +73,7 @@ class Recorder:
                 if change is None:
                     return False
                 self._tracker.record(change)
+                self._gaps.observe(change)
                 self._announcer.observe(change)
         return True
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -16,6 +17,8 @@ _COLUMNS = (
 )
 # A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA_SIGNS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+# It would also turn a name or a commit such as 0012, 12e4567, 1-2 or true into another type.
+_CONVERTED = re.compile(r"(?i)true|false|[\s$(.]*\d[\d\s.,:/%()e+-]*")
 
 
 def history_text(history: History, paint: Paint, now: datetime) -> Iterator[str]:
@@ -61,9 +64,8 @@ def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return format_time(value)
     text = printable(str(value or ""))
-    # A spreadsheet would also round a name or a commit such as 0012 or 12e4567 to a number.
-    looks_numeric = text.replace("e", "", 1).replace(".", "", 1).isdecimal()
-    return f"'{text}" if looks_numeric or text.lstrip().startswith(_FORMULA_SIGNS) else text
+    at_risk = _CONVERTED.fullmatch(text) or text.lstrip().startswith(_FORMULA_SIGNS)
+    return f"'{text}" if at_risk else text
 
 
 def _episode_row(episode: Episode, now: datetime) -> tuple[str, ...]:

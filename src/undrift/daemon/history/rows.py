@@ -11,6 +11,8 @@ Execute = Callable[..., list[sqlite3.Row]]
 
 # A daemon that has left no sign of life for this long is not watching.
 SILENCE_SECONDS = 30
+# True until a daemon has finished its first check. After that, one of the two always has a row.
+NEVER_WATCHED = "NOT EXISTS (SELECT 1 FROM last_watched) AND NOT EXISTS (SELECT 1 FROM gaps)"
 
 
 def history_of(execute: Execute, query: HistoryQuery, now: datetime) -> History:
@@ -40,11 +42,12 @@ def hold_of(row: sqlite3.Row) -> EpisodeHold | None:
 
 
 def _gaps(execute: Execute, query: HistoryQuery, now: datetime) -> Iterator[Gap]:
-    for (start,) in execute("SELECT instant FROM complete_since"):
-        if query.since and query.since < _second(start):
-            yield Gap(
-                start=query.since.replace(microsecond=0), end=_second(start), cause="no history"
-            )
+    earliest = query.since or query.until
+    for start, never_watched in execute(f"SELECT instant, {NEVER_WATCHED} FROM complete_since"):
+        if earliest and earliest < _second(start):
+            yield Gap(start=earliest.replace(microsecond=0), end=_second(start), cause="no history")
+        if never_watched:
+            yield Gap(start=_second(start), end=None, cause="not running")
     for began, ended, cause, cluster, app in execute("SELECT * FROM gaps"):
         end = _second(ended) if ended else None
         yield Gap(start=_second(began), end=end, cause=cause, cluster=cluster, app=app)
