@@ -44,6 +44,7 @@ def gke(e):
             "methodName": f"io.k8s.apps.v1.deployments.{e['verb']}",
             "requestMetadata": {"callerSuppliedUserAgent": e["userAgent"]},
             "resourceName": "apps/v1/namespaces/shop/deployments/web",
+            "request": {"@type": "k8s.io/Patch", **e.get("requestObject", {})},
             "serviceName": "k8s.io",
             "status": {} if e["responseStatus"]["code"] < 300 else {"code": 7},
         },
@@ -60,7 +61,7 @@ def aks_row(e, column):
         "User": column(e["user"]),
         "ObjectRef": column(e["objectRef"]),
         "ResponseStatus": column(e["responseStatus"]),
-        "RequestObject": "skipped-too-big-size-object",
+        "RequestObject": e.get("requestObject", "skipped-too-big-size-object"),
         "RequestReceivedTime": e["requestReceivedTimestamp"],
         "StageReceivedTime": e["stageTimestamp"].replace("Z", "0Z"),
     }

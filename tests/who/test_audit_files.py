@@ -32,6 +32,17 @@ FORMS = {
         json.dumps({"messageType": "DATA_MESSAGE", "logEvents": [m]}) for m in MESSAGES
     ),
     "EKS by Insights": json.dumps([{"@message": e} for e in EVENTS], indent=4),
+    "EKS by an Insights query": json.dumps(
+        {
+            "results": [
+                [{"field": "@timestamp", "value": at(0)}, {"field": "@message", "value": text}]
+                for text in TEXTS
+            ],
+            "statistics": {"recordsMatched": 5.0},
+            "status": "Complete",
+        },
+        indent=4,
+    ),
     "GKE in a bucket": lines(map(gke, EVENTS)),
     "GKE by gcloud": json.dumps([gke(e) for e in EVENTS], indent=2),
     "AKS in storage": lines(AZURE),

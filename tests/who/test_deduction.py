@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.who.logs import at, event, lines, subject
+from tests.who.logs import aks_row, at, event, gke, lines, subject
 from undrift.model.paths import parse_path
 from undrift.scan.attribution.audit.log import read_audit_logs
 from undrift.scan.attribution.change import NOBODY, Author, FieldChange
@@ -11,6 +11,7 @@ from undrift.scan.attribution.patches import effect_of, outline
 MADE = event(0, "ci", "argocd-controller", "create", code=201)
 ONE, TWO = [("kubectl-label", 20, "a")], [("kubectl-label", 20, "a", "b")]
 ALICE, BOB = event(10, "alice"), event(20, "bob")
+BOTH = event(20, "bob", requestObject={"metadata": {"labels": {"a": "1", "b": "1"}}})
 
 
 def labelling(second, user, name, value="1"):
@@ -48,6 +49,12 @@ CASES = {
     "a request's start": ([MADE, BOB, event(20, "eve", stage="RequestReceived")], ONE, "bob", 20),
     "an earlier namesake": ([event(-50, "eve"), MADE, BOB], TWO, "bob", 20),
     "bodies": ([labelling(10, "alice", "a"), labelling(20, "bob", "b")], TWO, "alice", 10),
+    "a value repeated": ([labelling(10, "alice", "a"), BOTH], TWO, "alice", 10),
+    "a value changed": ([labelling(10, "alice", "a", "0"), BOTH], TWO, "bob", 20),
+    "a value set again": (
+        [labelling(10, "alice", "a"), event(15, "ci", "helm"), BOTH],
+        *(TWO, "bob", 20),
+    ),
     "a body, then none": ([labelling(10, "alice", "a"), BOB], TWO, None, None),
     "too many writes to keep": (
         [MADE, event(1, "alice"), *(event(2 + n / 100, "bob") for n in range(500)), BOB],
@@ -72,6 +79,36 @@ def test_the_last_scale_counts_unless_the_log_is_old_or_may_be_another_clusters(
     assert ask([*scales, event(50, "eve")], idle, "spec.replicas") == ("bob", at(40))
     assert ask(scales, idle, "spec.replicas", several_clusters=True) == (None, None)
     assert ask(scales, subject(("x", 900), replicas=0), "spec.replicas") == (None, None)
+
+
+def test_a_scale_or_a_removal_that_is_only_repeated_stays_the_first_users(ask):
+    body, users = {"spec": {"replicas": 0}}, ((30, "alice"), (40, "bob"))
+    scales = [event(n, user, None, sub="scale", requestObject=body) for n, user in users]
+    assert ask(scales, subject(*ONE, replicas=0), "spec.replicas") == ("alice", at(30))
+    removals = [labelling(n, user, "a", None) for n, user in users]
+    assert ask(removals, subject(*ONE), removed=True) == ("alice", at(30))
+
+
+EXPORTS = {
+    "GKE": lambda e, name: {**gke(e), "resource": {"labels": {"cluster_name": name}}},
+    "AKSAudit": lambda e, name: {**aks_row(e, dict), "_ResourceId": name},
+    "AKS in storage": lambda e, name: {"resourceId": name, "properties": {"log": json.dumps(e)}},
+    "EKS": lambda e, name: {"logGroup": name, "logEvents": [{"message": json.dumps(e)}]},
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS.values(), ids=EXPORTS)
+def test_a_write_to_a_namesake_in_another_cluster_of_one_export_names_nobody(ask, export):
+    def removal(second, user, cluster):
+        return export(labelling(second, user, "a", None), cluster)
+
+    made = [export(MADE, "prod"), export(MADE, "staging")]
+    removals = [removal(30, "alice", "prod"), removal(40, "eve", "staging")]
+    obj = subject(*ONE)
+    assert ask([*made, export(BOB, "prod"), *removals], obj, removed=True)[0] == "alice"
+    # Nothing tells which of the two is this object's cluster.
+    assert ask([*made, *removals], obj, removed=True)[0] is None
+    assert ask(removals, obj, removed=True)[0] is None
 
 
 def test_a_removal_is_named_only_from_a_body(ask):

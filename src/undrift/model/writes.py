@@ -23,6 +23,8 @@ class LoggedWrite(Struct, frozen=True, kw_only=True):
     time: float
     # The fields that its patch names, as JSON. None if there is no patch in the log.
     patch: bytes | None = None
+    # What the log calls the cluster, if it says.
+    cluster: str = ""
 
     def is_by(self, manager: str) -> bool:
         if self.manager_is_prefix:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from undrift.model.times import format_time
 from undrift.model.writes import LoggedWrite, WriteLog
 from undrift.scan.attribution.change import NOBODY, Author, FieldChange, Subject, seconds
-from undrift.scan.attribution.patches import Effect, effect_of
+from undrift.scan.attribution.patches import Effect, ask_the_same, effect_of
 
 _REPLICAS = ("spec", "replicas")
 # A log may end this many seconds before the object's last write, and still count as current.
@@ -80,7 +80,7 @@ def _of_timed(
     last = [write for write in writes if write.overlaps(*second)]
     if last and change.is_all_that_entry_owns and not _written_since(change, log, last[0]):
         return _agreed(last, written)
-    suspects = _back_to_proof(change, writes)
+    suspects = _back_to_proof(change, log, writes)
     born = change.subject.created
     if suspects is None and born is not None and log.since < born + 1:
         suspects = writes
@@ -94,7 +94,7 @@ def _of_untimed(change: FieldChange, log: WriteLog, writes: Sequence[LoggedWrite
     if change.entry is None and not change.removed and _was_scaled(change, writes):
         # Any other write that set the replicas would own them now.
         writes = [write for write in writes if write.subresource == "scale"]
-    return _agreed(_back_to_proof(change, writes) or ())
+    return _agreed(_back_to_proof(change, log, writes) or ())
 
 
 def _was_scaled(change: FieldChange, writes: Sequence[LoggedWrite]) -> bool:
@@ -105,18 +105,29 @@ def _was_scaled(change: FieldChange, writes: Sequence[LoggedWrite]) -> bool:
 
 
 def _back_to_proof(
-    change: FieldChange, writes: Sequence[LoggedWrite]
+    change: FieldChange, log: WriteLog, writes: Sequence[LoggedWrite]
 ) -> Sequence[LoggedWrite] | None:
     """The last write that is known to have made the change, and all later ones that may have."""
     wanted = "removes" if change.removed else "sets"
     for index in reversed(range(len(writes))):
         effect = _effect(writes[index], change)
         if effect == wanted:
-            return writes[index:]
+            return [_first_of_repeats(change, log, writes[index]), *writes[index + 1 :]]
         if effect != "unknown":
             # It did the opposite, so one of the later writes made the change.
             return writes[index + 1 :]
     return None
+
+
+def _first_of_repeats(change: FieldChange, log: WriteLog, write: LoggedWrite) -> LoggedWrite:
+    """A request for the value that the field had just been given changed nothing."""
+    for earlier in reversed(log.writes[: log.writes.index(write)]):
+        if _effect(earlier, change) == "leaves":
+            continue
+        if not ask_the_same(earlier.patch, write.patch, change.path):
+            break
+        write = earlier
+    return write
 
 
 def _written_since(change: FieldChange, log: WriteLog, write: LoggedWrite) -> bool:

@@ -1,10 +1,11 @@
 """Says what a logged patch did to one field."""
 
+import zlib
 from typing import Any, Literal
 
 import msgspec
 
-from undrift.model.paths import Key, Path, index_in, value_at
+from undrift.model.paths import ABSENT, Key, Path, index_in, value_at
 
 Effect = Literal["sets", "removes", "leaves", "unknown"]
 
@@ -35,12 +36,20 @@ def effect_of(patch: bytes | None, path: Path) -> Effect:
     return _of_merge(body, path) if body and "stringData" not in body else "unknown"
 
 
+def ask_the_same(one: bytes | None, other: bytes | None, path: Path) -> bool:
+    """Whether two outlines are known to give the field the same value, or both to remove it."""
+    if not (one and other) or effect_of(one, path) not in ("sets", "removes"):
+        return False
+    first, second = (value_at(msgspec.json.decode(patch), path) for patch in (one, other))
+    return one == other or (first is not ABSENT and first == second)
+
+
 def _without_values(node: Any, in_item: bool = False) -> Any:
-    """Keeps only nulls, directives, and the short fields of list items, which may be keys."""
+    """Leaves a checksum for all but nulls, directives, and list items' fields that may be keys."""
     if isinstance(node, list):
         return [_without_values(item, in_item=True) for item in node]
     if not isinstance(node, dict):
-        return node if node is None else True
+        return node if node is None else zlib.crc32(msgspec.json.encode(node))
     return {
         name: value
         if (in_item or name == "$patch") and _may_be_key(value)

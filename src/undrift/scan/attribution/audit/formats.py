@@ -6,6 +6,7 @@ from urllib.parse import parse_qs
 
 import msgspec
 from msgspec import Raw, Struct, field
+from msgspec.structs import replace
 
 from undrift.model.writes import LoggedWrite
 from undrift.scan.attribution.change import seconds
@@ -52,6 +53,8 @@ class Event(Struct, rename="camel", gc=False):
     request_object: Raw = _NULL
     request_received_timestamp: str | None = None
     stage_timestamp: str | None = None
+    # What an export calls the cluster. The API server's own events do not say.
+    cluster: str = field(default="", name="undrift/cluster")
 
     @property
     def key(self) -> ObjectKey | None:
@@ -90,6 +93,7 @@ class Event(Struct, rename="camel", gc=False):
             latest=time + 1 if received is None else time,
             time=time,
             patch=outline(body) if self.verb == "patch" else None,
+            cluster=self.cluster,
         )
 
 
@@ -116,6 +120,15 @@ class _GkeOperation(Struct):
     last: bool = False
 
 
+class _GkeResource(Struct):
+    labels: dict[str, str] = {}
+
+    @property
+    def cluster(self) -> str:
+        parts = (self.labels.get(name) for name in ("project_id", "location", "cluster_name"))
+        return "/".join(filter(None, parts))
+
+
 class _GkeEntry(Struct, rename="camel"):
     """A LogEntry of Cloud Logging. It has one time, and no URI and so no field manager."""
 
@@ -123,6 +136,7 @@ class _GkeEntry(Struct, rename="camel"):
     timestamp: str
     labels: dict[str, str] = {}
     operation: _GkeOperation = field(default_factory=_GkeOperation)
+    resource: _GkeResource = field(default_factory=_GkeResource)
 
     def event(self) -> Event:
         payload = self.proto_payload
@@ -138,6 +152,7 @@ class _GkeEntry(Struct, rename="camel"):
             response_status=_raw(_Status(500 if payload.status.code else 200)),
             request_object=payload.request,
             stage_timestamp=self.timestamp,
+            cluster=self.resource.cluster,
         )
 
 
@@ -194,11 +209,15 @@ LISTS = (
 # The members in which an export holds one record, as JSON or as a string of JSON.
 _WRAPPERS = (
     "message",  # CloudWatch
-    "@message",  # CloudWatch Logs Insights
+    "@message",  # CloudWatch Logs Insights, from its console
+    "results",  # aws logs get-query-results, with `value` inside
+    "value",
     "properties",  # An Azure storage account, with `log` inside
     "log",
     "log_s",  # The table AzureDiagnostics
 )
+# The members in which an export names the cluster: CloudWatch's, then Azure's.
+_CLUSTERS = ("logGroup", "resourceId", "ResourceId", "_ResourceId")
 
 
 def events_in(text: bytes | Raw) -> Iterator[Event]:
@@ -210,10 +229,18 @@ def events_in(text: bytes | Raw) -> Iterator[Event]:
     elif isinstance(value, list):
         for item in value:
             yield from events_in(item)
-    elif form := next((name for name in _FORMS if name in value), None):
+    elif cluster := next(filter(None, (_decode(value.get(n, _NULL)) for n in _CLUSTERS)), None):
+        # Azure spells one id in both cases.
+        yield from (replace(e, cluster=str(cluster).lower()) for e in _unwrapped(text, value))
+    else:
+        yield from _unwrapped(text, value)
+
+
+def _unwrapped(text: bytes | Raw, members: dict[str, Raw]) -> Iterator[Event]:
+    if form := next((name for name in _FORMS if name in members), None):
         yield _FORMS[form](text)
-    elif inner := next((name for name in (*LISTS, *_WRAPPERS) if name in value), None):
-        yield from events_in(value[inner])
+    elif inner := next((name for name in (*LISTS, *_WRAPPERS) if name in members), None):
+        yield from events_in(members[inner])
 
 
 def _gke_ref(resource_name: str) -> _ObjectRef | None:

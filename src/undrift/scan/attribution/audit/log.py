@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
 from undrift.cluster.resources import Resource
@@ -29,6 +30,8 @@ class AuditLog:
         # For an object with too many writes, the time up to which they were dropped.
         self._dropped_until: dict[ObjectKey, float] = {}
         self._until = -math.inf
+        # The clusters that an export names. One of a cloud project or a workspace has several.
+        self._clusters: set[str] = set()
 
     def add(self, events: Sequence[Event], wanted: Container[ObjectKey]) -> set[ObjectKey]:
         """Keeps the writes to the wanted objects, in any order, and returns those objects."""
@@ -38,6 +41,7 @@ class AuditLog:
                 if (key := event.key) and key in wanted and (write := self._write_of(event)):
                     self._keep(key, write)
                     written.add(key)
+            self._clusters.update([event.cluster for event in events if event.cluster])
             for event in (*events[:1], *events[-1:]):
                 self._until = max(self._until, seconds(event.stage_timestamp) or -math.inf)
         return written
@@ -52,24 +56,36 @@ class AuditLog:
     def writes_to(self, key: ObjectKey) -> WriteLog:
         with self._lock:
             writes = sorted(self._writes.get(key, ()), key=lambda write: write.time)
-        if not writes:
-            return WriteLog()
-        return WriteLog(tuple(writes), writes[0].earliest, max(self._until, writes[-1].latest))
+        return self._log_of(writes)
 
     def author(self, change: FieldChange, known: Author) -> Author:
         if known.user:
             return known
         subject = change.subject
         log = self.writes_to(_key_of(subject))
-        if self.several_clusters and not known.changed_at:
-            times = subject.recorded_times
-            if not any(write.overlaps(time, time + 1) for write in log.writes for time in times):
-                return known
+        if len(self._clusters) > 1 or (self.several_clusters and not known.changed_at):
+            log = self._of_own_cluster(log, subject)
         return deduce(change, log, known)
 
     def creator(self, subject: Subject) -> Author:
         """Who created the object, if the log reaches back so far."""
         return creator(subject, self.writes_to(_key_of(subject)))
+
+    def _of_own_cluster(self, log: WriteLog, subject: Subject) -> WriteLog:
+        """The writes of the one cluster that best matches the times that the object records."""
+        matches = Counter(
+            cluster
+            for time in set(subject.recorded_times)
+            for cluster in {w.cluster for w in log.writes if w.overlaps(time, time + 1)}
+        )
+        most = max(matches.values(), default=0)
+        best = [cluster for cluster, count in matches.items() if count == most]
+        return self._log_of([write for write in log.writes if best == [write.cluster]])
+
+    def _log_of(self, writes: Sequence[LoggedWrite]) -> WriteLog:
+        if not writes:
+            return WriteLog()
+        return WriteLog(tuple(writes), writes[0].earliest, max(self._until, writes[-1].latest))
 
     def _write_of(self, event: Event) -> LoggedWrite | None:
         try:
