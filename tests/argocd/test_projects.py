@@ -9,6 +9,7 @@ from tests.argocd import recordings
 from tests.argocd.checks import Checks
 from tests.support.plane import eventually
 from tests.support.repos import argocd_secret
+from undrift.model.errors import InputError
 from undrift.model.objects import Ref
 from undrift.model.times import format_time, now
 from undrift.sources.argocd.project.permissions import Project
@@ -101,6 +102,11 @@ def test_a_viewer_sees_only_what_the_project_permits(space, repo):
     others = [replace(mine, namespace="kube-system"), Ref("", "Namespace", "", "default")]
     with Checks(space, space.namespace).app() as app:
         assert app.visible([mine, *others]) == {mine}
+        elsewhere = [{"server": "https://other.example", "namespace": "*"}]
+        for name, allowed in (("destinations", elsewhere), ("sourceRepos", ["https://other/*"])):
+            space.patch("appproject/default", {"spec": own | {name: allowed}})
+            with pytest.raises(InputError, match=f"not among its {name}"):
+                app.visible([mine, *others])
 
 
 def test_a_first_release_to_another_cluster_is_left_to_argo_cd(space, repo):

@@ -91,7 +91,7 @@ def test_an_app_that_was_not_fully_checked_is_not_called_free_of_drift(page):
     Host(page, view_of({"shop": [("flags", {"a": "b"}, {"a": "b"})]}, errors)).show(
         "status", "view"
     )
-    expect(page.locator("#view")).to_contain_text("it does not render")
+    expect(page.locator("#view")).to_contain_text("could not check everything")
     expect(page.locator("#status")).to_contain_text("Unknown")
 
 

@@ -1,6 +1,7 @@
 """Nobody reads through the extension's route what Argo CD would not show them."""
 
 import pytest
+from msgspec.structs import replace
 
 from tests.extension.conftest import MARKUP, PROXIED, client_of, view_of
 from undrift.model.errors import InputError
@@ -63,13 +64,28 @@ def test_an_object_outside_the_project_is_left_out_and_counted(fleet):
     assert "private" not in response.text
 
 
-def test_an_error_about_no_one_app_is_told_without_its_text():
-    errors = [{"message": "cannot read bank"}, {"message": "bank: broken", "app": "bank"}]
+@pytest.mark.parametrize(("app", "told"), [(None, 1), ("shop", 1), ("bank", 0)])
+def test_an_error_is_told_without_its_text(app, told):
+    errors = [{"message": "cannot read private", "app": app}]
     view = view_of({"shop": [("flags", {"a": "b"}, {"a": "b"})]}, errors)
-    response = client_of(view).get(ROUTE, headers=PROXIED)
+    (result,) = view.results_of(view.report().apps[0])
+    unread = replace(result.report, status="Unknown", reason="not known: cannot read private")
+    view.results_of = lambda _: [replace(result, report=unread)]
+    query = {"kind": "ConfigMap", "namespace": "default", "name": "flags"}
+    response = client_of(view).get(ROUTE, headers=PROXIED, query_string=query)
 
-    assert len(response.json["errors"]) == 1
-    assert "bank" not in response.text
+    assert len(response.json["errors"]) == told
+    assert response.json["object"]["resource"]["status"] == "Unknown"
+    assert "private" not in response.text
+
+
+@pytest.mark.parametrize("has_namesake", [False, True])
+def test_a_note_is_given_only_if_no_other_tools_app_has_that_name(fleet, has_namesake):
+    whole = fleet.report()
+    release = [replace(whole.apps[0], type="helm-release")] * has_namesake
+    fleet.report = lambda: replace(whole, apps=(*whole.apps, *release), notes=("shop: a note",))
+    notes = client_of(fleet).get(ROUTE, headers=PROXIED).json["notes"]
+    assert notes == ([] if has_namesake else ["shop: a note"])
 
 
 def test_it_is_off_by_default_and_then_metrics_can_be_closed_alone(fleet):

@@ -121,7 +121,10 @@ class App(Protocol):
         """None unless the deployer can be made to show, and then remove, an added field."""
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
-        """Reads which of these live objects the deployer would show to a viewer of this app."""
+        """Reads which of these live objects the deployer would show to a viewer of this app.
+
+        Raises UndriftError if it cannot tell, or if the deployer would show nothing of the app.
+        """
 
     def writes_for_users(self, ref: Ref, manager: str) -> WriteLog:
         """Reads who wrote to an object through the deployer's own server, if `manager` is that."""

@@ -8,12 +8,13 @@ from typing import Any, Literal
 import msgspec
 from flask import Blueprint, Response, abort, request
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.daemon.view import View
 from undrift.heal.exposure import offered
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref
-from undrift.model.report import AppReport
+from undrift.model.report import AppReport, Failure, Report
 from undrift.model.scrub.output import scrub_document, scrubbed
 from undrift.scan.results import CheckResult
 from undrift.web.access import bears
@@ -24,8 +25,10 @@ from undrift.web.sides import folded, side_by_side
 FORMAT = 1
 
 _NAMES_ONE_APP = re.compile(r"([a-z0-9][a-z0-9-]*):([a-z0-9][a-z0-9.-]*)")
-# An error that names no app may speak of other apps, so its text stays in the daemon.
-_WIDER_ERROR = "undrift could not check everything that bears on this app. Its own page says why."
+# An error may speak of other apps, or quote a repository that the app's project forbids.
+_WITHHELD_ERROR = (
+    "undrift could not check everything that bears on this app. Its own page says why."
+)
 
 
 class Proxy(Struct, frozen=True, kw_only=True):
@@ -61,16 +64,19 @@ def extension(view: View, proxy: Proxy | None, arguments: Sequence[str]) -> Blue
         if app.project != request.headers.get("Argocd-Project-Name"):
             abort(409, "undrift knows this app under another project. Try again in a moment.")
         results, withheld = _visible(view, app)
-        errors = [error.message for error in whole.errors if error.app == name]
-        if any(e.app is None and e.cluster in (None, app.cluster) for e in whole.errors):
-            errors.append(_WIDER_ERROR)
+        results = [_without_errors(result, whole.errors) for result in results]
+        failed = any(
+            error.app == name or (error.app is None and error.cluster in (None, app.cluster))
+            for error in whole.errors
+        )
+        errors = [_WITHHELD_ERROR] if failed else []
         if withheld:
             errors.append(f"{withheld} of its objects are outside its project, and are not shown.")
         body = {
             "version": FORMAT,
             "app": scrubbed(app),
-            "errors": scrubbed(errors),
-            "notes": scrubbed([note for note in whole.notes if note.startswith(f"{name}: ")]),
+            "errors": errors,
+            "notes": scrubbed(_notes_of(whole, app)),
             "resources": [_with_commands(each, app, arguments) for each in results],
             "object": _object_asked_for(results, app, arguments),
         }
@@ -100,6 +106,20 @@ def _authorized_app(proxy: Proxy | None) -> str:
     return name if namespace == proxy.argocd_namespace else f"{namespace}/{name}"
 
 
+def _notes_of(whole: Report, app: AppReport) -> list[str]:
+    """None if another tool has an app of that name, since a note does not say whose it is."""
+    if sum(each.name == app.name for each in whole.apps) > 1:
+        return []
+    return [note for note in whole.notes if note.startswith(f"{app.name}: ")]
+
+
+def _without_errors(result: CheckResult, errors: Sequence[Failure]) -> CheckResult:
+    """The reason for an Unknown object repeats the error that made it so."""
+    if any(error.message in (result.report.reason or "") for error in errors):
+        return replace(result, report=replace(result.report, reason=_WITHHELD_ERROR))
+    return result
+
+
 def _visible(view: View, app: AppReport) -> tuple[list[CheckResult], int]:
     """The app's results that Argo CD would show too, and how many others there are.
 
@@ -111,7 +131,7 @@ def _visible(view: View, app: AppReport) -> tuple[list[CheckResult], int]:
     try:
         allowed = results[0].target.app.visible([each.ref for each in results])
     except UndriftError as error:
-        abort(503, f"undrift cannot tell what this app may see: {error}")
+        abort(503, f"undrift shows nothing of this app: {error}")
     shown = [each for each in results if each.ref in allowed]
     return shown, len(results) - len(shown)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import NAMESPACES
-from undrift.model.errors import RenderError, UndriftError
+from undrift.model.errors import InputError, RenderError, UndriftError
 from undrift.model.objects import Desired, Object, Ref, annotations_of
 from undrift.model.paths import value_at
 from undrift.model.writes import WriteLog
@@ -106,9 +106,12 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         return ArgoRevealer(self)
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
+        from undrift.sources.argocd.project.objections import spec_denials
         from undrift.sources.argocd.project.reading import read_project
 
         project = read_project(self.application)
+        for reason in spec_denials(self.application, project):
+            raise InputError(f'the project "{self.application.project}" forbids it: {reason}')
         return {ref for ref in refs if project.permits(self.application.destination, ref)}
 
     def writes_for_users(self, ref: Ref, manager: str) -> WriteLog:

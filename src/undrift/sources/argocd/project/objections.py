@@ -73,7 +73,8 @@ def read_project_policy(
     )
 
 
-def _denials(application: Application, project: Project) -> Iterator[str]:
+def spec_denials(application: Application, project: Project) -> Iterator[str]:
+    """Why Argo CD would not even compare the Application."""
     place, namespace = application.destination, application.ref.namespace
     if namespace != application.argocd_namespace and not project.allows_apps_in(namespace):
         yield f'the namespace "{namespace}" is not among its sourceNamespaces'
@@ -83,6 +84,10 @@ def _denials(application: Application, project: Project) -> Iterator[str]:
     if not project.allows_destination(place, place.namespace):
         where = f'"{place.namespace}" on {place.name or place.server}'
         yield f"the namespace {where} is not among its destinations"
+
+
+def _denials(application: Application, project: Project) -> Iterator[str]:
+    yield from spec_denials(application, project)
     if project.requires_signatures and not _is_verified(application):
         yield "it requires signed commits, and Argo CD has not accepted this one: sync it first"
 
