@@ -50,7 +50,8 @@ def test_warn_tells_of_new_drift_alone(space):
         assert "Deployment/web will differ from git.yaml:" in what
         assert what.endswith("this adds spec.template.spec.containers[name=app].env[name=TRACE]")
         assert f"undrift hold Deployment.apps/web -n {space.namespace} --for 2h" in hold
-        assert f"--only Deployment.apps/{space.namespace}/web" in adopt
+        only = f"--only Deployment.apps/{space.namespace}/web"
+        assert adopt.endswith(f"undrift adopt -f git.yaml -n {space.namespace} {only}")
 
         assert not passes(space, "alice", "rollout", "restart", "deploy/web")
         assert passes(
@@ -98,6 +99,8 @@ def test_deny_stops_people_and_nobody_else(space):
         assert not passes(
             space, f"{SYSTEM}:flux:kustomize-controller", "delete", "cm/flags", DRY_RUN
         )
+        assert not passes(space, "system:addon-manager", *label, DRY_RUN)
+        assert not passes(space, "ops@p.iam.gserviceaccount.com", *scale, DRY_RUN)
         assert not passes(space, "alice", "create", "configmap", "unrelated")
 
         # The deployer's change is drift against the files, and undrift may take it back and forth.

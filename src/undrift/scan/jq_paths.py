@@ -42,17 +42,26 @@ class _Worker:
             f"the jq expression {expression} is not applied: {self._refused[expression]}"
         )
 
-    def _ask(self, question: bytes) -> bytes:
-        """Sends one request and returns the reply, which is empty if the process died."""
+    def keep_running(self) -> None:
+        """Starts the process before it is needed. If that fails, `select` will say so."""
+        with self._lock, contextlib.suppress(OSError):
+            self._running()
+
+    def _running(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self.stop()
             self._process = self._start()
-        assert self._process.stdin
-        assert self._process.stdout
+        return self._process
+
+    def _ask(self, question: bytes) -> bytes:
+        """Sends one request and returns the reply, which is empty if the process died."""
+        process = self._running()
+        assert process.stdin
+        assert process.stdout
         with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(question + b"\n")
-            self._process.stdin.flush()
-        answer = self._process.stdout.readline()
+            process.stdin.write(question + b"\n")
+            process.stdin.flush()
+        answer = process.stdout.readline()
         if answer.endswith(b"\n"):
             return answer
         self.stop()
@@ -79,3 +88,4 @@ class _Worker:
 _worker = _Worker()
 atexit.register(_worker.stop)
 select_paths = _worker.select
+keep_jq_running = _worker.keep_running

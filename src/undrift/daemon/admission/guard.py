@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -34,6 +35,7 @@ from undrift.model.clock import Clock
 from undrift.model.errors import ClusterError, bug
 from undrift.model.objects import Ref
 from undrift.model.policy import GuardMode
+from undrift.scan.jq_paths import keep_jq_running
 from undrift.scan.placement import Placement, ResolvedObject
 from undrift.scan.results import Compared, Missing
 
@@ -211,7 +213,7 @@ class Guard:
     def _stay_registered(self, stopping: threading.Event) -> None:
         """Follows each change of what is checked, and now and then repairs the registration."""
         placed: list[Placement] = []
-        scope, due = Scope(), math.inf
+        scope, due, needs_jq = Scope(), math.inf, False
         while not stopping.wait(_POLL_SECONDS):
             controllers = self._controllers()
             placements = [each.placement for each in controllers if each.placement]
@@ -223,7 +225,14 @@ class Guard:
                 if any(self._mode_of(item) != "record" for item in items):
                     for controller in controllers:
                         controller.watch_related()
+                    rules = chain(
+                        self._policy.ignore_differences, *(i.target.ignore for i in items)
+                    )
+                    needs_jq = any(rule.jq_path_expressions for rule in rules)
                 due = due if scope == before else -math.inf
+            if needs_jq:
+                # So that no review waits for it to start.
+                keep_jq_running()
             if self._clock.monotonic() >= due:
                 self._registration.sync(scope)
                 due = self._clock.monotonic() + _RESYNC_SECONDS

@@ -15,14 +15,19 @@ from undrift.scan.placement import ResolvedObject
 
 _SERVICE_ACCOUNT = "system:serviceaccount:"
 # The users of control planes. k3s and OpenShift give system:admin to a person.
-_MACHINE_USERS = ("system:*", "eks:*", "aksService")
-_PEOPLE_AMONG_THEM = ("system:admin",)
+_CONTROL_PLANE = ("system:*", "eks:*", "aksService", "hcpService")
+_NOT_AMONG_THEM = ("system:admin", "system:anonymous", f"{_SERVICE_ACCOUNT}*")
+_GOOGLE_SERVICE_ACCOUNT = ".gserviceaccount.com"
 
 
 def requester_of(
     review: Review, old: Live | None, new: Live | None, item: ResolvedObject, policy: Policy
 ) -> Actor:
     """`unknown` is a program that undrift does not know, run with a person's credentials."""
+    name = review.request.user_info.username
+    # Whatever their tool: the add-on manager of GKE and AKS runs kubectl.
+    if any_glob(_CONTROL_PLANE, name) and not any_glob(_NOT_AMONG_THEM, name):
+        return "controller"
     by_user = _actor_of_user(review.request.user_info, policy)
     if new is None:
         # kubectl deletes by name and sets no precondition. The garbage collector and undrift set
@@ -53,8 +58,7 @@ def _actor_of_user(user: User, policy: Policy) -> Actor:
         return (
             "person" if actor_named(name.rpartition(":")[2], policy) == "person" else "controller"
         )
-    is_machine = any_glob(_MACHINE_USERS, name) and name not in _PEOPLE_AMONG_THEM
-    return "controller" if is_machine else "person"
+    return "controller" if name.endswith(_GOOGLE_SERVICE_ACCOUNT) else "person"
 
 
 def _entry_of_writer(review: Review, old: Live | None, new: Ownership) -> Entry | None:

@@ -5,6 +5,9 @@ import shlex
 from undrift.daemon.admission.judge import Harm
 from undrift.model.scrub.output import scrub_message
 from undrift.report.terminal import printable
+from undrift.sources import registry
+from undrift.sources.flags import Flag
+from undrift.sources.options import Sources
 
 # The server cuts every warning short once all of them together pass 4 KiB.
 _MOST_PATHS, _LONGEST_PATH = 5, 160
@@ -16,10 +19,11 @@ def warnings(harm: Harm) -> tuple[str, ...]:
     ref, where = harm.last.ref, _declared_in(harm)
     if not harm.findings:
         return _lines(f"undrift: this deletes {ref}, which {where} declares")
+    adopt = _adopt(harm)
     return _lines(
         *(f"undrift: {ref} will differ from {where}: this {each}" for each in _changes(harm)),
         f"undrift: to keep it for now: {_hold(harm)}",
-        f"undrift: to write it into Git: {_adopt(harm)}",
+        *([f"undrift: to write it into Git: {adopt}"] if adopt else []),
     )
 
 
@@ -51,11 +55,26 @@ def _hold(harm: Harm) -> str:
     return f"undrift hold {shlex.join(words)}"
 
 
-def _adopt(harm: Harm) -> str:
-    """Only the user knows where their clone is, so the source is left for them to fill in."""
-    ref = harm.last.ref
+def _adopt(harm: Harm) -> str | None:
+    """To be run in a clone. None for a Helm release that is compared with no file."""
+    ref, target = harm.last.ref, harm.last.target
+    tool, given = registry.source_of(target.app.ref.type), target.app.session.sources
+    words = registry.flag_for(target.app.ref).split(" ", 1) if target.report else []
+    paths = [word for flag in tool.flags if flag.is_path for word in _as_given(flag, given)]
+    if tool.names_own_cluster:
+        words += ["--checkout", "."]
+    elif paths:
+        words += [*paths, "-n", target.namespace]
+    else:
+        return None
     selector = "/".join(filter(None, [_kind(harm), ref.namespace, ref.name]))
-    return f"undrift adopt SOURCE --only {shlex.quote(selector)}"
+    return f"undrift adopt {shlex.join([*words, '--only', selector])}"
+
+
+def _as_given(flag: Flag, sources: Sources) -> list[str]:
+    given = getattr(sources, flag.field) or ()
+    values = given if isinstance(given, tuple) else (given,)
+    return [word for value in values for word in (flag.spellings[0], value)]
 
 
 def _kind(harm: Harm) -> str:
