@@ -43,6 +43,16 @@ def test_record_names_each_user_and_keeps_them_over_a_restart(space):
         names(daemon, "Deployment/web", {"spec.replicas": None})
 
 
+def test_a_deletion_is_announced_and_kept_with_its_user_and_time(space):
+    space.deploy(config_map(), config_map("other"))
+    with guarding(space, "record") as daemon:
+        passes(space, "bob", "delete", "cm/other")
+        (episode,) = eventually(lambda: daemon.get("/api/v1/history").json()["episodes"], 30)
+        assert (episode["type"], episode["user"]) == ("missing", "bob")
+        told = f"missing, deleted by bob at {episode['changedAt']}"
+        eventually(lambda: told in space.kubectl("get", "events", "-o", "json"), 30)
+
+
 def test_warn_tells_of_new_drift_alone(space):
     space.deploy(config_map(), deployment(), secret(password="hunter2-hunter2"))
     with guarding(space, "warn"):

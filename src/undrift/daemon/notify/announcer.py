@@ -110,9 +110,10 @@ class Announcer:
 
 def _phrase(episode: OpenEpisode) -> str:
     author = episode.author
-    return phrase(
+    text = phrase(
         episode.type, episode.path, who(episode.manager, author.user, author.impersonated)
     )
+    return f"{text} at {author.changed_at}" if author.user and author.changed_at else text
 
 
 def _describe(result: CheckResult, warning: Notice) -> str:
