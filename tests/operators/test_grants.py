@@ -1,9 +1,12 @@
 """Each kind of grant, and its twins: a person writes the same field, or the machine another."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.operators.history import History, manifest
 from tests.support.samples import config_map, deployment, secret, service
+from undrift.heal.rules.writers import shared_list
 from undrift.model.objects import DeployerGrant
 from undrift.model.paths import ABSENT, parse_path, with_value
 from undrift.model.policy_file import parse_policy
@@ -118,6 +121,27 @@ def test_the_empty_status_that_go_sends_makes_no_status_writer(status, findings)
     history.managed_fields = lambda: record
 
     assert len(history.found()) == findings
+
+
+@pytest.mark.parametrize(
+    ("git", "disk", "status_writer", "generation", "withheld"),
+    [
+        ({"size": 1}, {"size": 2, "id": "vol-1"}, "db-operator", 3, True),
+        ({"size": 1, "id": ""}, {"size": 2, "id": "vol-1"}, "k9s", 3, True),
+        ({"size": 1}, {"size": 2, "id": "vol-1"}, "db-operator", 2, False),
+        ({"size": 1}, {"size": 2, "id": "vol-1"}, "k9s", 3, False),
+        ({"size": 1}, {"size": 1, "id": "vol-1"}, "db-operator", 3, False),
+        ({"size": 1, "id": "vol-0"}, {"size": 2, "id": "vol-1"}, "db-operator", 3, False),
+    ],
+)
+def test_no_heal_takes_what_a_controller_may_have_added_to_a_list_before_a_persons_edit(
+    git, disk, status_writer, generation, withheld
+):
+    history = History(database(disks=[git])).writes_status(status_writer)
+    (drift,) = history.write("kubectl-edit", {"spec.disks": [disk]}).compare().drifts
+
+    reason = shared_list(SimpleNamespace(drift=drift, metadata={"generation": generation}))
+    assert ("spec.disks[0].id" in (reason or "")) == withheld
 
 
 POD = {"containers": [{"name": "app", "image": "web:1"}]}

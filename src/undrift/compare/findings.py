@@ -15,9 +15,9 @@ from undrift.compare.ownership import ANCIENT_CHANGES
 from undrift.compare.patterns import covers
 from undrift.compare.severity import severity_of
 from undrift.compare.sides import Sides
-from undrift.compare.writers import Writer, writer_of
+from undrift.compare.writers import Writer, maybe_earlier, writer_of
 from undrift.model.objects import Ref, identical
-from undrift.model.paths import ABSENT, format_path, is_within, key_text
+from undrift.model.paths import ABSENT, Path, format_path, is_within, key_text
 from undrift.model.report import Explanation, Finding, FindingType
 
 
@@ -32,6 +32,8 @@ class Drift(Struct, frozen=True, kw_only=True):
     # The items and fields in which `wanted` differs from the live value. Only an unkeyed list has
     # others than `difference` itself.
     parts: tuple[Difference, ...] = ()
+    # Those of `parts` that a controller may have written before `writer` took the whole list.
+    maybe_earlier: tuple[Path, ...] = ()
     # False if Git says nothing here, so that `wanted` is ABSENT or only a default.
     declared: bool
     # Defaults that differ only because of this finding, and must change with it.
@@ -89,6 +91,7 @@ class Findings:
             wanted=standing.wanted,
             writer=writer,
             parts=tuple(parts),
+            maybe_earlier=tuple(maybe_earlier(sides, owners, parts)),
             unread=standing.unread,
             declared=declared,
             volatile=any(map(sides.holds_volatile, parts)),

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from undrift.compare.attribution import is_uncatalogued, shares_values
+from undrift.compare.catalogue import entries_for
 from undrift.compare.difference import Difference
 from undrift.compare.ownership import Entry, Ownership
+from undrift.compare.patterns import any_glob, covers
 from undrift.compare.sides import Sides
+from undrift.model.paths import ABSENT, Path
 from undrift.model.policy import Policy
 
 
@@ -33,6 +36,34 @@ def writer_of(sides: Sides, owners: Sequence[Entry], parts: Iterable[Difference]
     if any(map(attribution.is_other_deployer, owners)):
         return Writer.OTHER_DEPLOYER
     return Writer.PERSON if "person" in actors else Writer.DEPLOYER
+
+
+def maybe_earlier(sides: Sides, owners: Sequence[Entry], parts: Sequence[Difference]) -> list[Path]:
+    """The parts of an atomic value that a controller may have added before its last writer came.
+
+    That writer changed something, so a lone part is its own.
+    """
+    if len(parts) < 2:
+        return []
+    policy, ownership = sides.context.policy, sides.attribution.ownership
+    last = {owner.manager for owner in owners}
+    others = {entry.manager for entry in ownership.entries} - last
+    has_controller = sides.shape.custom and not signs_in(ownership, policy) <= last
+    granted = [
+        path
+        for entry in entries_for(sides.ref, sides.desired, policy)
+        if any(any_glob(entry.managers, manager) for manager in others)
+        for path in entry.paths
+    ]
+
+    def may_be(part: Difference) -> bool:
+        is_field = isinstance(part.path[-1], str)
+        if part.desired in (None, ""):
+            return is_field and part.live is not ABSENT and sides.shape.custom
+        is_added = part.desired is ABSENT and (is_field or isinstance(part.live, dict))
+        return is_added and (has_controller or covers(granted, part.trail))
+
+    return [part.path for part in parts if may_be(part)]
 
 
 def controller_signs(managed_fields: Iterable[Any], policy: Policy) -> frozenset[str]:

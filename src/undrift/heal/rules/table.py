@@ -96,6 +96,7 @@ RULES: tuple[Rule, ...] = (
     Rule("erased-hold", _SKIP, _HEAL, holds.braked("erased-hold"), Evidence.brakes),
     Rule("adopted", _SKIP, _HEAL, holds.braked("adopt"), Evidence.brakes),
     Rule("controller", _SKIP, _FIELD, writers.controller, Evidence.controllers, unless_named=True),
+    Rule("controller", _SKIP, _FIELD, writers.shared_list, unless_named=True),
     Rule("autoscaled", _SKIP, _FIELD, writers.autoscaled, Evidence.autoscaler),
 
     *(Rule(ground, _REFUSE, _ALL, deployed.objected(ground), Evidence.objections)

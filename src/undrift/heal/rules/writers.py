@@ -7,7 +7,7 @@ from undrift.compare.patterns import any_glob
 from undrift.compare.writers import Writer
 from undrift.heal.changes import Creation, Repair, Revelation, Revert
 from undrift.model.objects import Object, identical
-from undrift.model.paths import ABSENT
+from undrift.model.paths import ABSENT, format_path
 from undrift.sources.app import AppRef
 from undrift.sources.source import Claimant
 
@@ -54,6 +54,17 @@ def controller(change: Revert, controllers: Sequence[str]) -> str | None:
                 f"does: add it to the policy's controllers or, to revert it, {way}"
             )
     return None
+
+
+def shared_list(change: Revert) -> str | None:
+    """A list has only its last writer on record. After a single edit there was no earlier one."""
+    drift, edited_once = change.drift, change.metadata.get("generation") in (1, 2)
+    if not drift.maybe_earlier or edited_once or drift.writer is Writer.DEPLOYER:
+        return None
+    return (
+        f"a controller may have written {format_path(drift.maybe_earlier[0])} before the last edit "
+        f"of this list: undo that edit by hand or, to revert both, pass --only {drift.finding.id}"
+    )
 
 
 def unread_handover(change: Revert) -> str | None:
