@@ -64,8 +64,16 @@ def test_the_trend_is_blank_before_the_history_begins(tmp_path):
     with opened(tmp_path / "h") as history:
         record(history, "data.a", 0, lasted=2)
         record(history, "data.b", 0)
-        days = [now() + timedelta(days=offset) for offset in (-1, 1, 3)]
-        assert history.trend(days) == [None, 2, 1]
+        days = [now() + timedelta(days=offset) for offset in (-1, 1, 3, 3)]
+        assert history.trend(days) == [None, 2, 2, 1]
+
+
+def test_the_trend_keeps_a_peak_that_fell_between_two_instants(tmp_path):
+    with opened(tmp_path / "h") as history:
+        record(history, "data.a", 0, lasted=1)
+        record(history, "data.b", 0, lasted=1)
+        days = [now() + timedelta(days=offset) for offset in (-1, 5, 9)]
+        assert history.trend(days) == [None, 2, 0]
 
 
 def test_a_database_of_schema_1_opens_with_all_that_it_holds(tmp_path):
@@ -75,7 +83,7 @@ def test_a_database_of_schema_1_opens_with_all_that_it_holds(tmp_path):
         ((key, standing),) = history.unfinished()
         assert (key, standing.finding, standing.announced) == (KEY, "3f9a1c07b2", True)
         days = [datetime(2025, 1, day, 12, tzinfo=UTC) for day in (1, 2, 3, 4)]
-        assert history.trend(days) == [None, 1, 2, 1]
+        assert history.trend(days) == [None, 1, 2, 2]
         history.end(key, standing, "adopted", now())
         record(history, "data.new", 0)
         assert [(e.path, e.manager, e.ending) for e in history.episodes("prod", KEY.ref)] == [
@@ -103,7 +111,7 @@ def test_every_kind_of_episode_that_the_first_release_wrote_opens_whole(tmp_path
             True,
         )
         days = [datetime(2025, 1, day, 12, tzinfo=UTC) for day in (1, 2, 7, 8)]
-        assert history.trend(days) == [0, 1, 0, 1]
+        assert history.trend(days) == [0, 1, 1, 1]
 
 
 def test_a_newer_schema_is_refused_and_left_alone(tmp_path):

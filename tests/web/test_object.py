@@ -182,6 +182,8 @@ def test_the_daemon_shows_an_applications_revision_and_orphan_and_no_secret(spac
     assert [answer.status for answer in answers] == [200] * 2 * len(TABS)
     shown = overview + "".join(answer.data.decode() for answer in answers)
     assert "misses this" in overview
+    orphans = [answer.data.decode() for answer in answers if b": not in Git" in answer.data]
+    assert ["key: &#34;***" in diff for diff in orphans] == [True]
     assert f"at revision <code>{revision}</code>" in shown
     assert f"--only Secret/{space.namespace}/old --prune" in shown
     assert not re.search("hunter2|aHVudGVyMg|swordfish|c3dvcmRmaXNo", shown)

@@ -5,6 +5,7 @@ import pytest
 
 from tests.web.views import Staged, application, finding, fleet, resource
 from undrift.daemon.view import Freshness
+from undrift.model.history import Episode, History
 from undrift.model.objects import Notice
 from undrift.model.report import Failure, Report
 from undrift.model.times import now
@@ -63,12 +64,12 @@ def test_it_shows_both_verdicts_counts_causes_apis_and_errors(read):
     words = read(Staged(MIXED))
     for expected in (
         "4 objects differ from Git, and not everything could be checked",
-        "1 High 2 Medium 0 Low 1 Not checked 1 Held 1 Argo CD misses",
+        "1 High 2 Medium 0 Low 2 Not checked 1 Held 1 Argo CD misses",
         "Cluster prod shop Drifted Synced ← misses this 1 high 1 medium",
         "broken Unknown Synced not known",
         "Error in broken: it did not render",
         "1 object not checked: forbidden",
-        "kubectl-edit 2 findings k9s 1 finding",
+        "kubectl-edit 2 findings k9s 1 finding no manager recorded 1 finding",
         "example.org/v0 GadgetUse example.org/v1",
     ):
         assert expected in words
@@ -107,7 +108,7 @@ def test_a_large_fleet_is_paged(client_of, read):
 
 
 def test_the_chart_leaves_out_the_time_before_the_history(view, client_of):
-    view.trend = lambda instants: ([None] * len(instants) + [0, 9, 4])[-len(instants) :]
+    view.trend = lambda instants: ([None] * len(instants) + [0, 9, 9, 4])[-len(instants) :]
     page = client_of(view).get("/?span=7d").text
     assert page.count("<rect") == 3
     assert "From 0 to 4 open findings in the last 7d" in page
@@ -144,3 +145,29 @@ def test_text_from_a_cluster_or_a_url_stays_text(client_of):
         assert response.status_code == 200
         assert "&#34;&#39;&gt;&lt;img src=x&gt;\\u202e\\x1b" in response.text
         assert not re.search("<img src=x|[\u202e\x1b]", response.text)
+
+
+def test_every_count_includes_whole_objects(read):
+    edited = [resource(f"r{n}", finding(severity="high", manager=f"m{n}")) for n in range(10)]
+    gone = resource("gone", status="Missing", severity="high", app="shop")
+    words = read(Staged(Report(resources=(gone, *edited))))
+    assert "11 objects: 10 drifted, 1 missing. 11 High" in words
+    assert "and 3 more" in words
+    alone = Report(resources=(gone,), apps=(application("shop"),))
+    assert "Who causes it no manager recorded 1 finding" in read(Staged(alone))
+    assert len(Overview(alone).select(Filters(status="Drifted"))[0]) == 1
+
+
+def test_a_cluster_out_of_reach_shows_its_last_known_drift_and_its_error_once(read):
+    why = "prod does not answer"
+    dark = tuple(resource(name, status="Unknown", reason=why) for name in ("api", "web"))
+    view = Staged(Report(resources=dark, errors=(Failure(message=why, cluster="prod"),)))
+    view.clusters = [Freshness(cluster="prod", last_good=now(), trouble=why)]
+    place = {"cluster": "prod", "group": "apps", "kind": "Deployment", "namespace": "shop"}
+    change = {"path": "spec.image", "type": "changed", "severity": "high", "manager": "k9s"}
+    view.past = lambda _: History(episodes=(Episode(**place, **change, name="web", began=now()),))
+    top, objects = read(view).split("Any status")
+    assert "2 not checked, 1 error. Of those not checked, 1 differed when last checked." in top
+    assert "0 High, and 1 when last checked" in top
+    assert (top.count(why), "When last seen" in top) == (1, False)
+    assert re.search("web .* When last checked: changed spec.image k9s high .*/api", objects)

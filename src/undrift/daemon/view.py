@@ -52,7 +52,10 @@ class View(Protocol):
         """The episodes of all objects, and the gaps."""
 
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
-        """How many findings were open at each instant; None before the history begins."""
+        """The most findings open at once in the step up to each instant; None before the history.
+
+        The instants are in order. The first, and one that is repeated, count just that moment.
+        """
 
     def freshness(self) -> Sequence[Freshness]: ...
 

@@ -103,7 +103,8 @@ def _add_object(section: Element, checked: ShownResult, items: tuple[Item, ...])
         for item in items:
             _add_item(add(listed, "li"), item)
         details = add(section, "details", **{"open": ""} if any(i.fails for i in items) else {})
-        add(details, "summary", "Diff: - is Git, + is live")
+        unread = ". Its contents may not have been read" * (resource.status == "Orphaned")
+        add(details, "summary", f"Diff: - is Git, + is live{unread}")
         lines = add(details, "pre")
         for line in islice(diff_lines(checked), 2, None):
             add(lines, "span", line, class_=_LINE_LOOKS.get(line[:1], "same"))

@@ -60,7 +60,7 @@ def app_summaries(report: Report) -> list[AppSummary]:
     return summaries
 
 
-def headline(report: Report) -> str:
+def headline(report: Report, *, with_findings: bool = True) -> str:
     """One line. It says "in sync" of the whole only if everything was checked."""
     statuses = Counter(resource.status for resource in report.resources)
     findings = [finding for resource in report.resources for finding in resource.findings]
@@ -72,8 +72,9 @@ def headline(report: Report) -> str:
         f"{high} high" * bool(high),
         f"{held} held" * bool(held),
     ]
+    of_findings = f" ({', '.join(filter(None, detail))})" if with_findings else ""
     parts = [
-        (statuses["Drifted"], f"{statuses['Drifted']} drifted ({', '.join(filter(None, detail))})"),
+        (statuses["Drifted"], f"{statuses['Drifted']} drifted{of_findings}"),
         (statuses["Missing"], f"{statuses['Missing']} missing"),
         (statuses["Orphaned"], f"{statuses['Orphaned']} orphaned"),
         (statuses["Unmanaged"], f"{statuses['Unmanaged']} unmanaged"),

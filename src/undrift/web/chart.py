@@ -11,10 +11,11 @@ _BARS = 48
 
 
 class Chart(Struct, frozen=True):
-    """Open findings at even steps up to now. A count is None before the history begins."""
+    """The peak of open findings in each even step up to now, or None before the history begins."""
 
     span: str
     bars: list[tuple[datetime, int | None]]
+    open_now: int | None
 
     @property
     def counts(self) -> list[int]:
@@ -26,4 +27,5 @@ def chart(view: View, span: str | None, at: datetime) -> Chart:
     if span not in SPANS:
         span = "1h" if view.trend([at - 2 * SPANS["1h"]])[0] is None else "24h"
     instants = [at - SPANS[span] * back / (_BARS - 1) for back in reversed(range(_BARS))]
-    return Chart(span, list(zip(instants, view.trend(instants), strict=True)))
+    *peaks, open_now = view.trend([*instants, at])
+    return Chart(span, list(zip(instants, peaks, strict=True)), open_now)

@@ -1,6 +1,7 @@
 """The Live view: one object, at any apiVersion that its server offers."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
@@ -9,7 +10,7 @@ from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.model.errors import ClusterError
 from undrift.model.policy import Policy
 from undrift.report.lines import BlamedLine, blame_lines
-from undrift.scan.results import CheckResult
+from undrift.scan.results import CheckResult, Orphaned
 from undrift.scan.views import live_view
 
 
@@ -47,6 +48,13 @@ def live_manifest(checked: CheckResult, api_version: str | None) -> LiveManifest
         failure = "the cluster does not serve this kind at that apiVersion"
         return LiveManifest(api_version=wanted, served=served, failure=failure)
     return _read(checked, versions[served.index(wanted)], served)
+
+
+def whole_orphan(orphan: Orphaned) -> Orphaned | None:
+    """The orphan with its contents, as a check reads only its metadata. None if that fails."""
+    cluster, name = orphan.target.cluster, (orphan.ref.namespace, orphan.ref.name)
+    live = cluster.read(orphan.resource, [name]).objects.get(name)
+    return live and replace(orphan, live=live, shape=cluster.shape(orphan.resource) or UNKNOWN_KIND)
 
 
 def _read(checked: CheckResult, resource: Resource, served: list[str]) -> LiveManifest:

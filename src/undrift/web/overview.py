@@ -8,7 +8,10 @@ from functools import cached_property
 from msgspec import Struct
 
 from undrift.daemon.view import API_WARNINGS, Freshness
+from undrift.model.history import Episode
+from undrift.model.objects import Ref
 from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
+from undrift.model.unmanaged import UnmanagedResource
 from undrift.report.summary import AppSummary, app_summaries, headline, severities
 
 _STALE_AFTER = timedelta(minutes=10)
@@ -42,7 +45,7 @@ class Filters(Struct, frozen=True):
         return self.q.casefold().split()
 
     def findings(self, resource: ResourceReport) -> list[Finding]:
-        """The objects that pass the filters, the worst first."""
+        """The findings that pass the filters, the worst first."""
         passing = (
             finding
             for finding in resource.findings
@@ -64,7 +67,10 @@ class Filters(Struct, frozen=True):
         if self.api and self.api != _old_api(resource):
             return False
         if not resource.findings:
-            return not self.manager and self.severity in ("", resource.severity)
+            return self.manager in ("", *_managers(resource)) and self.severity in (
+                "",
+                resource.severity,
+            )
         return not (self.manager or self.severity) or bool(self.findings(resource))
 
 
@@ -78,8 +84,10 @@ class OldApi(Struct, frozen=True):
 class Overview:
     """One report's counts and lists. Each list begins with what most needs attention."""
 
-    def __init__(self, report: Report) -> None:
-        self.report, self.headline = report, headline(report)
+    def __init__(self, report: Report, unfinished: Iterable[Episode] = ()) -> None:
+        """`unfinished` are the history's open episodes, which outlast a failure to check."""
+        # The tiles count by severity, and they count whole objects too.
+        self.report, self.headline = report, headline(report, with_findings=False)
         self.resources = sorted(report.resources, key=_resource_order)
         self.apps = sorted(app_summaries(report), key=_app_order)
         unsynced = [resource for resource in self.resources if resource.status != "Synced"]
@@ -87,11 +95,25 @@ class Overview:
         self.held = sum(map(_held, unsynced))
         self.differing = sum(resource.status != "Unknown" for resource in unsynced)
         self.unknown = Counter(r.reason or "" for r in unsynced if r.status == "Unknown")
-        self.managers = Counter(f.manager for r in unsynced for f in r.findings)
+        unchecked = {(r.cluster, r.app, r.ref) for r in unsynced if r.status == "Unknown"}
+        self.not_checked = len(unchecked) + _failed_sources(report, {key[1] for key in unchecked})
+        self._last_known: dict[tuple[str, str | None, Ref], list[Episode]] = {}
+        for e in unfinished:
+            key = e.cluster, e.app, Ref(e.group, e.kind, e.namespace or "", e.name)
+            if key in unchecked:
+                self._last_known.setdefault(key, []).append(e)
+        self.last_differing = len(self._last_known)
+        self.last_severities = Counter(e.severity for es in self._last_known.values() for e in es)
+        self.resources.sort(key=lambda r: (_urgency(r.status, r.severity), not self.last_known(r)))
+        self.managers = Counter(manager for r in unsynced for manager in _managers(r))
         self.missed = {item.app.name for item in self.apps if item.missed_by_argocd}
         self.old_apis = _old_apis(self.resources)
         named = {r.cluster for r in self.resources} | {app.cluster for app in report.apps}
         self.clusters = sorted(filter(None, named))
+
+    def last_known(self, resource: ResourceReport) -> list[Episode]:
+        """How an object that cannot be checked now differed when it last could."""
+        return self._last_known.get((resource.cluster, resource.app, resource.ref), [])
 
     def select(self, filters: Filters) -> tuple[list[AppSummary], list[ResourceReport]]:
         """The apps and objects that pass. An app that failed has no objects, but may pass too."""
@@ -124,6 +146,16 @@ def stale(freshness: Sequence[Freshness], at: datetime) -> list[Freshness]:
     return [f for f in freshness if f.trouble or not f.last_good or at - f.last_good > _STALE_AFTER]
 
 
+def untold(
+    whole: Overview, clusters: Sequence[Freshness]
+) -> tuple[list[Failure], list[tuple[str, int]]]:
+    """The errors, and the reasons for Unknown, that no notice before them has given already."""
+    troubles = {(None, each.cluster, each.trouble) for each in clusters}
+    errors = [e for e in whole.report.errors if (e.app, e.cluster, e.message) not in troubles]
+    told = {each.trouble for each in clusters} | {error.message for error in errors}
+    return errors, [pair for pair in whole.unknown.most_common() if pair[0] not in told]
+
+
 def errors_about(resource: ResourceReport, report: Report) -> list[Failure]:
     """The errors that may put an object's verdict in doubt, such as a failed render."""
     return [
@@ -145,7 +177,7 @@ def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> b
         not (filters.severity or filters.manager or filters.api or filters.argocd)
         and filters.cluster in ("", app.cluster)
         and filters.app in ("", app.name)
-        and (not filters.status or filters.status == item.status != "Drifted")
+        and filters.status in ("", item.status)
         and all(word in f"{app.name} {app.project or ''}".casefold() for word in filters.words)
     )
 
@@ -155,6 +187,19 @@ def _text(resource: ResourceReport) -> str:
     for finding in resource.findings:
         parts += [finding.id, finding.path, *finding.managers]
     return " ".join(filter(None, parts)).casefold()
+
+
+def _managers(resource: ResourceReport) -> list[str | None]:
+    """The manager of each thing that the tiles count: a finding, or a whole object."""
+    if resource.status in ("Missing", "Orphaned", "Unmanaged"):
+        return [resource.manager if isinstance(resource, UnmanagedResource) else None]
+    return [finding.manager for finding in resource.findings]
+
+
+def _failed_sources(report: Report, counted: set[str | None]) -> int:
+    """How many apps failed with no Unknown object to show it. Errors of no app count as one."""
+    failed = {error.app for error in report.errors} - counted
+    return len(failed - {None} if counted else failed)
 
 
 def _held(resource: ResourceReport) -> int:

@@ -1,5 +1,6 @@
 """The routes that people read: the overview, and one object."""
 
+import contextlib
 import hashlib
 import secrets
 import threading
@@ -11,23 +12,34 @@ from msgspec.structs import replace
 
 from undrift.daemon.view import View
 from undrift.heal.exposure import offered
+from undrift.model.errors import UndriftError
+from undrift.model.history import Episode, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.scrub.output import scrubbed
 from undrift.model.times import now
 from undrift.report.ignoring import ignore_rule
 from undrift.report.lines import yaml_lines
 from undrift.report.values import line_diff
-from undrift.scan.results import CheckResult
+from undrift.scan.results import CheckResult, Orphaned
 from undrift.scan.views import desired_view
 from undrift.web.chart import SPANS, chart
 from undrift.web.commands import Commands
 from undrift.web.latest import Latest
-from undrift.web.live import live_manifest
-from undrift.web.overview import Filters, Overview, by_cluster, errors_about, stale, worst_first
+from undrift.web.live import live_manifest, whole_orphan
+from undrift.web.overview import (
+    Filters,
+    Overview,
+    by_cluster,
+    errors_about,
+    stale,
+    untold,
+    worst_first,
+)
 from undrift.web.paging import Page
 from undrift.web.sides import folded, side_by_side
 
 _APPS, _OBJECTS, _ENTRIES, _LINES = 12, 30, 25, 1000
+_STALE_NOTICES = 5
 # Ages and an object's status move on though the report does not.
 _SECONDS_A_PAGE_HOLDS = 10
 # An object's page may wait for its cluster. Fewer than the server's threads, so probes never do.
@@ -36,7 +48,7 @@ _OBJECTS_AT_ONCE = 5
 
 def pages(view: View, arguments: Sequence[str]) -> Blueprint:
     routes = Blueprint("pages", __name__)
-    latest = Latest(view, lambda: Overview(scrubbed(view.report())))
+    latest = Latest(view, lambda: _overview(view))
     run = secrets.token_hex(8)
     slots = threading.Semaphore(_OBJECTS_AT_ONCE)
 
@@ -60,13 +72,16 @@ def pages(view: View, arguments: Sequence[str]) -> Blueprint:
     def overview() -> str:
         whole, filters = latest(), Filters.of(request.args)
         apps, resources = whole.select(filters)
+        errors, reasons = untold(whole, g.stale[:_STALE_NOTICES])
         return render_template(
             "overview.html",
             whole=whole,
             filters=filters,
             apps=_page(apps, _APPS, "apps"),
             resources=_page(resources, _OBJECTS),
-            errors=_page(whole.report.errors, 5, "errors"),
+            stale_notices=g.stale[:_STALE_NOTICES],
+            errors=_page(errors, 5, "errors"),
+            reasons=reasons,
             chart=chart(view, request.args.get("span"), now()),
             spans=SPANS,
             by_cluster=by_cluster,
@@ -82,6 +97,15 @@ def pages(view: View, arguments: Sequence[str]) -> Blueprint:
             slots.release()
 
     return routes
+
+
+def _overview(view: View) -> Overview:
+    report, unfinished = view.report(), list[Episode]()
+    if any(resource.status == "Unknown" for resource in report.resources):
+        # The present is worth showing even if the history cannot be read.
+        with contextlib.suppress(UndriftError):
+            unfinished = [e for e in view.past(HistoryQuery(since=now())).episodes if not e.ended]
+    return Overview(scrubbed(report), scrubbed(unfinished))
 
 
 def _object_page(view: View, arguments: Sequence[str]) -> str:
@@ -127,8 +151,10 @@ def _findings(checked: CheckResult, arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def _diff(checked: CheckResult) -> dict[str, Any]:
-    rows = side_by_side(checked)
-    return {"rows": _page(rows if request.args.get("lines") == "all" else folded(rows), _LINES)}
+    whole = whole_orphan(checked) if isinstance(checked, Orphaned) else checked
+    rows = side_by_side(whole or checked)
+    shown = rows if request.args.get("lines") == "all" else folded(rows)
+    return {"rows": _page(shown, _LINES), "partial": whole is None}
 
 
 def _desired(checked: CheckResult) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import sqlite3
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -139,17 +140,26 @@ class HistoryStore:
             raise UndriftError(f"cannot read the history {self._path}: {error}") from None
 
     def trend(self, instants: Sequence[datetime]) -> list[int | None]:
-        """How many episodes were open at each instant, or None before the history begins."""
-
-        def count(at: float) -> int | None:
-            rows = self.execute(
-                "SELECT count(*), (SELECT min(instant) FROM complete_since) FROM episodes"
-                " WHERE began <= ?1 AND (ended IS NULL OR ended > ?1)",
-                at,
-            )
-            return rows[0][0] if rows and at >= rows[0][1] else None
-
-        return [count(instant.timestamp()) for instant in instants]
+        """The most episodes open at once in the step up to each instant, as `View.trend` says."""
+        times = [instant.timestamp() for instant in instants]
+        rows = self.execute(
+            "SELECT began, ended FROM episodes WHERE began <= ?2"
+            " AND (ended IS NULL OR ended > max(?1, began))",
+            times[0],
+            times[-1],
+        )
+        starts, ends = ((r[0], 1) for r in rows), ((r[1], -1) for r in rows if r[1] is not None)
+        changes, standing, peaks = deque(sorted([*starts, *ends])), 0, list[int]()
+        for at in times:
+            peak = standing
+            while changes and changes[0][0] <= at:
+                standing += changes.popleft()[1]
+                peak = max(peak, standing)
+            peaks.append(peak if peaks else standing)
+        since = self.execute("SELECT min(instant) FROM complete_since")
+        return [
+            p if since and at >= since[0][0] else None for at, p in zip(times, peaks, strict=True)
+        ]
 
     def trim(self, retention: Retention) -> None:
         """Forgets the ended episodes that are too old, or too many."""

@@ -2,6 +2,7 @@
 "use strict";
 
 const POLL_MS = 2000;
+const HIDDEN_POLL_MS = 30000;
 const TIMEOUT_MS = 15000;
 const main = document.getElementById("main");
 const contact = document.getElementById("contact");
@@ -70,6 +71,8 @@ function warn(what, next) {
   if (contact.textContent !== text) contact.textContent = text;
   if (what && !document.title.startsWith("(Stale) ")) document.title = `(Stale) ${document.title}`;
   if (!what) document.title = document.title.replace(/^\(Stale\) /, "");
+  // An age that no longer moves on would be untrue.
+  if (what) for (const time of main.querySelectorAll("time")) time.textContent = time.dateTime;
   document.body.classList.toggle("lost", Boolean(what));
   pulse.hidden = Boolean(what);
 }
@@ -103,7 +106,9 @@ async function refresh({ changedOnly }) {
 }
 
 function poll() {
-  if (!asking && !document.hidden) refresh({ changedOnly: true });
+  // A hidden tab still shows the verdict in its title.
+  const due = !document.hidden || new Date() - lastHeard > HIDDEN_POLL_MS;
+  if (!asking && due) refresh({ changedOnly: true });
 }
 
 function filter(form) {
