@@ -3,16 +3,20 @@
 import html
 import os
 import re
+import shlex
 import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.daemon import watching
-from tests.support.samples import config_map, gadget
-from tests.web.views import application, finding, resource
+from tests.support.samples import config_map, gadget, secret
+from tests.web.views import application, finding, resource, scanned
+from undrift.model.holds import HOLD_ANNOTATION
 from undrift.model.report import AppReport
 from undrift.web.commands import Commands
+from undrift.web.limits import limits_of
 
 RELEASE = AppReport(name="shop", type="helm-release")
 EVERYTHING = (
@@ -75,6 +79,35 @@ def test_a_shell_reads_back_the_very_path(path):
     script = f'undrift() {{ printf "%s\\0" "$@"; }}; {hold}'
     words = subprocess.check_output(["bash", "-c", script]).decode().split("\0")
     assert words[words.index("--path") + 1] == path
+
+
+def test_only_what_would_work_is_offered_and_a_release_ends_its_hold(space):
+    desired = [gadget(tags=["a", "b"]), secret(password="from-git-1")]
+    space.deploy(*desired)
+    space.patch("gadget/g", {"spec": {"tags": ["a", "b", "c"]}})
+    space.patch("secret/db", {"stringData": {"password": "by-hand-2"}})
+
+    def offered(kind):
+        names = "gadget/g", "secret/db", "crd/gadgets.example.org"
+        scan = scanned(desired, [space.get(name) for name in names])
+        result = next(each for each in scan.checked if each.ref.kind == kind)
+        (found,) = result.report.findings
+        here = replace(result.report, cluster="in-cluster", namespace=space.namespace)
+        commands = Commands(here, None, []).for_finding(found, limits_of(result, found.id))
+        return {command.verb: command for command in commands}
+
+    def run(command):
+        words = [sys.executable, "-m", *shlex.split(command.line)]
+        subprocess.run(words, env={**os.environ, "KUBECONFIG": str(space.plane.admin)}, check=True)
+
+    assert list(offered("Secret")) == ["heal", "hold"]
+    hold = offered("Gadget")["hold"]
+    assert ("--path spec.tags " in hold.line, "this list" in hold.purpose) == (True, True)
+    run(hold)
+    held = offered("Gadget")
+    assert list(held) == ["hold", "release", "adopt"]
+    run(held["release"])
+    assert HOLD_ANNOTATION not in space.get("gadget/g")["metadata"].get("annotations", {})
 
 
 def test_the_daemons_commands_each_deal_with_one_finding(space):

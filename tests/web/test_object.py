@@ -10,6 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.daemon import watching
+from tests.support.plane import eventually
 from tests.support.repos import application, serving
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from tests.web.views import scanned
@@ -179,6 +180,14 @@ def test_the_daemon_shows_an_applications_revision_and_orphan_and_no_secret(spac
             overview = daemon.get("/").data.decode()
             links = re.findall('class="name" href="\\.([^"]*)"', overview)
             answers = [daemon.get(f"{html.unescape(to)}&tab={t}") for to in links for t in TABS]
+            old = next(html.unescape(to) for to in links if "name=old" in to)
+            keep = "argocd.argoproj.io/sync-options=Prune=false"
+            space.kubectl("annotate", "secret/old", keep)
+            eventually(lambda: b"because it has the sync option" in daemon.get(old).data)
+            assert b"--prune" not in daemon.get(old).data
+            space.kubectl("delete", "secret/old")
+            eventually(lambda: b"Secret/old: Gone" in daemon.get(old).data)
+            assert b"The whole object" in daemon.get(old).data
     assert [answer.status for answer in answers] == [200] * 2 * len(TABS)
     shown = overview + "".join(answer.data.decode() for answer in answers)
     assert "misses this" in overview

@@ -155,6 +155,12 @@ def _without_name(message: str, app: str | None) -> str:
     return message.removeprefix(f"{app}: ")
 
 
+def is_never_adopted(item: Compared, drift: Drift) -> bool:
+    """Whether adopt is sure to refuse the finding, as far as this one object can tell."""
+    is_secret = item.ref.is_secret and _may_hold_value(drift)
+    return bool(is_secret or _not_in_git(item, drift) or brings_credential(item, drift.difference))
+
+
 def _not_in_git(item: Compared, drift: Drift) -> str | None:
     """Says so if Git does not hold the value as plain text. An edit would destroy its origin."""
     source, path = item.resolved.source, drift.difference.path

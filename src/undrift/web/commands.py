@@ -10,6 +10,7 @@ from undrift.report.terminal import printable
 from undrift.sources.flags import Flag
 from undrift.sources.plain import FILES
 from undrift.sources.registry import SOURCES, source_of
+from undrift.web.limits import Limits
 
 _SWITCHES = {s for source in SOURCES for f in source.flags if not f.metavar for s in f.spellings}
 # Of the daemon's flags, those that still apply. The others choose apps, which a command names.
@@ -18,6 +19,7 @@ _HOLD = {*_CLUSTER, "--argocd-namespace"}
 _ANY_SOURCE = {*_CLUSTER, "-n", "--namespace", "--exclude", "--live"}
 # What a pod calls its own cluster. A person's kubeconfig calls it something else.
 _IN_CLUSTER = "in-cluster"
+_NO_LIMITS = Limits()
 
 
 class Command(Struct, frozen=True):
@@ -45,37 +47,50 @@ class Commands:
         self._kind = ".".join(filter(None, [resource.kind, resource.ref.group]))
         self._selector = "/".join(filter(None, [self._kind, resource.namespace, resource.name]))
 
-    def for_finding(self, finding: Finding) -> list[Command]:
+    def for_finding(self, finding: Finding, limits: Limits = _NO_LIMITS) -> list[Command]:
         # An id is made from the cluster's name, so one made in a pod matches nowhere else.
         in_pod = self._resource.cluster == _IN_CLUSTER
         only = ["--only", f"{self._selector}:{finding.path}" if in_pod else finding.id]
-        commands = [self._hold("--path", finding.path)]
-        if not finding.held_until:
-            commands.insert(0, _command("heal", "Put back what Git says", *self._source(), *only))
+        # By path, the order of a list cannot be named apart from its items.
+        wide = ", in this whole list" * (in_pod and limits.whole_list == finding.path)
+        commands = []
+        if not (finding.held_until or limits.no_heal):
+            commands = [_command("heal", f"Put back what Git says{wide}", *self._source(), *only)]
+        what = "every change to this list" if limits.whole_list else "it"
+        commands.append(self._hold(what, limits.whole_list or finding.path))
+        commands += map(self._release, limits.holds)
         if finding.id in self._revealable:
             purpose = "Make Argo CD show it, and remove it at its next sync"
             commands.append(_command("reveal", purpose, *self._source(), *only))
-        if self._app is None or self._tool.names_own_cluster:
+        if limits.adoptable and (self._app is None or self._tool.names_own_cluster):
             checkout = ["--checkout", "."] if self._app and not self._typed({"--checkout"}) else []
             words = *self._source(), *checkout, *only
-            commands.append(_command("adopt", "Write it into Git's files", *words))
+            commands.append(_command("adopt", f"Write it into Git's files{wide}", *words))
         return self._usable(commands)
 
-    def for_object(self) -> list[Command]:
+    def for_object(self, limits: Limits = _NO_LIMITS) -> list[Command]:
         """For one that is Missing or Orphaned."""
         words = *self._source(), "--only", self._selector
         if self._resource.status == "Missing":
-            return self._usable([_command("heal", "Create it from Git", *words)])
-        return self._usable([_command("heal", "Delete it", *words, "--prune"), self._hold()])
+            heal, others = _command("heal", "Create it from Git", *words), []
+        else:
+            heal = _command("heal", "Delete it", *words, "--prune")
+            others = [self._hold("it", None), *map(self._release, limits.holds)]
+        return self._usable(others if limits.no_heal else [heal, *others])
 
-    def _hold(self, *path: str) -> Command:
+    def _hold(self, what: str, path: str | None) -> Command:
+        terms = "--for", "2h", "--reason", "WHY"
+        return _command("hold", f"Let {what} stand, and say why", *self._place(path), *terms)
+
+    def _release(self, path: str | None) -> Command:
+        purpose = f"End the hold on {path}" if path else "End every hold and brake on the object"
+        return Command("release", purpose, _line("hold", *self._place(path), "--release"))
+
+    def _place(self, path: str | None) -> list[str]:
         resource = self._resource
         words = [f"{self._kind}/{resource.name}"]
         words += ["-n", resource.namespace] if resource.namespace else []
-        words += [*self._typed(_HOLD), *self._context(), *path]
-        return _command(
-            "hold", "Let it stand, and say why", *words, "--for", "2h", "--reason", "WHY"
-        )
+        return [*words, *self._typed(_HOLD), *self._context(), *(["--path", path] if path else [])]
 
     def _source(self) -> list[str]:
         tool, app = self._tool, self._app
@@ -110,7 +125,11 @@ def _flags(arguments: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 
 def _command(verb: str, purpose: str, *words: str) -> Command:
-    return Command(verb, purpose, " ".join(map(_quoted, ("undrift", verb, *words))))
+    return Command(verb, purpose, _line(verb, *words))
+
+
+def _line(*words: str) -> str:
+    return " ".join(map(_quoted, ("undrift", *words)))
 
 
 def _quoted(word: str) -> str:

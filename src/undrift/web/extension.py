@@ -20,6 +20,7 @@ from undrift.scan.results import CheckResult
 from undrift.web.access import bears
 from undrift.web.api import unavailable
 from undrift.web.commands import Commands
+from undrift.web.limits import limits_of
 from undrift.web.sides import folded, side_by_side
 
 FORMAT = 1
@@ -141,8 +142,10 @@ def _with_commands(result: CheckResult, app: AppReport, arguments: Sequence[str]
     whole = resource.status in ("Missing", "Orphaned")
     return {
         **msgspec.to_builtins(scrubbed(resource)),
-        "commands": commands.for_object() if whole else [],
-        "findingCommands": [commands.for_finding(finding) for finding in resource.findings],
+        "commands": commands.for_object(limits_of(result)) if whole else [],
+        "findingCommands": [
+            commands.for_finding(f, limits_of(result, f.id)) for f in resource.findings
+        ],
     }
 
 

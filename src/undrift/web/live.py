@@ -54,7 +54,9 @@ def whole_orphan(orphan: Orphaned) -> Orphaned | None:
     """The orphan with its contents, as a check reads only its metadata. None if that fails."""
     cluster, name = orphan.target.cluster, (orphan.ref.namespace, orphan.ref.name)
     live = cluster.read(orphan.resource, [name]).objects.get(name)
-    return live and replace(orphan, live=live, shape=cluster.shape(orphan.resource) or UNKNOWN_KIND)
+    if live is None:
+        return None
+    return replace(orphan, live=live, shape=cluster.shape(orphan.resource) or UNKNOWN_KIND)
 
 
 def _read(checked: CheckResult, resource: Resource, served: list[str]) -> LiveManifest:

@@ -25,6 +25,7 @@ from undrift.scan.views import desired_view
 from undrift.web.chart import SPANS, chart
 from undrift.web.commands import Commands
 from undrift.web.latest import Latest
+from undrift.web.limits import limits_of
 from undrift.web.live import live_manifest, whole_orphan
 from undrift.web.overview import (
     Filters,
@@ -114,7 +115,10 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
     cluster, tab = query.get("cluster", ""), query.get("tab", "findings")
     checked = view.inspect(cluster, query.get("app") or None, ref)
     if checked is None:
-        abort(404, "undrift does not watch this object. It may have left Git and the cluster.")
+        if not (episodes := view.history(cluster, ref)):
+            abort(404, "undrift does not watch this object. It may have left Git and the cluster.")
+        past = _page(episodes, _ENTRIES)
+        return render_template("object/gone.html", ref=ref, last=episodes[0], episodes=past)
     checked = replace(checked, report=scrubbed(checked.report))
     tabs: dict[str, Callable[[], dict[str, Any]]] = {
         "findings": lambda: _findings(checked, arguments),
@@ -146,6 +150,8 @@ def _findings(checked: CheckResult, arguments: Sequence[str]) -> dict[str, Any]:
         "findings": findings,
         "rules": [ignore_rule(checked.ref, drift) for drift in shown],
         "reordered": [drift.difference.form == "order" for drift in shown],
+        "limits": [limits_of(checked, finding.id) for finding in findings.items],
+        "object_limits": limits_of(checked),
         "commands": Commands(checked.report, checked.target.report, arguments, offered(checked)),
     }
 
