@@ -190,6 +190,13 @@ def test_a_binding_and_a_known_annotation_refer_to_what_they_name():
     }
 
 
+def test_a_deployers_patch_or_ignore_rule_does_not_need_its_target():
+    web = {"kind": "Deployment", "name": "web"}
+    app = gadget(patches=[{"target": web}], ignore=[{"target": web}], ignoreDifferences=[web])
+    assert references(app, "here") == set()
+    assert references(gadget(workloadRef=web), "here") == {("Deployment", "here", "web")}
+
+
 def test_metrics_that_are_down_hide_no_object():
     down = dict.fromkeys(("metrics.k8s.io/v1", "external.metrics.k8s.io/v1", "a.org/v1"), "503")
     assert list(undiscovered(SimpleNamespace(failures=down))) == ["a.org/v1"]

@@ -86,7 +86,8 @@ ACROSS_NAMESPACES = (_RBAC, "gateway.networking.k8s.io", "*.toolkit.fluxcd.io", 
 
 # What stands here describes or serves the object that it names, and does not need it.
 _NO_NEED = frozenset(
-    ("metadata", "status", "claimRef", "scaleTargetRef", "targetRef", "targetRefs")
+    {"metadata", "status", "claimRef", "scaleTargetRef", "targetRef", "targetRefs"}
+    | {"ignore", "ignoreDifferences", "patches"}
 )
 
 
