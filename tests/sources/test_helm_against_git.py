@@ -56,6 +56,9 @@ def test_an_upgrade_by_hand_is_found_healed_and_adopted(space):
     assert (space.folder / "base.yaml").read_text() == "colour: grey\nbox:\n  size: wide\n"
     space.report(*git, exits=0)
     assert "is no chart" in space.undrift("diff", *release, "--chart", ".", exits=2).stdout
+    space.write("sealed.yaml", "colour: ENC[AES256_GCM,data:x]\nsops: {mac: x}\n")
+    sealed = space.undrift("heal", *git, "--values", "sealed.yaml", "--yes", exits=2)
+    assert "encrypted with SOPS" in sealed.stdout + sealed.stderr
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from undrift.fetch.checkout import Checkout
 from undrift.fetch.credentials import FixedKeyring
 from undrift.fetch.fetcher import Fetcher
 from undrift.fetch.store import Store
-from undrift.model import paths
+from undrift.model import paths, sops
 from undrift.model.errors import InputError
 from undrift.model.hooks import is_hook
 from undrift.model.objects import Object, identical
@@ -39,7 +39,7 @@ class GitRelease(contextlib.ExitStack):
     def __init__(self, session: Session, content: Content, number: int) -> None:
         super().__init__()
         self._session, self._content, self._number = session, content, number
-        self.values = [helm.InputFile(name, read_file(name)) for name in session.sources.values]
+        self.values = [_values_file(name) for name in session.sources.values]
         with contextlib.ExitStack() as stack:
             store = stack.enter_context(contextlib.closing(Store(session.policy.argocd)))
             fetcher = stack.enter_context(Fetcher(store, FixedKeyring()))
@@ -90,6 +90,16 @@ class GitRelease(contextlib.ExitStack):
 
     def _head(self) -> Object:
         return values_in(self.chart["Chart.yaml"], "Chart.yaml")
+
+
+def _values_file(name: str) -> helm.InputFile:
+    """helm would take ciphertext for the values, and a heal would write it."""
+    content = read_file(name)
+    if sops.is_encrypted(values_in(content, name)):
+        raise InputError(
+            f"{name} is encrypted with SOPS: decrypt it first, as in --values <(sops -d FILE)"
+        )
+    return helm.InputFile(name, content)
 
 
 def _chart_folder(name: str, fetcher: Fetcher) -> ChartFolder:
