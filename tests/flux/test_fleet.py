@@ -115,6 +115,15 @@ def test_the_controllers_default_account_bounds_a_heal(fleet):
     assert fleet.get("configmap/flags")["data"] == {"colour": "red"}
 
 
+def test_a_config_map_names_another_cluster_of_the_users_kubeconfig(fleet):
+    holder = config_map("remote", provider="generic", address="https://elsewhere.invalid")
+    fleet.create(holder)
+    app = deploy(fleet, kubeConfig={"configMapRef": {"name": "remote"}})
+    assert "add a kubeconfig context" in fleet.report(*app, exits=2)["errors"][0]["message"]
+    fleet.patch("configmap/remote", {"data": {"address": fleet.plane.url}})
+    fleet.report(*app, exits=0)
+
+
 def test_the_daemon_follows_a_kustomization_and_obeys_suspend(fleet):
     deploy(fleet)
     fleet.write(".undrift.yaml", "selfHeal: {grace: 100ms}")

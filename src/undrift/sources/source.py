@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
-from undrift.model.objects import Object, Ref
+from undrift.model.objects import Desired, Object, Ref
 from undrift.sources.app import AppRef
 from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
@@ -59,6 +59,9 @@ class AppIndex(Protocol):
 
     def undo_policy(self, cluster: Cluster, app: str) -> "WritePolicy":
         """What the app of this name allows now, for a write that rests on no render of it."""
+
+    def with_secrets_marked(self, objects: Sequence[Desired], values: Object) -> Sequence[Desired]:
+        """A Helm release's objects. If the tool made it, marks its `values` that are secret."""
 
     def connect(self, server: str) -> Cluster | None:
         """The cluster at this address, by the tool's own credentials for it."""

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from undrift.cluster.base import Cluster
 from undrift.model.blocks import typed
 from undrift.model.errors import ClusterError, UndriftError
-from undrift.model.objects import Object, Ref, annotations_of, labels_of
+from undrift.model.objects import Desired, Object, Ref, annotations_of, labels_of
 from undrift.model.once import Once
 from undrift.model.paths import value_at
 from undrift.sources.app import AppRef
@@ -55,6 +55,9 @@ class ApplicationIndex:
         namespace, _, name = app.rpartition("/")
         raw = self._read(namespace or self._namespace, name) if self._is_installed else None
         return AppWide(tuple(activity_objections(raw)) if raw else ())
+
+    def with_secrets_marked(self, objects: Sequence[Desired], values: Object) -> Sequence[Desired]:
+        return objects
 
     def connect(self, server: str) -> Cluster:
         return self._destinations.find(Wanted(server=server)).cluster

@@ -1,12 +1,10 @@
 """What a Kustomization and a HelmRelease have in common as an `App`."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 from typing import TypeVar
 
 from undrift.cluster.resources import Resource
-from undrift.model.errors import ClusterError
 from undrift.sources.app import Home
 from undrift.sources.flux.kinds import FLUX_NAMESPACE
 from undrift.sources.flux.objects import FluxObject
@@ -31,12 +29,11 @@ def user_of(app: FluxObject, reader: Reader) -> str | None:
 
 def _default_account(controller: str, reader: Reader) -> str | None:
     """Only the controller's own flag tells of it, so it is not known if that may not be read."""
-    with contextlib.suppress(ClusterError):
-        if live := reader.get(_DEPLOYMENTS, FLUX_NAMESPACE, controller):
-            containers = live.body()["spec"]["template"]["spec"]["containers"]
-            words = " ".join(word for each in containers for word in each.get("args") or ())
-            return next(reversed(_DEFAULT_ACCOUNT.findall(words)), None)
-    return None
+    live = reader.get_if_allowed(_DEPLOYMENTS, FLUX_NAMESPACE, controller)
+    containers = live.body()["spec"]["template"]["spec"]["containers"] if live else ()
+    lists = (each.get(key) or () for each in containers for key in ("command", "args"))
+    words = " ".join(word for each in lists for word in each)
+    return next(reversed(_DEFAULT_ACCOUNT.findall(words)), None)
 
 
 def read_again(app: F, reader: Reader) -> F | Objection:

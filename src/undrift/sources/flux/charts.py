@@ -38,7 +38,6 @@ from undrift.sources.flux.repositories import (
     version_in,
     with_included,
 )
-from undrift.sources.flux.values import parent_of
 from undrift.sources.helm_records import Content
 
 VALUES: Path = ("spec", "values")
@@ -59,7 +58,7 @@ class ClonedRelease:
     ) -> None:
         self._app, self._content, self._cluster, self._renderer = app, content, cluster, renderer
         self._revision = max((each.version for each in app.status.history), default=1)
-        parent = parent_of(app, renderer.reader)
+        parent = renderer.reader.parent(app.metadata.labels)
         self.parent = parent if parent and renderer.builds_from_clone(parent) else None
         self._repository, self._template = self._chart_source()
         self.has_local_chart = renderer.is_local(self._repository)

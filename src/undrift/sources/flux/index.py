@@ -6,14 +6,17 @@ from functools import cached_property
 
 from undrift.cluster.addresses import same_server
 from undrift.cluster.base import Cluster
+from undrift.fetch.store import Store
 from undrift.model.errors import UndriftError
-from undrift.model.objects import Object, Ref
+from undrift.model.objects import Desired, Object, Ref
 from undrift.sources.flux import kustomizations, marks, releases, selection
 from undrift.sources.flux.applied import applied_by
 from undrift.sources.flux.destinations import destination_of
 from undrift.sources.flux.kinds import APP_KINDS, HELM_RELEASE, kind_of
 from undrift.sources.flux.objects import HelmRelease, Kustomization, PostBuild, parse
 from undrift.sources.flux.reader import Reader
+from undrift.sources.flux.renderer import Renderer
+from undrift.sources.flux.values import secret_values, with_secrets_marked
 from undrift.sources.session import Session
 from undrift.sources.source import Claimant
 from undrift.sources.write_policy import AppWide, Objection, WritePolicy
@@ -25,7 +28,7 @@ class FluxIndex:
     """An `AppIndex`."""
 
     def __init__(self, session: Session, home: Cluster) -> None:
-        self._clusters, self._reader = session.clusters, Reader(home)
+        self._session, self._reader = session, Reader(home)
 
     def marked(self, ref: Ref, live: Object) -> str | None:
         owners = ((kind, kind.owner(live)) for kind in APP_KINDS)
@@ -63,6 +66,18 @@ class FluxIndex:
         objections = releases.activity_objections(found, cluster)
         return AppWide(tuple(each for each in objections if each.ground == "deploying"))
 
+    def with_secrets_marked(self, objects: Sequence[Desired], values: Object) -> Sequence[Desired]:
+        owner = next(filter(None, (HELM_RELEASE.owner(each.manifest) for each in objects)), None)
+        if owner is None:
+            return objects
+        app = None
+        with contextlib.suppress(UndriftError):
+            app = self._reader.app(HELM_RELEASE, *owner)
+        with contextlib.closing(Store(self._session.policy.argocd)) as store:
+            public = Renderer(self._session, store).public
+            secrets = secret_values(app if isinstance(app, HelmRelease) else None, values, public)
+        return with_secrets_marked(objects, secrets)
+
     def connect(self, server: str) -> Cluster | None:
         remote = (self._destination(app) for app in self._apps if app.spec.kube_config)
         return next((each for each in remote if same_server(_server(each), server)), None)
@@ -82,7 +97,7 @@ class FluxIndex:
 
     def _destination(self, app: _App) -> Cluster | None:
         with contextlib.suppress(UndriftError):
-            return destination_of(app, self._reader, self._clusters)
+            return destination_of(app, self._reader, self._session.clusters)
         return None
 
     def _deploys_to(self, app: _App, cluster: Cluster) -> bool:

@@ -34,10 +34,17 @@ def load_flux(session: Session) -> Loaded:
         parts = dict(load_each(own, renderer))
     loaded = Loaded.of([status, *(parts[name] for name in sorted(parts))])
     is_used = any(target.app.status.basis == "chosen" for target in loaded.targets)
-    if renderer.clone and not (is_used or loaded.errors or session.sources.names_applications):
+    if is_used or loaded.errors or session.sources.names_applications or not loaded.targets:
+        return loaded
+    if renderer.clone:
         raise InputError(
             f"--checkout {session.sources.checkout} is a clone of none of these apps' "
             "repositories: check `git remote -v`"
+        )
+    if session.sources.revision:
+        raise InputError(
+            "--revision is for a Kustomization with a GitRepository, and none of these apps is "
+            "one: for a HelmRelease, check the commit out and pass --checkout"
         )
     return loaded
 
@@ -61,7 +68,10 @@ def _select(session: Session, renderer: Renderer) -> tuple[dict[str, Live], Load
     if not found:
         where = f' for the namespace "{namespace}"' if namespace else ""
         nothing = f'"{reader.cluster.name}" has no Kustomization and no HelmRelease{where}'
-        raise InputError("; ".join(e.message for e in errors) or f"{nothing}: check --context")
+        if not sources.names_applications:
+            raise InputError("; ".join(e.message for e in errors) or f"{nothing}: check --context")
+        # Argo CD's apps are still checked, and it is an error if there is none of those either.
+        notes += [] if errors else [nothing]
     return found, Loaded(errors=tuple(errors), notes=tuple(notes))
 
 

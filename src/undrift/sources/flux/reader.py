@@ -2,12 +2,14 @@
 
 import base64
 
+from undrift.cluster.api import ApiCluster
 from undrift.cluster.base import Cluster
+from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.cluster.resources import CONFIG_MAPS, SECRETS, Resource
 from undrift.model.errors import ClusterError, RenderError
 from undrift.model.once import Once
-from undrift.sources.flux.kinds import AppKind
+from undrift.sources.flux.kinds import KUSTOMIZATION, AppKind
 from undrift.sources.flux.objects import HelmRelease, Kustomization, parse
 
 _HOLDERS = {"ConfigMap": CONFIG_MAPS, "Secret": SECRETS}
@@ -43,9 +45,30 @@ class Reader:
 
         return self._objects.get((resource.group, resource.kind, namespace, name), read)
 
+    def get_if_allowed(self, resource: Resource, namespace: str, name: str) -> Live | None:
+        """None too if RBAC hides it, and in a snapshot. Any other failure raises ClusterError."""
+
+        def read() -> Live | None:
+            if not isinstance(self.cluster, ApiCluster):
+                return None
+            try:
+                return self.cluster.get(resource, namespace, name)
+            except ApiError as error:
+                if error.status != 403:
+                    raise
+                return None
+
+        return self._objects.get(("if allowed", resource.kind, namespace, name), read)
+
     def app(self, kind: AppKind, namespace: str, name: str) -> Kustomization | HelmRelease | None:
         live = self.get(self.resource(kind.group, kind.kind), namespace, name)
         return parse(live.whole()) if live else None
+
+    def parent(self, labels: dict[str, str]) -> Kustomization | None:
+        """The Kustomization that deploys the object with these labels."""
+        owner = KUSTOMIZATION.owner({"metadata": {"labels": labels}})
+        parent = self.app(KUSTOMIZATION, *owner) if owner else None
+        return parent if isinstance(parent, Kustomization) else None
 
     def holder(self, kind: str, namespace: str, name: str) -> Live | None:
         """A ConfigMap or a Secret."""

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from undrift.fetch.checkout import Checkout
 from undrift.fetch.clone import Clone
 from undrift.fetch.fetcher import Fetcher, Remote
@@ -12,7 +14,8 @@ from undrift.render.cache import RenderCache
 from undrift.render.programs import HelmFinder
 from undrift.sources.flux.building.artifact import checkout_from, checkout_of
 from undrift.sources.flux.building.builder import Build, finish, run_kustomize
-from undrift.sources.flux.building.variables import read_variables
+from undrift.sources.flux.building.variables import Variables
+from undrift.sources.flux.inherited import PublicValues
 from undrift.sources.flux.logins import SourceKeyring
 from undrift.sources.flux.objects import Kustomization
 from undrift.sources.flux.reader import Reader
@@ -24,6 +27,7 @@ from undrift.sources.flux.repositories import (
     version_in,
     with_included,
 )
+from undrift.sources.flux.values import with_secrets_marked
 from undrift.sources.session import Session
 
 # Stands for the commit of files that are not committed.
@@ -41,6 +45,10 @@ class Renderer:
         self.reader = Reader(session.clusters.current())
         self.helm = HelmFinder(path=session.policy.argocd.helm4)
         self._cache = RenderCache(store.cache, self.helm)
+        # It cannot ask itself whether a build may be cached, so only those with no patch are.
+        self.public = PublicValues(
+            self.reader, lambda app, *rest: self._build(app, *rest, keep=not app.overrides.patches)
+        )
 
     @cached_property
     def clone(self) -> Clone | None:
@@ -77,7 +85,19 @@ class Renderer:
 
     def build(self, app: Kustomization, revision: str) -> Build:
         """The build at a revision of its source."""
-        repository, variables = self.source_of(app), read_variables(self.reader, app)
+        patches = list(app.overrides.patches)
+        # The Kustomization that deploys this one may have put a secret into a patch.
+        is_public = self.public.of_spec(app, ("patches",), patches) == patches
+        build = self._build(app, revision, self.public.variables(app), keep=is_public)
+        if is_public:
+            return build
+        secrets = self.public.secrets_given_to(app)
+        return replace(build, objects=tuple(with_secrets_marked(build.objects, secrets)))
+
+    def _build(
+        self, app: Kustomization, revision: str, variables: Variables, *, keep: bool
+    ) -> Build:
+        repository = self.source_of(app)
         artifact = artifact_of(self.reader, repository, revision)
         is_chosen = self.is_local(repository) and self.session.sources.revision
         with self.fetcher(with_included(self.reader, repository)) as fetcher:
@@ -86,12 +106,13 @@ class Renderer:
                 files = checkout_of(artifact, fetcher, self.clone if is_chosen else None)
                 return run_kustomize(files, app.overrides, fetcher)
 
-            output = self._cache.output(("flux", artifact, app.overrides), fetcher, run)
+            inputs = ("flux", artifact, app.overrides)
+            output = self._cache.output(inputs, fetcher, run) if keep else run()
         return finish(output, app, variables, version_in(revision))
 
     def build_files(self, app: Kustomization, files: Checkout | None = None) -> Build:
         """The build of the clone's working tree, or of `files` that stand in for it."""
-        repository, variables = self.source_of(app), read_variables(self.reader, app)
+        repository, variables = self.source_of(app), self.public.variables(app)
         artifact = artifact_of(self.reader, repository, NO_COMMIT)
         with self.fetcher(with_included(self.reader, repository)) as fetcher:
             made = checkout_from(files or self.working_tree(fetcher), artifact, fetcher)

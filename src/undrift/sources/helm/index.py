@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from undrift.cluster.base import Cluster
-from undrift.model.objects import Object, Ref, annotations_of
+from undrift.model.objects import Desired, Object, Ref, annotations_of
 from undrift.model.once import Once
 from undrift.sources.helm.app import latest_revision, unfinished
 from undrift.sources.helm_records import PENDING, ReleaseKey, Revision, read_revisions, release_ref
@@ -36,6 +36,9 @@ class ReleaseIndex:
         namespace, _, name = app.rpartition("/")
         latest = latest_revision(cluster, (namespace or cluster.namespace, name))
         return AppWide((unfinished(latest),) if latest and latest.status in PENDING else ())
+
+    def with_secrets_marked(self, objects: Sequence[Desired], values: Object) -> Sequence[Desired]:
+        return objects
 
     def connect(self, server: str) -> None:
         return None

@@ -1,5 +1,7 @@
 """Loads Helm releases. Desired state is the last deployed record, or else `--chart`."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from undrift.model.errors import InputError, RenderError, UndriftError
@@ -93,7 +95,8 @@ def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
         method=method,
         is_as_in_git=not differences,
     )
-    objects = (_as_deployed(desired, None if is_git else revision) for desired in rendered.objects)
+    marked = _with_secrets_marked(session, rendered.objects, content)
+    objects = (_as_deployed(desired, None if is_git else revision) for desired in marked)
     target = Target(
         app=app,
         cluster=cluster,
@@ -122,6 +125,18 @@ def _desired(
 
     with GitRelease(session, content, number) as git:
         return git.render(git.chart, git.values), git.differences(), git.other_chart()
+
+
+def _with_secrets_marked(
+    session: Session, objects: Sequence[Desired], content: Content
+) -> Sequence[Desired]:
+    """Another tool may have made the release, with values that it took from Secrets."""
+    from undrift.sources import registry
+
+    if content.config and any(registry.owner_of(each.manifest) for each in objects):
+        for index in dict.fromkeys(registry.indexes(session, session.clusters.current()).values()):
+            objects = index.with_secrets_marked(objects, content.config)
+    return objects
 
 
 def _as_deployed(desired: Desired, revision: str | None) -> Desired:
