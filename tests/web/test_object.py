@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from tests.argocd import recordings
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.repos import application, serving
@@ -172,7 +173,9 @@ def test_the_daemon_shows_an_applications_revision_and_orphan_and_no_secret(spac
     with serving(tmp_path / "served") as server:
         repo = server.repository()
         revision = repo.commit({"db.yaml": json.dumps(secret(key="swordfish"))})
-        status = {"sync": {"status": "Synced", "revision": revision}}
+        status = recordings.status(
+            "synced", space.namespace, repo.source(), revision, objects=[secret()]
+        )
         app = application(own, space.namespace, repo.source(), status=status)
         space.kubectl("create", "-f", "-", stdin=app)
         with watching(space, "--all-apps", "--argocd-namespace", space.namespace) as daemon:
