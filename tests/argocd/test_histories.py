@@ -7,6 +7,7 @@ from tests.argocd import recordings
 from tests.argocd.checks import Checks
 from tests.argocd.histories import HISTORIES
 from tests.argocd.servers import NAMESPACE
+from tests.support.samples import config_map
 
 
 @pytest.mark.parametrize("name", HISTORIES)
@@ -58,3 +59,18 @@ def test_what_happens_to_the_application_after_the_plan_stops_the_write(space, r
             before["metadata"]["resourceVersion"] = space.get(name)["metadata"]["resourceVersion"]
             space.kubectl("replace", "-f", "-", stdin=before)
         assert [outcome.state for outcome in undrift.heal(plan).outcomes] == ["done"]
+
+
+def test_a_hook_is_not_healed_if_the_revision_that_ran_it_is_gone(space, repo):
+    recordings.restore("synced", space, repo)
+    hook = config_map("hook", colour="never-run")
+    hook["metadata"]["annotations"] = {"helm.sh/hook": "pre-install"}
+    revision = repo.commit({"hook.yaml": [hook]})
+    space.deploy(hook)
+    space.patch("configmap/hook", {"data": {"colour": "red"}})
+    status = recordings.status("synced", space.namespace, repo.source(), "f" * 40)
+    status["sync"]["revision"] = revision
+    space.patch(f"application/{space.namespace}", {"status": status})
+
+    (outcome,) = Checks(space, space.namespace).heal().outcomes
+    assert (outcome.rule, "hooks ran last" in outcome.reason) == ("not-deployed", True)

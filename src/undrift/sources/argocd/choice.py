@@ -26,6 +26,7 @@ Doubt = Literal[
     "moved",
     "reused",
     "namespace",
+    "hooks",
 ]
 
 # Why it is not known what was deployed, and what would settle that.
@@ -40,6 +41,7 @@ DOUBTS: Mapping[Doubt, str] = {
     "moved": "the Application's destination has changed since its last sync: sync it first",
     "reused": "with manifest-generate-paths, Argo CD may have used the render of an older commit: "
     "sync the app",
+    "hooks": "the revision whose hooks ran last cannot be rendered: sync the app in full",
     "namespace": "the last sync does not show which managedNamespaceMetadata was applied: "
     "sync the app in full",
 }

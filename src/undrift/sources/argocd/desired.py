@@ -12,6 +12,7 @@ from undrift.model.objects import Desired, Ref
 from undrift.sources.argocd.application import Declared
 from undrift.sources.argocd.choice import (
     Choice,
+    Doubt,
     ReadLive,
     Renders,
     choose,
@@ -67,8 +68,9 @@ def find_desired(
         state = DesiredState(basis="override", base=chosen, choice=Choice(objects=chosen.objects))
     else:
         state = _as_deployed(declared, releases, read)
-    extras = _lasting_hooks(state, declared, place, releases, read)
+    extras, hook_doubts = _lasting_hooks(state, declared, place, releases, read)
     choice = with_move(state.choice, declared, read)
+    choice = replace(choice, doubts={**choice.doubts, **hook_doubts})
     if namespace := managed_namespace(declared):
         ref = Ref.of(namespace.manifest)
         if not any(ref in manifests.objects for manifests in state.rendered):
@@ -108,8 +110,11 @@ def _as_deployed(declared: Declared, releases: Releases, read: ReadLive) -> Desi
 
 def _lasting_hooks(
     state: DesiredState, declared: Declared, place: Place, releases: Releases, read: ReadLive
-) -> dict[Ref, Desired]:
-    """The hooks that stay after a sync and exist, as the last sync that ran hooks made them."""
+) -> tuple[dict[Ref, Desired], dict[Ref, Doubt]]:
+    """The hooks that stay after a sync and exist, as the last sync that ran hooks made them.
+
+    If that sync's revision no longer renders, they are a guess, and each comes with a doubt.
+    """
     deployed = declared.deployed
 
     def lasting(manifests: Manifests) -> dict[Ref, Desired]:
@@ -121,12 +126,16 @@ def _lasting_hooks(
 
     hooks = lasting(state.base)
     if not hooks or deployed.partial or state.basis in ("local", "unrecorded"):
-        return {}
+        return {}, {}
+    is_guess = False
     if deployed.last_hooks and state.basis != "override":
         # A commit that changes only a hook leaves the app Synced, and the hook as it was.
-        with contextlib.suppress(UndriftError):
+        try:
             hooks = lasting(releases.of(deployed.last_hooks))
+        except UndriftError:
+            is_guess = True
     # If they cannot be read, the comparison says so for each.
     with contextlib.suppress(UndriftError):
         hooks = {ref: hooks[ref] for ref in sorted(read(hooks))}
-    return {ref: hook for ref, hook in hooks.items() if ref not in state.choice.objects}
+    hooks = {ref: hook for ref, hook in hooks.items() if ref not in state.choice.objects}
+    return hooks, dict.fromkeys(hooks, "hooks") if is_guess else {}
