@@ -72,5 +72,6 @@ def test_a_hook_is_not_healed_if_the_revision_that_ran_it_is_gone(space, repo):
     status["sync"]["revision"] = revision
     space.patch(f"application/{space.namespace}", {"status": status})
 
-    (outcome,) = Checks(space, space.namespace).heal().outcomes
+    outcomes = Checks(space, space.namespace).heal().outcomes
+    (outcome,) = (each for each in outcomes if each.resource.name == "hook")
     assert (outcome.rule, "hooks ran last" in outcome.reason) == ("not-deployed", True)

@@ -6,7 +6,6 @@ import sqlite3
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.argocd import recordings
 from tests.support.plane import eventually
 from tests.support.repos import application
 from undrift.model.folders import state_dir
@@ -90,9 +89,10 @@ class Argo:
     def sync(self, app, *objects, **spec):
         revision = self.repo.commit({f"{app}/all.yaml": list(objects)})
         self.deploy(app, *objects)
-        namespace, source = self.space.namespace, self.repo.source(app)
-        status = recordings.status("synced", namespace, source, revision, objects=objects)
-        made = application(self.name(app), namespace, source, status=status, **spec)
+        status = {"sync": {"status": "Synced", "revision": revision}}
+        made = application(
+            self.name(app), self.space.namespace, self.repo.source(app), status=status, **spec
+        )
         self.space.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=made)
 
     def patch(self, app, change):
