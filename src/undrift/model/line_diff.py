@@ -7,12 +7,15 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import Any
 
 # As difflib's: a tag, a range of the old lines, and a range of the new.
 Opcode = tuple[str, int, int, int, int]
 
 # difflib is given at most this many lines of each side at once, and this much work in all.
 _WINDOW, _BUDGET = 100, 5_000_000
+# How many items of a list give the order of another item's keys. It keeps the work linear.
+_MODELS = 20
 
 
 def opcodes(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
@@ -43,6 +46,27 @@ def hunks(old: Sequence[str], new: Sequence[str], context: int) -> Iterator[list
         hunk = [] if is_last else [(tag, i2 - shown, i2, j2 - shown, j2)]
     if hunk:
         yield hunk
+
+
+def in_key_order(value: Any, models: Sequence[Any]) -> Any:
+    """`value` with its keys in the order that `models` have, so that equal parts read alike."""
+    if isinstance(value, list):
+        items = [item for model in models if isinstance(model, list) for item in model]
+        by_keys: dict[frozenset[str], list[Any]] = {}
+        for item in items:
+            if isinstance(item, dict):
+                by_keys.setdefault(frozenset(item), []).append(item)
+        return [
+            in_key_order(item, by_keys.get(frozenset(item), items)[:_MODELS])
+            if isinstance(item, dict)
+            else item
+            for item in value
+        ]
+    if not isinstance(value, dict):
+        return value
+    maps = [model for model in models if isinstance(model, dict)]
+    keys = dict.fromkeys(key for each in (*maps, value) for key in each if key in value)
+    return {key: in_key_order(value[key], [each.get(key) for each in maps]) for key in keys}
 
 
 def _equal_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -14,7 +14,7 @@ from undrift.model.objects import Object
 from undrift.model.paths import Key, Path
 from undrift.model.policy import Policy
 from undrift.model.report import Actor
-from undrift.model.yaml.writer import dump
+from undrift.model.yaml.writer import display
 from undrift.scan.attribution.change import Author
 from undrift.scan.views import live_view
 
@@ -91,7 +91,7 @@ def _block(node: Any, shape: Shape, path: Path, indexes: _Indexes) -> Iterator[_
         key = Key.of(item, shape.keys) if shape.keys and isinstance(item, dict) else None
         place = (*path, key if key and key.pairs else index), (*indexes, index)
         if not _is_block(item):
-            yield from ((text, *place) for text in _split(dump([item])))
+            yield from ((text, *place) for text in _split(display([item])))
             continue
         lead = "- "
         for text, inner_path, inner_indexes in _block(item, shape.item, *place):
@@ -101,9 +101,9 @@ def _block(node: Any, shape: Shape, path: Path, indexes: _Indexes) -> Iterator[_
 
 def _field(name: str, value: Any, shape: Shape, path: Path, indexes: _Indexes) -> Iterator[_Row]:
     if not _is_block(value):
-        yield from ((text, path, indexes) for text in _split(dump({name: value})))
+        yield from ((text, path, indexes) for text in _split(display({name: value})))
         return
-    heading = dump({name: None}).removesuffix(" null\n")
+    heading = display({name: None}).removesuffix(" null\n")
     yield from ((text, path, indexes) for text in heading.split("\n"))
     indent = "  " if isinstance(value, dict) else ""
     for text, inner_path, inner_indexes in _block(value, shape, path, indexes):

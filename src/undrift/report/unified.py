@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from undrift.model.line_diff import hunks
-from undrift.model.yaml.writer import dump
+from undrift.model.yaml.writer import display
 from undrift.report.outcome import Outcome, title_of
 from undrift.report.summary import failure_text, headline
 from undrift.report.terminal import Paint
@@ -35,7 +35,7 @@ def diff_lines(checked: ShownResult) -> Iterator[str]:
     """The unified diff of one object. Its lines are masked, but not escaped."""
     resource = checked.report
     name = "/".join(filter(None, [resource.cluster, resource.namespace, str(resource.ref)]))
-    desired, live = (dump(o).split("\n")[:-1] if o else [] for o in compared_views(checked))
+    desired, live = (display(o).split("\n")[:-1] if o else [] for o in compared_views(checked))
     for number, hunk in enumerate(hunks(desired, live, _CONTEXT_LINES)):
         if not number:
             yield f"--- desired/{name}" if desired else "--- /dev/null"

@@ -10,6 +10,8 @@ SIGNS = {"added": "+", "stale": "+", "changed": "~", "removed": "-"}
 
 _LONGEST_INLINE = 60
 _CONTEXT_LINES = 2
+# A changed line that is longer keeps only so many equal characters on each side of its change.
+_LONGEST_WHOLE_LINE, _CONTEXT_CHARACTERS = 200, 40
 
 
 def inline(value: Any) -> str | None:
@@ -32,18 +34,18 @@ def summary(finding: Finding) -> str | None:
 
 
 def value_lines(value: Any) -> list[str]:
-    from undrift.model.yaml.writer import dump
+    from undrift.model.yaml.writer import display
 
     if value is None:
         return []
-    return value.split("\n") if isinstance(value, str) else dump(value).splitlines()
+    return value.split("\n") if isinstance(value, str) else display(value).splitlines()
 
 
 def line_diff(desired: Any, live: Any) -> Iterator[tuple[str, str]]:
     """Pairs of a sign and a line. `-` is Git's, `+` is live, and `@` stands for equal lines."""
-    from undrift.model.line_diff import hunks
+    from undrift.model.line_diff import hunks, in_key_order
 
-    old, new = value_lines(desired), value_lines(live)
+    old, new = value_lines(in_key_order(desired, [live])), value_lines(live)
     if old[-1:] == new[-1:] == [""]:  # Both end in a newline.
         del old[-1], new[-1]
     if old == new:  # A mask hides what differs.
@@ -52,8 +54,33 @@ def line_diff(desired: Any, live: Any) -> Iterator[tuple[str, str]]:
         if group[0][1] > 0:
             yield "@", f"line {group[0][1] + 1}"
         for tag, i1, i2, j1, j2 in group:
-            yield from ((" " if tag == "equal" else "-", line) for line in old[i1:i2])
-            yield from (("+", line) for line in new[j1:j2] if tag != "equal")
+            if tag == "equal":
+                yield from ((" ", line) for line in old[i1:i2])
+                continue
+            removed, added = old[i1:i2], new[j1:j2]
+            for at in range(min(len(removed), len(added))):
+                removed[at], added[at] = _around_change(removed[at], added[at])
+            yield from (("-", line) for line in removed)
+            yield from (("+", line) for line in added)
+
+
+def _around_change(old: str, new: str) -> tuple[str, str]:
+    """Two long lines without most of the start and the end that they share."""
+    if max(len(old), len(new)) <= _LONGEST_WHOLE_LINE:
+        return old, new
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    start, end = max(head - _CONTEXT_CHARACTERS, 0), max(tail - _CONTEXT_CHARACTERS, 0)
+
+    def cut(line: str) -> str:
+        return f"{'...' * bool(start)}{line[start : len(line) - end]}{'...' * bool(end)}"
+
+    return cut(old), cut(new)
+
+
+def _shared_start(old: str, new: str) -> int:
+    shortest = min(len(old), len(new))
+    return next((at for at in range(shortest) if old[at] != new[at]), shortest)
 
 
 def hold_text(finding: Finding) -> str:

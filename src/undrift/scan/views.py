@@ -8,6 +8,7 @@ from undrift.compare.canonical import canonical, without_defaults
 from undrift.compare.difference import Difference, present
 from undrift.compare.findings import Drift
 from undrift.compare.masking import hidden_paths, masked, without_hidden
+from undrift.model.line_diff import in_key_order
 from undrift.model.objects import LAST_APPLIED, Object, Ref, identical
 from undrift.model.paths import ABSENT, Key, Path, value_at, with_value
 from undrift.model.report import MASK
@@ -117,7 +118,9 @@ def _reverted(obj: Object, drift: Drift, written: Object) -> Any:
         wanted = _reverted_items(present(value_at(obj, path), []), difference, wanted) or ABSENT
     elif difference.live is ABSENT and identical(wanted, difference.desired):
         wanted = present(value_at(written, path), wanted)
-    return _remove(obj, path, written) if wanted is ABSENT else with_value(obj, path, wanted)
+    if wanted is ABSENT:
+        return _remove(obj, path, written)
+    return with_value(obj, path, in_key_order(wanted, [value_at(obj, path)]))
 
 
 def _reverted_items(items: list[Any], difference: Difference, wanted: Any) -> list[Any]:

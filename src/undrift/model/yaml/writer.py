@@ -18,35 +18,41 @@ _NOT_PLAIN = re.compile(
 )
 # Editors strip blanks at the end of a line, and leading ones would be taken for indentation.
 _NOT_LITERAL = re.compile(rf"[{_SPECIAL}]|^\s|[ \t]\n|[ \t]\Z")
+_NOT_SHOWN_LITERAL = re.compile(rf"[{_SPECIAL}]|^\s")
 _LONGEST_SIMPLE_KEY = 1000
 
 
 def dump(value: Any) -> str:
     """One document that ends in a newline. Key order is kept; there are no anchors or folds."""
-    return "".join(f"{line}\n" for line in _lines(value))
+    return "".join(f"{line}\n" for line in _lines(value, _NOT_LITERAL))
 
 
-def _lines(value: Any) -> Iterator[str]:
+def display(value: Any) -> str:
+    """As `dump`, but a blank at a line's end does not make a text one quoted line."""
+    return "".join(f"{line}\n" for line in _lines(value, _NOT_SHOWN_LITERAL))
+
+
+def _lines(value: Any, not_literal: re.Pattern[str]) -> Iterator[str]:
     if isinstance(value, dict) and value:
         for key, child in value.items():
-            yield from _entry(_inline(key), child)
+            yield from _entry(_inline(key), child, not_literal)
     elif isinstance(value, (list, tuple)) and value:
         for item in value:
-            first, *rest = _lines(item)
+            first, *rest = _lines(item, not_literal)
             yield f"- {first}"
             yield from _indented(rest) if _is_block(item) else rest
-    elif isinstance(value, str) and "\n" in value and not _NOT_LITERAL.search(value):
+    elif isinstance(value, str) and "\n" in value and not not_literal.search(value):
         yield "|+" if value.endswith("\n\n") else "|" if value.endswith("\n") else "|-"
         yield from _indented(value.removesuffix("\n").split("\n"))
     else:
         yield _inline(value)
 
 
-def _entry(key: str, value: Any) -> Iterator[str]:
+def _entry(key: str, value: Any, not_literal: re.Pattern[str]) -> Iterator[str]:
     if len(key.encode()) > _LONGEST_SIMPLE_KEY:
         yield f"? {key}"
         key = ""
-    lines = list(_lines(value))
+    lines = list(_lines(value, not_literal))
     if _is_block(value):
         yield f"{key}:"
         yield from _indented(lines) if isinstance(value, dict) else lines
