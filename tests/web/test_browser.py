@@ -121,6 +121,12 @@ def test_an_update_keeps_typed_text_focus_and_scroll(page):
         assert link.bounding_box()["y"] == pytest.approx(top, abs=2)
         expect(page.get_by_role("searchbox")).to_have_value("web-10")
         expect(page.get_by_label("Cluster", exact=True)).to_have_value("cluster-1")
+
+        page.get_by_label("Severity", exact=True).select_option("high")
+        expect(page.locator("#objects-title")).to_contain_text("1 of 602")
+        page.go_back()
+        expect(page.locator("#objects-title")).to_contain_text("16 of 602")
+        expect(page.get_by_label("Severity", exact=True)).to_have_value("")
     assert not [complaint for complaint in page.complaints if "REFUSED" not in complaint]
 
 

@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from tests.web.views import Staged, application, finding, fleet, resource
 from undrift.daemon.view import Freshness
@@ -16,7 +17,7 @@ OLD = Notice("deprecated-api", "too old", "example.org/v1")
 MIXED = Report(
     apps=(
         application("shop"),
-        application("blog", "OutOfSync", "test"),
+        replace(application("blog", "OutOfSync", "test"), project="press"),
         application("broken", cluster=None),
     ),
     errors=(Failure(message="it did not render", app="broken"),),
@@ -26,7 +27,11 @@ MIXED = Report(
         resource("scaled", finding(), app="shop"),
         resource("dark", app="blog", cluster="test", status="Unknown", reason="forbidden"),
         resource("gone", app="blog", cluster="test", status="Missing", severity="medium"),
-        resource("image", finding("spec.image", severity="high", manager="k9s"), app="shop"),
+        resource(
+            "image",
+            finding("spec.image", severity="high", manager="k9s", live="nginx:2"),
+            app="shop",
+        ),
     ),
 )
 
@@ -36,6 +41,11 @@ MIXED = Report(
     [
         ({}, "shop blog broken", "image dark scaled gone held calm"),
         ({"q": "SPEC.IM deployment/"}, "shop", "image"),
+        ({"q": "deploy/scaled"}, "shop", "scaled"),
+        ({"q": "org/v0"}, "shop", "calm"),
+        ({"q": "nginx:2"}, "shop", "image"),
+        ({"q": "press gone"}, "blog", "gone"),
+        ({"severity": "HIGH", "status": "drifted"}, "shop", "image"),
         ({"q": "brok"}, "broken", ""),
         ({"cluster": "test"}, "blog", "dark gone"),
         ({"app": "blog", "status": "Missing"}, "blog", "gone"),
@@ -171,3 +181,8 @@ def test_a_cluster_out_of_reach_shows_its_last_known_drift_and_its_error_once(re
     assert "0 High, and 1 when last checked" in top
     assert (top.count(why), "When last seen" in top) == (1, False)
     assert re.search("web .* When last checked: changed spec.image k9s high .*/api", objects)
+
+
+def test_choosing_an_app_keeps_the_other_filters(client_of):
+    page = client_of(Staged(MIXED)).get("/?severity=high&page=2").text
+    assert 'href="./?severity=high&amp;app=shop"' in page

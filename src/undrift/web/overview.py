@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from undrift.compare.schema import builtin_kinds
 from undrift.daemon.view import API_WARNINGS, Freshness
 from undrift.model.history import Episode
 from undrift.model.objects import Ref
@@ -15,6 +16,8 @@ from undrift.model.unmanaged import UnmanagedResource
 from undrift.report.summary import AppSummary, app_summaries, headline, severities
 
 _STALE_AFTER = timedelta(minutes=10)
+# How many characters of a finding's value a search looks in.
+_SEARCHED = 1000
 
 
 class Filters(Struct, frozen=True):
@@ -34,7 +37,9 @@ class Filters(Struct, frozen=True):
 
     @classmethod
     def of(cls, query: Mapping[str, str]) -> "Filters":
-        return cls(*(query.get(name, "").strip() for name in cls.__struct_fields__))
+        given = {name: query.get(name, "").strip() for name in cls.__struct_fields__}
+        given.update(status=given["status"].capitalize(), severity=given["severity"].lower())
+        return cls(**given)
 
     @property
     def given(self) -> dict[str, str]:
@@ -132,7 +137,11 @@ class Overview:
 
     @cached_property
     def _texts(self) -> list[str]:
-        return [_text(resource) for resource in self.resources]
+        projects = {app.name: app.project for app in self.report.apps}
+        spellings = {k.kind: (k.plural, *k.short_names) for k in builtin_kinds()}
+        return [
+            _text(r, projects.get(r.app or ""), spellings.get(r.kind, ())) for r in self.resources
+        ]
 
 
 def by_cluster(apps: Iterable[AppSummary]) -> dict[str | None, list[AppSummary]]:
@@ -182,10 +191,13 @@ def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> b
     )
 
 
-def _text(resource: ResourceReport) -> str:
-    parts = [str(resource.ref), resource.namespace, resource.app, resource.cluster]
+def _text(resource: ResourceReport, project: str | None, kinds: Iterable[str]) -> str:
+    """What a search looks in. `kinds` are kubectl's other names for the object's kind."""
+    parts = [str(resource.ref), resource.namespace, resource.app, resource.cluster, project]
+    parts += [resource.api_version, *(f"{kind}/{resource.name}" for kind in kinds)]
     for finding in resource.findings:
-        parts += [finding.id, finding.path, *finding.managers]
+        parts += [finding.id, finding.path, finding.user, *finding.managers]
+        parts += [str(v)[:_SEARCHED] for v in (finding.desired, finding.live) if v is not None]
     return " ".join(filter(None, parts)).casefold()
 
 

@@ -111,10 +111,22 @@ function poll() {
   if (!asking && due) refresh({ changedOnly: true });
 }
 
-function filter(form) {
+function filter(form, typed = false) {
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  const search = query.size ? `?${query}` : "";
+  if (search === location.search) return;
+  // Each filter is one step of Back, and so is a whole search, however many keys it took.
+  const step = typed && history.state?.typed ? "replaceState" : "pushState";
+  history[step]({ typed }, "", search || location.pathname);
   refresh({ changedOnly: false });
+}
+
+// After Back or Forward, the fields must say what the URL says.
+async function restore() {
+  if (!document.getElementById("filters")) return;
+  document.activeElement.closest("#filters select")?.blur();
+  await refresh({ changedOnly: false });
+  document.getElementById("filters")?.reset();
 }
 
 async function copy(button) {
@@ -136,16 +148,17 @@ async function copy(button) {
 }
 
 let typing;
-document.addEventListener("input", ({ target: { form } }) => {
+document.addEventListener("input", ({ target: { form, id } }) => {
   if (form?.id !== "filters") return;
   clearTimeout(typing);
-  typing = setTimeout(() => filter(form), 200);
+  typing = setTimeout(() => filter(form, id === "search"), 200);
 });
 document.addEventListener("submit", (event) => {
   if (event.target.id !== "filters") return;
   event.preventDefault();
   filter(event.target);
 });
+addEventListener("popstate", restore);
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".copy")) copy(target);
 });
