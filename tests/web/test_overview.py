@@ -4,8 +4,10 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from tests.web.views import Staged, application, finding, fleet, resource
+from tests.support.samples import config_map
+from tests.web.views import Staged, application, finding, fleet, resource, scanned
 from undrift.daemon.view import Freshness
+from undrift.demo.view import RecordedView
 from undrift.model.history import Episode, History
 from undrift.model.objects import Notice
 from undrift.model.report import Failure, Report
@@ -186,3 +188,13 @@ def test_a_cluster_out_of_reach_shows_its_last_known_drift_and_its_error_once(re
 def test_choosing_an_app_keeps_the_other_filters(client_of):
     page = client_of(Staged(MIXED)).get("/?severity=high&page=2").text
     assert 'href="./?severity=high&amp;app=shop"' in page
+
+
+def test_one_bulk_change_is_one_cause_that_leads_to_its_objects(read):
+    def named(name, **data):
+        return {**config_map(**data), "metadata": {"name": name, "namespace": "shop"}}
+
+    live = [*(named(name, size="2") for name in "abc"), named("d", size="1")]
+    view = RecordedView(scanned([named(name, size="1") for name in "abcde"], live))
+    assert re.search("Causes .*changed data.size 3 ", read(view))
+    assert "Objects 3 of 5" in read(view, "/?cause=changed+data.size")

@@ -31,7 +31,7 @@ from undrift.daemon.selfheal.healer import Healer
 from undrift.daemon.selfheal.revealer import RevealLoop
 from undrift.daemon.threads import Threads
 from undrift.daemon.unmanaged import UnmanagedSearcher
-from undrift.daemon.view import Freshness
+from undrift.daemon.view import Freshness, differs
 from undrift.heal.journal import Journal
 from undrift.model.clock import SYSTEM_CLOCK, Clock
 from undrift.model.errors import UndriftError
@@ -171,6 +171,9 @@ class Daemon:
 
     def results_of(self, app: AppReport) -> Sequence[CheckResult]:
         return self._manager.results_of(app)
+
+    def differing(self) -> Sequence[CheckResult]:
+        return list(filter(differs, self._manager.results.all()))
 
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
         return self._store.episodes(cluster, ref)

@@ -45,6 +45,9 @@ class View(Protocol):
     def results_of(self, app: AppReport) -> Sequence[CheckResult]:
         """One app's results, in the report's order. Only their `report` is masked."""
 
+    def differing(self) -> Sequence[CheckResult]:
+        """The results that are neither Synced nor Unknown. Only their `report` is masked."""
+
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
         """One object's episodes, the newest first."""
 
@@ -61,6 +64,10 @@ class View(Protocol):
 
     def metrics(self) -> bytes:
         """The metrics, in Prometheus' text format."""
+
+
+def differs(result: CheckResult) -> bool:
+    return result.report.status not in ("Synced", "Unknown")
 
 
 def belongs_to(result: CheckResult, app: AppReport) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from undrift.daemon.view import Freshness, belongs_to
+from undrift.daemon.view import Freshness, belongs_to, differs
 from undrift.model.history import Episode, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.report import AppReport, Report, ResourceReport
@@ -33,6 +33,9 @@ class RecordedView:
 
     def results_of(self, app: AppReport) -> Sequence[CheckResult]:
         return [result for result in self._checked.values() if belongs_to(result, app)]
+
+    def differing(self) -> Sequence[CheckResult]:
+        return list(filter(differs, self._checked.values()))
 
     def history(self, cluster: str, ref: Ref) -> Sequence[Episode]:
         found = (r for r in self._report.resources if (r.cluster, r.ref) == (cluster, ref))

@@ -14,6 +14,7 @@ from undrift.model.objects import Ref
 from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
 from undrift.model.unmanaged import UnmanagedResource
 from undrift.report.summary import AppSummary, app_summaries, headline, severities
+from undrift.web.causes import ShownCause
 
 _STALE_AFTER = timedelta(minutes=10)
 # How many characters of a finding's value a search looks in.
@@ -34,6 +35,8 @@ class Filters(Struct, frozen=True):
     api: str = ""
     # `missed`: only the apps that Argo CD calls Synced though they have drifted.
     argocd: str = ""
+    # The name of a cause.
+    cause: str = ""
 
     @classmethod
     def of(cls, query: Mapping[str, str]) -> "Filters":
@@ -89,11 +92,14 @@ class OldApi(Struct, frozen=True):
 class Overview:
     """One report's counts and lists. Each list begins with what most needs attention."""
 
-    def __init__(self, report: Report, unfinished: Iterable[Episode] = ()) -> None:
+    def __init__(
+        self, report: Report, unfinished: Iterable[Episode] = (), causes: Sequence[ShownCause] = ()
+    ) -> None:
         """`unfinished` are the history's open episodes, which outlast a failure to check."""
         # The tiles count by severity, and they count whole objects too.
         self.report, self.headline = report, headline(report, with_findings=False)
         self.resources = sorted(report.resources, key=_resource_order)
+        self.causes = causes
         self.apps = sorted(app_summaries(report), key=_app_order)
         unsynced = [resource for resource in self.resources if resource.status != "Synced"]
         self.severities = severities(unsynced)
@@ -129,6 +135,9 @@ class Overview:
             pairs = zip(resources, self._texts, strict=True)
             resources = [r for r, text in pairs if all(word in text for word in words)]
         resources = [r for r in resources if filters.passes(r)]
+        if filters.cause:
+            caused = {key for c in self.causes if c.name == filters.cause for key in c.objects}
+            resources = [r for r in resources if (r.cluster, r.app, r.ref) in caused]
         if filters.argocd:
             resources = [r for r in resources if r.app in self.missed and r.severity]
         owners = {resource.app for resource in resources}
@@ -183,7 +192,7 @@ def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> b
     if filters.status == "Synced" and item.status != "Synced":
         return False
     return app.name in owners or (
-        not (filters.severity or filters.manager or filters.api or filters.argocd)
+        not (filters.severity or filters.manager or filters.api or filters.argocd or filters.cause)
         and filters.cluster in ("", app.cluster)
         and filters.app in ("", app.name)
         and filters.status in ("", item.status)

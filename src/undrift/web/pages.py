@@ -22,6 +22,7 @@ from undrift.report.lines import yaml_lines
 from undrift.report.values import line_diff
 from undrift.scan.results import CheckResult, Orphaned
 from undrift.scan.views import desired_view
+from undrift.web.causes import shown_causes
 from undrift.web.chart import SPANS, chart
 from undrift.web.commands import Commands
 from undrift.web.latest import Latest
@@ -106,7 +107,7 @@ def _overview(view: View) -> Overview:
         # The present is worth showing even if the history cannot be read.
         with contextlib.suppress(UndriftError):
             unfinished = [e for e in view.past(HistoryQuery(since=now())).episodes if not e.ended]
-    return Overview(scrubbed(report), scrubbed(unfinished))
+    return Overview(scrubbed(report), scrubbed(unfinished), shown_causes(view.differing()))
 
 
 def _object_page(view: View, arguments: Sequence[str]) -> str:
