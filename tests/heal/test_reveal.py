@@ -194,3 +194,18 @@ def test_the_command_warns_of_self_heal_and_wants_an_application(bench, repo):
     assert "its removal restarts pods" in text
     assert bench.get(bench.app, REFRESH) is ABSENT
     assert "--app" in bench.space.undrift("reveal", "-f", "git.yaml", "--yes", exits=2).stderr
+
+
+def test_a_hold_through_files_and_a_filtered_reveal_hide_too(bench, repo):
+    sync = install(bench, repo, [config_map()])
+    bench.edit("cm/flags", {"data": dict.fromkeys(("held", "ignored", "synced"), "1")})
+    (held,) = (finding.id for finding in findings(bench) if finding.path == "data.held")
+    reveal(bench)
+    where = ("-n", bench.namespace, "--argocd-namespace", bench.namespace)
+    bench.space.undrift("hold", held, "-f", "git.yaml", *where, "--for=1h", "--reason=x", exits=0)
+    rule = "ignoreDifferences: [{kind: ConfigMap, jsonPointers: [/data/ignored]}]"
+    bench.space.write(".undrift.yaml", rule)
+    nobody = ("--manager=nobody", "--yes")
+    bench.space.undrift("reveal", "--app", bench.namespace, *where, *nobody, exits=0)
+    sync()
+    assert bench.get("cm/flags", "data").keys() == {"colour", "size", "held", "ignored"}

@@ -6,6 +6,7 @@ import pytest
 
 from tests.triage.fleet import drifted, save, scanned
 from undrift.model.errors import InputError
+from undrift.model.objects import Ref
 from undrift.scan.selection import Selection
 
 IMAGE = "spec.template.spec.containers[name=app].image"
@@ -56,3 +57,15 @@ def test_only_an_id_or_a_literal_path_names_a_finding(tmp_path):
         assert not names(wide, "deploy/web:spec.replicas")
     assert not Selection(("deploy/*",)).names(web.ref, web.resource)
     assert Selection(managers=("*", "kubectl-*")).named_managers == ["kubectl-*"]
+
+
+def test_a_wildcard_path_that_matches_nothing_is_noted(tmp_path):
+    save(tmp_path)
+    notes = scanned(tmp_path, only=("*:spec.replcias",)).report.notes
+    assert '--only "*:spec.replcias" matches no finding' in notes
+
+
+def test_a_pattern_for_the_kind_names_nothing():
+    flags = Ref("", "ConfigMap", "shop", "flags")
+    assert Selection(only=("configmap/flags",)).names(flags, None)
+    assert not Selection(only=("configma?/flags",)).names(flags, None)

@@ -71,7 +71,12 @@ def test_an_edit_appears_and_can_be_followed_to_its_lines(space, page):
         assert not flaws(page)
 
         for tab, text in (
-            ("Diff", re.compile(r"value: fast\s*value: slow\s*kubectl-set \d+[sm] ago")),
+            (
+                "Diff",
+                re.compile(
+                    r"value: fast\s*value: slow\s*kubectl-set,? (at or before )?\d+[sm] ago"
+                ),
+            ),
             ("Desired", "git.yaml:1"),
             ("Explained", "deployment.kubernetes.io/revision"),
             ("History", "env[name=TRACE]"),

@@ -102,10 +102,13 @@ def await_sync(result: Compared, paths: Iterable[str], policy: Policy) -> list[s
 
 
 def _hidden(result: Compared | Orphaned, paths: Iterable[str | None]) -> list[str]:
-    revealer = result.target.app.revealer()
-    if revealer and (hidden := _again(result).hide(paths)):
+    """Hides what was revealed, even if it was revealed to another app than the scan's."""
+    if not (hidden := _again(result).hide(paths)):
+        return []
+    app, cluster = result.target.app, result.target.cluster
+    if revealer := app.revealer():
         return [*hidden, *refreshed(revealer.refresh)]
-    return []
+    return [*hidden, *refresh_tracker(app.session, cluster, cluster, result.live.whole())]
 
 
 def _new_hold(

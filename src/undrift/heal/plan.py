@@ -70,7 +70,7 @@ def plan(scan: Scan, *, prune: bool = False, reveal: bool = False) -> Plan:
     steps = list(_reveals(results) if reveal else _steps(results, scan.checker.selection))
     planned = _plan(steps, results, Terms(checker=scan.checker, prune=prune), view, None)
     if reveal:
-        hides = _hides(results, scan.checker, view)
+        hides = _hides((*results, *scan.unchosen), scan.checker, view)
         planned = replace(planned, steps=(*hides, *planned.steps))
     unknown = (result.report for result in results if isinstance(result, Unknown))
     errors = (

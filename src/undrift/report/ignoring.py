@@ -31,10 +31,12 @@ def narrowest_rules(cause: Cause, outcome: Outcome) -> list[Object]:
     A cluster's name differs from one kubeconfig to the next, so it is used only among several.
     """
     several_clusters = len({resource.cluster for resource in outcome.report.resources}) > 1
-    kinds = defaultdict[tuple[str, str], dict[Ref, list[Member]]](lambda: defaultdict(list))
+    kinds = defaultdict[tuple[str, str], dict[tuple[str, Ref], list[Member]]](
+        lambda: defaultdict(list)
+    )
     for member in cause.members:
         ref = member.result.ref
-        kinds[ref.group, ref.kind][ref].append(member)
+        kinds[ref.group, ref.kind][member.item.resource.cluster, ref].append(member)
     groups: list[list[Member]] = []
     for objects in kinds.values():
         together = [member for members in objects.values() for member in members]

@@ -101,6 +101,11 @@ def selection_notes(results: Collection[CheckResult], selection: Selection) -> I
         yield "only the findings that pass --actor, --severity and --since are counted"
     if not selection.only:
         return
+    drifted = (result for result in results if result.drifts)
+    matched = {selector for r in drifted for selector in selection.paths(r.ref, r.resource)}
+    for selector in selection.only:
+        if "*" in selector and ":" in selector and selector not in matched:
+            yield f'--only "{selector}" matches no finding'
     for result in results:
         if isinstance(result, Compared) and not result.drifts:
             for selector, path in selection.paths(result.ref, result.resource).items():

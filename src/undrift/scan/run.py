@@ -59,6 +59,8 @@ class Scan(Struct, frozen=True):
     checked: tuple[CheckResult, ...]
     loaded: Loaded
     checker: Checker
+    # The results that were checked, but in which no finding was chosen.
+    unchosen: tuple[CheckResult, ...] = ()
 
 
 def quiet(_: str) -> None:
@@ -130,7 +132,9 @@ def scan(
             f'--exclude "{selector}" matches nothing: check its spelling' for selector in idle
         ]
     notes += [*selection_notes(checked, checker.selection), *owner_notes(checked)]
+    unchosen = []
     if checker.selection.only or checker.selection.has_filters:
+        unchosen = [item for item in checked if not is_chosen(item, checker.selection)]
         checked = [item for item in checked if is_chosen(item, checker.selection)]
     if audit_logs:
         progress("reading the audit log")
@@ -145,7 +149,7 @@ def scan(
     )
     report = apps_in_scope(report, checker.selection)
     targets = tuple(replaced.get(target.app.ref, target) for target in loaded.targets)
-    return Scan(report, tuple(checked), replace(loaded, targets=targets), checker)
+    return Scan(report, tuple(checked), replace(loaded, targets=targets), checker, tuple(unchosen))
 
 
 def _require_matches(checked: list[CheckResult], selection: Selection, loaded: Loaded) -> None:

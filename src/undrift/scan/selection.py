@@ -160,7 +160,9 @@ def is_finding_id(text: str) -> bool:
 
 
 def _is_name(selector: str) -> bool:
-    return _split(selector)[1].startswith("/") and "*" not in selector
+    """Whether a selector has an object's name, and no wildcard anywhere."""
+    kind, rest = _split(selector)
+    return rest.startswith("/") and not ({*"*?["} & {*kind} or "*" in rest or "[]" in rest)
 
 
 def _reaches(path: Path, drift: Drift) -> bool:
