@@ -198,3 +198,9 @@ def test_what_cannot_be_watched_is_refused_at_once(space):
         assert words in space.undrift("watch", *args, exits=2).stderr
     with watching(space, "-f", "git.yaml", "--only", "ConfigMap/flagz") as daemon:
         assert "matches no desired object" in daemon.report()["errors"][0]["message"]
+
+
+def test_a_shard_with_no_app_is_no_error(space, argo):
+    argo.sync("only", config_map())
+    reports = [space.report(*argo.flags, "--shard", shard, exits=0) for shard in ("0/2", "1/2")]
+    assert sorted(len(report["resources"]) for report in reports) == [0, 1]

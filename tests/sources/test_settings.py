@@ -74,7 +74,9 @@ def test_excluded_kinds_are_neither_desired_nor_searched(argo, source, key, rule
         ({"disk": "1024Mi"}, {"disk": "1Gi"}, True),
         ({"disk": "1000Mi"}, {"disk": "1Gi"}, False),
         ({"disk": "0"}, {}, False),
-        ({"other": "1024Mi"}, {"other": "1Gi"}, False),
+        # A quantity that Go has respelt needs no declared type.
+        ({"other": "1024Mi"}, {"other": "1Gi"}, True),
+        ({"other": "1024Mi"}, {"other": "1G"}, False),
         ({"pools": [{"disk": 0.5}]}, {"pools": [{"disk": "500m"}]}, True),
         ({"life": "1h"}, {"life": "1h0m0s"}, True),
         ({"life": "1h"}, {"life": "soon"}, False),

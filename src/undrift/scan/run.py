@@ -154,6 +154,8 @@ def scan(
 
 def _require_matches(checked: list[CheckResult], selection: Selection, loaded: Loaded) -> None:
     """Raises InputError if nothing was compared, lest a typing mistake read as in sync."""
+    if not (loaded.targets or selection.only):
+        return  # A shard may have no app.
     for message in selection_errors(checked, selection):
         raise InputError(message)
     if not checked and not loaded.apps and loaded.targets:

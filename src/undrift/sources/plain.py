@@ -24,6 +24,10 @@ class PlainApp(Struct, frozen=True, kw_only=True):
     record: Record | None = None
     home: Home | None = None
 
+    def __repr__(self) -> str:
+        # What an app was rendered from may hold passwords.
+        return f"{type(self).__name__}({self.ref.name!r})"
+
     def object_options(self, obj: Object) -> ObjectOptions:
         return ObjectOptions(wave=sync_wave(obj))
 
