@@ -6,6 +6,7 @@ Usage: python -m benchmarks.diff [OBJECTS]
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -64,7 +65,8 @@ class _Bench:
         flags = ["-f", self.manifests(count), "--kubeconfig", kubeconfig or self._plane.admin]
         live = ["--live", snapshot] if snapshot else []
         ours = [sys.executable, "-m", "undrift", "diff", "-o", "json", *flags, *live]
-        self._run(ours)
+        shutil.rmtree(self._plane.folder / ".cache/undrift/memos", ignore_errors=True)
+        first = self._run(ours)[0]
         seconds, mib = map(
             statistics.median, zip(*(self._run(ours) for _ in range(3)), strict=True)
         )
@@ -72,12 +74,14 @@ class _Bench:
             found = [line.split('"')[3] for line in lines if line.startswith('      "status"')]
         if (len(found), found.count("Synced")) != (count, count - drifted):
             sys.exit(f"{title}: {found.count('Synced')} of {len(found)} objects are Synced")
-        versus = "- | -"
+        versus = "- | - | -"
         if not snapshot:
             theirs = ["kubectl", "diff", *_SERVER_SIDE, "--concurrency=8", *flags]
             peer = statistics.median(self._run(theirs)[0] for _ in range(5 if count < 100 else 1))
-            versus = f"{peer:.2f} s | {peer / seconds:.1f}x"
-        print(f"| {title} | {seconds:.2f} s | {mib:.0f} MiB | {versus} |", flush=True)
+            versus = f"{peer:.2f} s | {peer / first:.1f}x | {peer / seconds:.1f}x"
+        print(
+            f"| {title} | {first:.2f} s | {seconds:.2f} s | {mib:.0f} MiB | {versus} |", flush=True
+        )
 
     def _run(self, command):
         with self._output.open("w") as output:
@@ -124,7 +128,9 @@ def main():
         create = ["create", "--save-config", "--validate=false", _SERVER_SIDE[-1]]
         plane.kubectl(*create, "-f", bench.manifests(count))
 
-        print("| Objects | undrift | Peak memory | kubectl diff | Ratio |\n|---|---|---|---|---|")
+        heads = ["Objects", "First run", "Later runs", "Peak memory", "kubectl diff"]
+        heads += ["Ratio, first", "Ratio, later"]
+        print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
         bench.row(f"10 in a cluster of {count:,}", 10)
         bench.row(f"{tenth:,} in a cluster of {count:,}", tenth)
         bench.row(f"{count:,}", count)

@@ -1,1 +1,7 @@
 """The command line: arguments in, exit code out. No logic."""
+
+import gc
+
+# Imports and scans make millions of containers and almost no cycles, so collecting them often is
+# wasted time. This stands here so that it comes before the first import of a library.
+gc.set_threshold(200_000, 50, 100)

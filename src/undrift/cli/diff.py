@@ -55,7 +55,10 @@ def diff(
     # The run is short and makes no cycles worth finding, and looking for them costs a tenth of it.
     gc.disable()
     known = None if baseline is None else Baseline.load(baseline)
-    with progress() as tell, scanning(request, explain=explain, progress=tell) as scan:
+    with (
+        progress() as tell,
+        scanning(request, explain=explain, progress=tell, remember=True) as scan,
+    ):
         outcome = Outcome.of(scan, fail_on, known)
     if new_only:
         outcome = outcome.new_only()

@@ -1,7 +1,6 @@
 """The `undrift` command: finds the subcommand, and turns every ending into an exit code."""
 
 import atexit
-import gc
 import importlib
 import os
 import sys
@@ -77,8 +76,6 @@ def main() -> NoReturn:
     scrub_standard_streams()
     # The commands that undrift offers repeat its arguments.
     SEEN.add_names(word for word in sys.argv[1:] if " " not in word)
-    # A scan makes millions of containers and almost no cycles.
-    gc.set_threshold(200_000, 50, 100)
     # A command puts a large result here, so that the exit frees it at once, not object by object.
     kept: list[object] = []
     code = _run(kept)

@@ -1,37 +1,25 @@
-"""Replies kept on disk. The cache is only a help: if it is damaged or read-only, it is empty."""
+"""An API server's replies, kept on disk. If the cache is damaged or read-only, it is empty."""
 
-import contextlib
 import hashlib
-from pathlib import Path
 
-from undrift.model.folders import cache_dir, write_private
+from undrift.model.cache_files import read_cached, write_cached
+from undrift.model.folders import cache_dir
 
 
 class Cache:
     """One server's entries. Each has a tag, such as an ETag, that says which version it is."""
 
     def __init__(self, server: str) -> None:
-        self._folder = cache_dir() / "clusters" / _digest(server.encode()).decode()
+        self._folder = cache_dir() / "clusters" / _file_name(server)
 
     def load(self, key: str) -> tuple[str, bytes]:
         """The tag and the data, or two empty values."""
-        try:
-            checksum, _, entry = self._path(key).read_bytes().partition(b"\n")
-        except OSError:
-            return "", b""
-        if checksum != _digest(entry):
-            return "", b""
-        tag, _, data = entry.partition(b"\n")
+        tag, _, data = (read_cached(self._folder / _file_name(key)) or b"").partition(b"\n")
         return tag.decode(), data
 
     def store(self, key: str, tag: str, data: bytes) -> None:
-        entry = tag.encode() + b"\n" + data
-        with contextlib.suppress(OSError):
-            write_private(self._path(key), _digest(entry) + b"\n" + entry)
-
-    def _path(self, key: str) -> Path:
-        return self._folder / _digest(key.encode()).decode()
+        write_cached(self._folder / _file_name(key), tag.encode() + b"\n" + data)
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest()[:32].encode()
+def _file_name(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:32]

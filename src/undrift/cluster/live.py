@@ -16,14 +16,24 @@ _split = msgspec.json.Decoder(dict[str, Raw]).decode
 class Live:
     """Immutable. Each method decodes afresh, so callers may keep or change what they get."""
 
-    __slots__ = ("_json", "api_version", "kind", "name", "namespace", "resource_version", "uid")
+    __slots__ = (
+        "api_version",
+        "is_terminating",
+        "json",
+        "kind",
+        "name",
+        "namespace",
+        "resource_version",
+        "uid",
+    )
 
     def __init__(self, api_version: str, kind: str, json: bytes | Raw) -> None:
         """Wraps `json`. The items of a built-in list have no apiVersion or kind of their own."""
-        self.api_version, self.kind, self._json = api_version, kind, json
+        self.api_version, self.kind, self.json = api_version, kind, json
         identity = _identify(json).metadata
         self.namespace, self.name = identity.namespace, identity.name
         self.uid, self.resource_version = identity.uid, identity.resource_version
+        self.is_terminating = identity.deletion_timestamp is not msgspec.UNSET
         if kind == "Secret":
             SEEN.add(_decode(json))
 
@@ -32,11 +42,11 @@ class Live:
         return cls(obj["apiVersion"], obj["kind"], msgspec.json.encode(obj))
 
     def whole(self) -> Object:
-        return {**_decode(self._json), "apiVersion": self.api_version, "kind": self.kind}
+        return {**_decode(self.json), "apiVersion": self.api_version, "kind": self.kind}
 
     def body(self) -> Object:
         """The object without `status` and `managedFields`, which are most of its bytes."""
-        parts = _split(self._json)
+        parts = _split(self.json)
         body = {k: _decode(v) for k, v in parts.items() if k not in ("status", "metadata")}
         metadata = _split(parts["metadata"])
         body["metadata"] = {k: _decode(v) for k, v in metadata.items() if k != "managedFields"}
@@ -48,7 +58,7 @@ class Live:
     @property
     def has_reveals(self) -> bool:
         """A quick test, which may also be true of an object that only mentions the word."""
-        return REVEALS_FIELD.encode() in bytes(self._json)
+        return REVEALS_FIELD.encode() in bytes(self.json)
 
     def managed_fields(self) -> list[dict[str, Any]]:
         """Who wrote what. A revealed field is still its writer's, though it is stored otherwise."""
@@ -57,7 +67,7 @@ class Live:
         return self.stored_managed_fields()
 
     def stored_managed_fields(self) -> list[dict[str, Any]]:
-        raw = _split(_split(self._json)["metadata"]).get("managedFields")
+        raw = _split(_split(self.json)["metadata"]).get("managedFields")
         return (raw is not None and _decode(raw)) or []
 
 
@@ -66,6 +76,7 @@ class _Identity(msgspec.Struct, rename="camel"):
     namespace: str = ""
     uid: str = ""
     resource_version: str = ""
+    deletion_timestamp: Any = msgspec.UNSET
 
 
 class _Head(msgspec.Struct):

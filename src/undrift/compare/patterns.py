@@ -17,8 +17,12 @@ _ANY_ITEM = Key((("*", "*"),))
 
 
 def glob_matches(text: str, glob: str) -> bool:
-    # Most globs in the tables are plain names, and compiling each would slow the start.
-    return text == glob if _WILDCARDS.isdisjoint(glob) else fnmatchcase(text, glob)
+    # Most globs in the tables are plain names or prefixes, and compiling each would slow the start.
+    if _WILDCARDS.isdisjoint(glob):
+        return text == glob
+    if _WILDCARDS.isdisjoint(prefix := glob.removesuffix("*")):
+        return text.startswith(prefix)
+    return fnmatchcase(text, glob)
 
 
 def any_glob(globs: Iterable[str], text: str) -> bool:

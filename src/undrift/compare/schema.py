@@ -85,6 +85,12 @@ class Shape:
         names: Collection[str] = self._node.get("fields", ())
         return names
 
+    @property
+    def definition(self) -> object:
+        """All that this shape and its children are built from, besides the shipped schema."""
+        types = None if self._schema is _builtin_schema() else self._schema.types
+        return self.name, self.custom, self._node, types
+
     def field(self, name: str) -> "Shape":
         """A struct's field or a map's value; ANY when the schema does not know it."""
         child = self._children.get(name)
@@ -122,7 +128,7 @@ class Schema:
 
     def __init__(self, distilled: dict[str, Any]) -> None:
         self._kinds: dict[str, str] = distilled["kinds"]
-        self._types: dict[str, Node] = distilled["types"]
+        self.types: dict[str, Node] = distilled["types"]
         self._named: dict[str, Shape] = {}
 
     def shape(self, api_version: str, kind: str) -> Shape | None:
@@ -143,7 +149,7 @@ class Schema:
         name = JSON_SCHEMA if node["type"] == "schema-or-other" else node["type"]
         if "." not in name:
             return Shape(node, self, "", custom)
-        definition = self._types.get(name) or _shipped()["types"].get(name, "any")
+        definition = self.types.get(name) or _shipped()["types"].get(name, "any")
         base = {"type": definition} if isinstance(definition, str) else definition
         kind = base["type"] if name == node["type"] else node["type"]
         return Shape({**base, **node, "type": kind}, self, name, not is_builtin(name))

@@ -5,12 +5,16 @@ from typing import TypeVar
 
 import msgspec
 
-from undrift.model.yaml.reader import read_one
-
 T = TypeVar("T")
 
 
 def load_table(file: str | Path, type_: type[T]) -> T:
-    """A bare name is of a file in this package's `data` folder."""
+    """Reads a table. A bare name is of a file in this package's `data` folder.
+
+    It skips the checks for users' YAML, which cost a small run a tenth of its time. A test shows
+    that each table reads the same either way.
+    """
+    import ryaml
+
     path = Path(__file__).parent / "data" / file
-    return msgspec.convert(read_one(path.read_bytes(), path.name), type_)
+    return msgspec.convert(ryaml.loads(path.read_text("utf-8")), type_)

@@ -1,11 +1,12 @@
 """Desired objects from files, folders and standard input."""
 
+import contextlib
 import functools
 import os
 import re
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path as FilePath
 from typing import Any
 
@@ -16,7 +17,7 @@ from undrift.model.manifests import manifests_from
 from undrift.model.objects import Desired, Origin, group_of
 from undrift.model.paths import Path
 from undrift.model.reading import read_file, read_stream, unreadable
-from undrift.model.yaml.reader import decode_text, gc_paused, read_documents
+from undrift.model.yaml.reader import Document, decode_text, gc_paused, read_documents
 
 STDIN = "<stdin>"
 _EXTENSIONS = (".yaml", ".yml", ".json")
@@ -33,19 +34,27 @@ _BODY_KEYS = frozenset({"spec", "data", "stringdata", "rules", "subjects", "item
 _API_VERSION = re.compile(r"(?:[\w.-]+/)?v[0-9]\w*")
 
 _Identity = tuple[int, int]
+# Gives the documents in a file's content. The second argument is the file's name, for messages.
+Parse = Callable[[bytes, str], list[Document]]
+# Is told which regular files will be read, in order, and provides the `Parse` for that reading.
+Parsing = Callable[[list[str]], contextlib.AbstractContextManager[Parse]]
 
 
-def read_files(paths: Sequence[str]) -> tuple[list[Desired], list[str]]:
+def read_files(
+    paths: Sequence[str], parsing: Parsing = lambda _: contextlib.nullcontext(read_documents)
+) -> tuple[list[Desired], list[str]]:
     """The objects in `paths`, and a note for each thing that was skipped. Raises InputError."""
     objects: list[Desired] = []
     notes: list[str] = []
-    with gc_paused():
-        for name, named in _files(paths, notes):
+    files = _files(paths, notes)
+    regular = [name for name, named in files if not (named and _is_stream(name))]
+    with gc_paused(), parsing(regular) as parse:
+        for name, named in files:
             data = read_bytes(name)
             label = STDIN if name == "-" else name
             if data.startswith(_LFS_POINTER):
                 raise InputError(f"{label}:1: this is a Git LFS pointer: run `git lfs pull`")
-            objects += (_named_file if named else _found_file)(data, label, notes)
+            objects += (_named_file if named else _found_file)(parse, data, label, notes)
     if not objects:
         places = ", ".join("standard input" if path == "-" else path for path in paths)
         skipped = f" ({notes[0]}{', and more' if notes[1:] else ''})" if notes else ""
@@ -82,6 +91,11 @@ def locate(origin: Origin, path: Path) -> Origin:
 def _text(file: str, version: tuple[int, ...]) -> str:
     """`version` is part of the cache's key, so that an edited file is read again."""
     return decode_text(read_bytes(file), file)
+
+
+def _is_stream(name: str) -> bool:
+    """Whether a name is of something that can be read only once, or only by this process."""
+    return name == "-" or name.startswith(("/dev/", "/proc/")) or not FilePath(name).is_file()
 
 
 def _status(name: str) -> os.stat_result:
@@ -140,8 +154,8 @@ def _entries(folder: str, notes: list[str]) -> Iterator[str]:
         raise unreadable(folder, error) from None
 
 
-def _named_file(data: bytes, name: str, notes: list[str]) -> list[Desired]:
-    documents = read_documents(data, name)
+def _named_file(parse: Parse, data: bytes, name: str, notes: list[str]) -> list[Desired]:
+    documents = parse(data, name)
     if any(_is_kustomization(document.value, name) for document in documents):
         raise InputError(f"{name}: this is a kustomization: pass its folder with -k")
     if not documents:
@@ -149,10 +163,10 @@ def _named_file(data: bytes, name: str, notes: list[str]) -> list[Desired]:
     return manifests_from(documents, name)
 
 
-def _found_file(data: bytes, name: str, notes: list[str]) -> list[Desired]:
+def _found_file(parse: Parse, data: bytes, name: str, notes: list[str]) -> list[Desired]:
     """In doubt a file counts as a manifest: to skip a broken one would be a false "in sync"."""
     try:
-        documents = read_documents(data, name)
+        documents = parse(data, name)
     except InputError:
         if _may_be_manifest(data, name):
             raise

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.compare.canonical import canonical
-from undrift.compare.engine import Comparison, confirm, problems_of, without_unknown
+from undrift.compare.engine import Comparison, compare, confirm, problems_of, without_unknown
 from undrift.compare.findings import Drift
 from undrift.compare.keys import keyed
 from undrift.compare.schema import UNKNOWN_KIND, Shape
@@ -23,10 +23,11 @@ from undrift.model.objects import Desired, Notice, Object, Ref
 from undrift.model.paths import with_value
 from undrift.model.policy import Policy
 from undrift.model.report import SEVERITIES, ResourceReport, Status
-from undrift.scan.context import compare_in_context
+from undrift.scan.context import Lookups, context_of
 from undrift.scan.deletion import deletion_drifts, expires
 from undrift.scan.holds import Holds, holds_of, with_hold
-from undrift.scan.lister import Lister, RecordingLister, Unreadable
+from undrift.scan.lister import Lister, Unreadable
+from undrift.scan.matches import Matches
 from undrift.scan.placement import ResolvedObject
 from undrift.scan.record import dissent, field_mismatch, unlisted_mismatch, unrendered_mismatch
 from undrift.scan.results import (
@@ -47,6 +48,7 @@ _TERMINATING = Notice("terminating", "the object is being deleted, and goes once
 _HOOK = Notice("hook", "a hook exists only around a sync, so it is not Missing")
 _EXPIRED = Notice("expired-job", "it is gone, as its ttlSecondsAfterFinished asks once it has run")
 _NO_HOLDS = Holds()
+_MATCH = Comparison()
 
 
 class Unconfirmed(Struct, frozen=True, kw_only=True):
@@ -55,7 +57,6 @@ class Unconfirmed(Struct, frozen=True, kw_only=True):
     resolved: ResolvedObject
     resource: Resource
     live: Live
-    body: Object
     shape: Shape
     context: Context
     comparison: Comparison
@@ -65,18 +66,19 @@ class Unconfirmed(Struct, frozen=True, kw_only=True):
     def dry_run(self) -> Object | None:
         """Asks the server what it would store for Git's manifest. None if it will not say."""
         manifest = without_unknown(self.resolved.source.manifest, self.comparison.problems)
-        for field in ("resourceVersion", "uid"):
-            manifest = with_value(manifest, ("metadata", field), self.body["metadata"].get(field))
+        manifest = with_value(manifest, ("metadata", "resourceVersion"), self.live.resource_version)
+        manifest = with_value(manifest, ("metadata", "uid"), self.live.uid)
         return self.resolved.target.cluster.dry_run_replace(self.resource, manifest)
 
 
 class Checker(Struct, frozen=True):
-    """Thread-safe. `explain` fills each report's `explained`."""
+    """Thread-safe. `explain` fills each report's `explained`, and `matches` saves time."""
 
     policy: Policy = Policy()
     selection: Selection = Selection()
     explain: bool = False
     clock: Clock = SYSTEM_CLOCK
+    matches: Matches | None = None
 
     def check(
         self,
@@ -112,17 +114,15 @@ class Checker(Struct, frozen=True):
         if live is None or resolved.resource is None:
             return _missing(resolved, shape, notices)
 
-        body = live.body()
-        reads = RecordingLister(lister)
-        comparison, context = compare_in_context(
-            resolved,
-            live,
-            body,
-            shape,
-            reads,
-            self._policy_for(resolved),
-            explain=self.explain,
-        )
+        lookups = Lookups(lister)
+        context = context_of(resolved, lookups, self._policy_for(resolved), explain=self.explain)
+        key = self.matches and self.matches.key(source, live, shape, context)
+        if self.matches and key and self.matches.has(key):
+            comparison = _MATCH
+        else:
+            comparison = compare(source, live.body(), live.managed_fields, shape, context)
+            if self.matches and key and comparison == _MATCH and not lookups.were_used:
+                self.matches.add(key)
         warnings = [*notices, *comparison.warnings]
         if comparison.problems:
             if invalid := _invalid(source, comparison.problems):
@@ -133,18 +133,17 @@ class Checker(Struct, frozen=True):
             warnings.append(_NO_SCHEMA)
         if source.masked:
             warnings.append(_MASKED)
-        if "deletionTimestamp" in body["metadata"]:
+        if live.is_terminating:
             warnings.append(_TERMINATING)
         found = Unconfirmed(
             resolved=resolved,
             resource=resolved.resource,
             live=live,
-            body=body,
             shape=shape,
             context=context,
             comparison=comparison,
             warnings=tuple(warnings),
-            unread=reads.unread,
+            unread=lookups.lister.unread,
         )
         if comparison.drifts and not source.masked and any(d.doubtful for d in comparison.drifts):
             return found
@@ -154,20 +153,21 @@ class Checker(Struct, frozen=True):
         """Gives the verdict. `replaced` is what `found.dry_run()` gave; with None, all stands."""
         resolved, comparison = found.resolved, found.comparison
         if replaced is not None:
-            comparison = confirm(comparison, replaced, found.body, found.shape, found.context)
+            comparison = confirm(
+                comparison, replaced, found.live.body(), found.shape, found.context
+            )
         drifts, warnings = comparison.drifts, found.warnings
         if reason := _mismatch(found, drifts):
             return _unknown_live(found, reason, "render-mismatch")
-        terminating = "deletionTimestamp" in found.body["metadata"]
-        if terminating:
-            drifts += deletion_drifts(resolved, found.body)
+        if found.live.is_terminating:
+            drifts += deletion_drifts(resolved, found.live.body())
         if drifts:
             drifts = self._selected(found, drifts)
         else:
             warnings += dissent(resolved)
         if drifts and (failed := [each for each in found.unread if not each.forbidden]):
             return _unknown_live(found, failed[0].reason, "unreadable")
-        holds = holds_of(found.body, self.policy, self.clock.now()) if drifts else _NO_HOLDS
+        holds = holds_of(found.live.body(), self.policy, self.clock.now()) if drifts else _NO_HOLDS
         if drifts:
             warnings += holds.notices
             if isinstance(holds, Holds):
@@ -192,7 +192,7 @@ class Checker(Struct, frozen=True):
             shape=found.shape,
             drifts=drifts,
             holds=holds,
-            terminating=terminating,
+            terminating=found.live.is_terminating,
         )
 
     def orphan(self, target: Target, resource: Resource, live: Live) -> Orphaned | Unknown:
@@ -230,7 +230,7 @@ class Checker(Struct, frozen=True):
         resolved, shape = found.resolved, found.shape
         paths = list(self.selection.paths(resolved.ref, resolved.resource).values())
         if any(paths):
-            sides = [canonical(obj, shape) for obj in (found.body, resolved.source.manifest)]
+            sides = [canonical(obj, shape) for obj in (found.live.body(), resolved.source.manifest)]
             paths += [keyed(side, path, shape) for side in sides for path in paths]
         return tuple(drift for drift in drifts if self.selection.keeps(drift, paths))
 

@@ -1,41 +1,39 @@
 """Gathers what a comparison must know besides the two objects."""
 
-from functools import partial
 from typing import Any
 
-from undrift.cluster.live import Live
-from undrift.compare.engine import Comparison, compare
-from undrift.compare.schema import Shape
+from undrift.compare.handovers import Handover, Holders
 from undrift.compare.sides import Context
-from undrift.model.objects import Object
+from undrift.model.objects import Object, Ref
 from undrift.model.paths import Path
 from undrift.model.policy import Policy
 from undrift.scan.handovers import find_holders
-from undrift.scan.lister import Lister
+from undrift.scan.lister import Lister, RecordingLister
 from undrift.scan.placement import ResolvedObject
 
 
-def compare_in_context(
-    resolved: ResolvedObject,
-    live: Live,
-    body: Object,
-    shape: Shape,
-    lister: Lister,
-    policy: Policy,
-    *,
-    explain: bool,
-) -> tuple[Comparison, Context]:
-    """Compares one object. `body` is that of `live`, which the caller has decoded already."""
-    context = _context(resolved, lister, policy, explain=explain)
-    return compare(resolved.source, body, live.managed_fields, shape, context), context
+class Lookups:
+    """All that one comparison may ask for as it goes: related objects, and jq.
+
+    `were_used` tells that its outcome rests on more than its arguments.
+    """
+
+    def __init__(self, lister: Lister) -> None:
+        self.lister, self.were_used = RecordingLister(lister), False
+
+    def find_holders(self, row: Handover, ref: Ref) -> Holders:
+        self.were_used = True
+        return find_holders(self.lister, row, ref)
+
+    def select(self, expression: str, obj: Object) -> list[Any]:
+        from undrift.scan.jq_paths import select_paths
+
+        self.were_used = True
+        return select_paths(expression, obj)
 
 
-def _context(
-    resolved: ResolvedObject,
-    lister: Lister,
-    policy: Policy,
-    *,
-    explain: bool,
+def context_of(
+    resolved: ResolvedObject, lookups: Lookups, policy: Policy, *, explain: bool
 ) -> Context:
     target, ref = resolved.target, resolved.ref
     marks: dict[Path, str] = {}
@@ -46,18 +44,12 @@ def _context(
             marks.update({("metadata", field, key): value for key, value in values.items()})
     return Context(
         cluster=target.cluster.name,
-        select=_select,
+        select=lookups.select,
         policy=policy,
         ignore=target.ignore,
         known_types=target.known_types,
         deployed_by=target.deployer.manager if target.deployer else None,
         marks=marks,
-        find_holders=partial(find_holders, lister),
+        find_holders=lookups.find_holders,
         explain=explain,
     )
-
-
-def _select(expression: str, obj: Object) -> list[Any]:
-    from undrift.scan.jq_paths import select_paths
-
-    return select_paths(expression, obj)

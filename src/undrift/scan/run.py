@@ -20,6 +20,7 @@ from undrift.scan.attribution.step import attribute
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
 from undrift.scan.ignore_rules import rule_warnings
+from undrift.scan.matches import Matches
 from undrift.scan.owners import owner_notes
 from undrift.scan.record import doubts_render, rendered_afresh
 from undrift.scan.results import CheckResult
@@ -34,6 +35,8 @@ from undrift.sources.target import Loaded, Target
 Progress = Callable[[str], None]
 
 _REQUESTS_AT_ONCE = 8
+# Fewer objects are compared in less time than it takes to remember them.
+_REMEMBER_FROM = 100
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -69,14 +72,28 @@ def quiet(_: str) -> None:
 
 @contextlib.contextmanager
 def scanning(
-    request: Request, *, explain: bool = False, progress: Progress = quiet
+    request: Request, *, explain: bool = False, progress: Progress = quiet, remember: bool = False
 ) -> Iterator[Scan]:
-    """Loads the sources and scans them. The clusters stay connected until the block ends."""
+    """Loads the sources and scans them. The clusters stay connected until the block ends.
+
+    With `remember`, an object that matched in the last such scan, and is the same, is not compared.
+    """
     with Clusters(request.cluster) as clusters:
         progress("reading desired state")
         loaded = load(request.sources, clusters, request.policy)
-        checker = Checker(request.policy, request.selection, explain)
-        yield scan(loaded, checker, progress, request.audit_logs)
+        matches = _matches(request, loaded) if remember and not explain else None
+        checker = Checker(request.policy, request.selection, explain, matches=matches)
+        found = scan(loaded, checker, progress, request.audit_logs)
+        if matches:
+            matches.save()
+        yield found
+
+
+def _matches(request: Request, loaded: Loaded) -> Matches | None:
+    if sum(len(target.objects) for target in loaded.targets) < _REMEMBER_FROM:
+        return None
+    clusters = sorted({target.cluster.name for target in loaded.targets})
+    return Matches(request.sources, request.selection, clusters)
 
 
 def scan(

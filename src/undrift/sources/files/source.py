@@ -1,10 +1,12 @@
 """`-f` and `-k`. All that they name is one app, which has no name."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from undrift.cluster.base import Cluster
 from undrift.model.manifest_files import read_files
 from undrift.model.objects import Desired, Object
+from undrift.sources.files.parse_cache import ParseCache
 from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
 from undrift.sources.plain import FILES, PlainApp
@@ -69,7 +71,9 @@ class FilesSource:
 
 def load_files(session: Session, files: tuple[str, ...], folders: tuple[str, ...] = ()) -> Loaded:
     """Reads `files` and builds the kustomizations in `folders`, into one target."""
-    objects, notes = read_files(files) if files else (list[Desired](), list[str]())
+    objects, notes = list[Desired](), list[str]()
+    if files:
+        objects, notes = read_files(files, partial(ParseCache, files))
     for folder in folders:
         from undrift.render.kustomize import build
 

@@ -1,0 +1,82 @@
+"""Spares parsing a large tree of manifests again, by keeping each file's documents as JSON."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from undrift.model.manifest_files import Parse
+from undrift.model.memo import Memo, digest_of
+from undrift.model.yaml.reader import Document, read_documents
+
+if TYPE_CHECKING:
+    from undrift.sources.files.parse_worker import ParseWorker
+
+# Parsing this much takes no longer than opening the cache, so a small run leaves nothing on disk.
+_ALWAYS_PARSED_BYTES = 64 * 1024
+# Once this much was not in the cache, the rest is probably not either.
+_WORKER_FROM_BYTES = 256 * 1024
+# Secret, SecretList and their like, wherever they are nested.
+_SECRET = b'"kind":"Secret'
+_decode = msgspec.json.Decoder(list[Document]).decode
+
+
+class ParseCache:
+    """Serves one reading of `files`, in order, which were found in `paths`.
+
+    A file is known by its content, never by its name or time. Whatever is not among `files`, such
+    as a pipe, is never kept.
+    """
+
+    def __init__(self, paths: Sequence[str], files: Sequence[str]) -> None:
+        self._paths, self._unread = paths, dict.fromkeys(files)
+        self._bytes_read = self._bytes_missed = 0
+        self._memo: Memo | None = None
+        self._worker: ParseWorker | None = None
+
+    def __enter__(self) -> Parse:
+        return self._documents
+
+    def __exit__(self, *_: object) -> None:
+        if self._worker:
+            self._worker.stop()
+        # A reading that ended early has not used the later files' entries, and would drop them.
+        if self._memo and not self._unread:
+            self._memo.save()
+
+    def _documents(self, data: bytes, name: str) -> list[Document]:
+        """Gives what `read_documents` gives, and raises as it does."""
+        is_file = name in self._unread
+        self._unread.pop(name, None)
+        self._bytes_read += len(data)
+        if not is_file or self._bytes_read <= _ALWAYS_PARSED_BYTES:
+            return read_documents(data, name)
+        if self._memo is None:
+            self._memo = Memo("documents", [os.path.realpath(path) for path in self._paths])
+        key = digest_of(data)
+        kept = self._memo.get(key) or (self._worker and self._worker.result(name, key))
+        if kept:
+            self._memo.put(key, kept)
+            return _decode(kept)
+        self._count_miss(len(data))
+        documents = read_documents(data, name)
+        if encoded := keepable(documents):
+            self._memo.put(key, encoded)
+        return documents
+
+    def _count_miss(self, size: int) -> None:
+        """Gives a second core the later files: under half, as its process has to start first."""
+        self._bytes_missed += size
+        if self._worker is None and self._bytes_missed > _WORKER_FROM_BYTES:
+            from undrift.sources.files.parse_worker import ParseWorker
+
+            self._worker = ParseWorker(list(self._unread)[len(self._unread) * 5 // 9 :])
+
+
+def keepable(documents: list[Document]) -> bytes | None:
+    """The documents as JSON. None if they hold a Secret, of which the cache must be no copy."""
+    if any(document.duplicates for document in documents):
+        return None
+    encoded = msgspec.json.encode(documents)
+    return None if _SECRET in encoded else encoded
