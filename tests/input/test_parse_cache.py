@@ -125,11 +125,34 @@ def test_a_worker_that_fails_costs_only_time(tree, parsed, monkeypatch):
         ("Secret", "stringData: {key: hunter2-hunter2}\n"),
         ("SecretList", "items: [{metadata: {name: a}, stringData: {key: hunter2-hunter2}}]\n"),
         ("Bundle", "spec: {object: {kind: Secret, stringData: {key: hunter2-hunter2}}}\n"),
+        ("secret", "data: {key: hunter2-hunter2}\n"),
+        ("SopsSecret", "spec: {secretTemplates: [{stringData: {key: hunter2-hunter2}}]}\n"),
+        ("ConfigMap", 'data: {a.yaml: "kind: Secret\\ndata: {key: hunter2-hunter2}"}\n'),
+        ("ConfigMap", """data: {a.json: '{"kind": "Secret", "data": {"key": "hunter2"}}'}\n"""),
+        ("ConfigMap", "data: {tls.key: '-----BEGIN EC PRIVATE KEY----- hunter2'}\n"),
     ],
 )
 def test_no_secret_is_copied_into_the_cache(tree, number, kind, body):
     (tree / f"{number:03}.yaml").write_text(manifest("db", body, kind))
     assert "hunter2" in read(tree)
+    assert b"map-50" in cached_bytes()
+    assert b"hunter2" not in cached_bytes()
+
+
+@pytest.mark.parametrize("number", [20, 99], ids=["parsed here", "parsed by the worker"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "postgresql: {auth: {postgres: hunter2}}\n",
+        '{"type": "service_account", "client_secret": "hunter2"}\n',
+        "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nmetadata: {name: a}\n"
+        "secretGenerator: [{name: db, literals: [key=hunter2]}]\n",
+    ],
+    ids=["Helm values", "a cloud key", "a kustomization"],
+)
+def test_a_file_that_is_skipped_is_not_copied_into_the_cache(tree, number, text):
+    (tree / f"{number:03}.yaml").write_text(text)
+    assert "hunter2" not in read(tree)
     assert b"map-50" in cached_bytes()
     assert b"hunter2" not in cached_bytes()
 

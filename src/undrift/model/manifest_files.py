@@ -172,7 +172,7 @@ def _found_file(parse: Parse, data: bytes, name: str, notes: list[str]) -> list[
             raise
         notes.append(f"skipped {name}: not a Kubernetes manifest, and not valid YAML or JSON")
         return []
-    kept = [document for document in documents if not _configures_a_tool(document.value, name)]
+    kept = [document for document in documents if not configures_a_tool(document.value, name)]
     if any(_resembles_object(document.value) for document in kept):
         if len(kept) < len(documents):
             notes.append(f"skipped part of {name}: it configures a tool")
@@ -200,7 +200,7 @@ def _is_kustomization(value: Any, name: str) -> bool:
     return FilePath(name).name in _KUSTOMIZATIONS
 
 
-def _configures_a_tool(value: Any, name: str) -> bool:
+def configures_a_tool(value: Any, name: str) -> bool:
     if not isinstance(value, dict):
         return False
     is_chart = "kind" not in value and FilePath(name).name == "Chart.yaml"

@@ -12,7 +12,7 @@ from undrift.model.cache_files import read_cached, write_cached
 from undrift.model.folders import cache_dir
 
 # The packages whose code and data decide how a manifest is parsed, and how it compares.
-_DECIDING = ("model", "compare", "cluster", "scan")
+_DECIDING = ("model", "compare", "cluster", "scan", "sources/files")
 _MOST_FILES = 64
 _decode = msgspec.msgpack.Decoder(tuple[bytes, dict[bytes, bytes]]).decode
 

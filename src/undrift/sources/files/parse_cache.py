@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from undrift.model.manifest_files import Parse
+from undrift.model.manifest_files import Parse, configures_a_tool
 from undrift.model.memo import Memo, digest_of
 from undrift.model.yaml.reader import Document, read_documents
 
@@ -17,8 +17,14 @@ if TYPE_CHECKING:
 _ALWAYS_PARSED_BYTES = 64 * 1024
 # Once this much was not in the cache, the rest is probably not either.
 _WORKER_FROM_BYTES = 256 * 1024
-# Secret, SecretList and their like, wherever they are nested.
-_SECRET = b'"kind":"Secret'
+# In lower-case JSON, these give away a Secret or a private key: at any depth, or inside a string.
+_SECRET_SIGNS = (
+    b'"kind":"secret',
+    b"kind: secret",
+    b'\\"secret\\"',
+    b"stringdata",
+    b"private key-----",
+)
 _decode = msgspec.json.Decoder(list[Document]).decode
 
 
@@ -75,8 +81,21 @@ class ParseCache:
 
 
 def keepable(documents: list[Document]) -> bytes | None:
-    """The documents as JSON. None if they hold a Secret, of which the cache must be no copy."""
-    if any(document.duplicates for document in documents):
+    """Encodes a file's documents for the cache, or returns None if they must not be stored.
+
+    Only Kubernetes objects with no Secret in them are stored. A folder may also hold files such as
+    Helm values or a cloud key, in which anything could be a credential.
+    """
+    if any(document.duplicates or not _is_object(document.value) for document in documents):
         return None
     encoded = msgspec.json.encode(documents)
-    return None if _SECRET in encoded else encoded
+    lowered = encoded.lower()
+    return None if any(sign in lowered for sign in _SECRET_SIGNS) else encoded
+
+
+def _is_object(value: object) -> bool:
+    if not isinstance(value, dict) or "apiVersion" not in value or "kind" not in value:
+        return False
+    if value["kind"] == "List" and isinstance(items := value.get("items"), list):
+        return all(map(_is_object, items))
+    return "metadata" in value and not configures_a_tool(value, "")
