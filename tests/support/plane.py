@@ -42,14 +42,15 @@ def eventually(probe, seconds=30):
 class Plane:
     """`admin` may do anything, and `reader` may only get, list and watch: both are kubeconfigs."""
 
-    def __init__(self, folder, name, validating_webhooks=False):
+    def __init__(self, folder, name, validating_webhooks=False, admins=(), audit_policy=None):
         self.folder, self.name, self._validating_webhooks = folder, name, validating_webhooks
         self.port, self.etcd_url = free_port(), f"http://127.0.0.1:{free_port()}"
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca = folder / "certs" / "apiserver.crt"
         # Certificates signed with this pair are accepted as client certificates.
         self.client_ca, self.client_ca_key = folder / "client-ca.crt", folder / "client-ca.key"
-        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "reader")}
+        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "reader", *admins)}
+        self._audit_policy = audit_policy or _AUDIT_POLICY
         self.admin = self.kubeconfig("admin", {"token": self.tokens["admin"]})
         self.reader = self.kubeconfig("reader", {"token": self.tokens["reader"]})
         self.audit_log = folder / "audit.log"
@@ -108,9 +109,12 @@ class Plane:
         keys = ["-keyout", self.client_ca_key, "-out", self.client_ca]
         subprocess.run([*openssl, *keys], check=True, capture_output=True)
         (self.folder / "tokens.csv").write_text(
-            f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['reader']},reader,2\n"
+            "".join(
+                f"{token},{user},{uid}{'' if user == 'reader' else ',system:masters'}\n"
+                for uid, (user, token) in enumerate(self.tokens.items(), 1)
+            )
         )
-        (self.folder / "audit.yaml").write_text(_AUDIT_POLICY)
+        (self.folder / "audit.yaml").write_text(self._audit_policy)
         self._spawn(
             "etcd",
             "--data-dir=etcd",
@@ -201,13 +205,14 @@ class Plane:
 
 
 @contextlib.contextmanager
-def control_plane(name="test", *, controllers=True, validating_webhooks=False):
+def control_plane(name="test", *, controllers=True, **options):
     """`name` is the context in its kubeconfigs. Call `put_tools_on_path` first.
 
     With `validating_webhooks` the server calls them, so register only those that are on loopback.
+    `admins` names more administrators, who have `tokens`, and `audit_policy` says what is logged.
     """
     with tempfile.TemporaryDirectory(prefix="undrift-plane-") as folder:
-        plane = Plane(Path(folder), name, validating_webhooks)
+        plane = Plane(Path(folder), name, **options)
         try:
             plane.start(controllers=controllers)
             yield plane
