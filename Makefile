@@ -1,16 +1,24 @@
 PYTHON ?= python3
 KUBERNETES ?= 1.34
 WORKERS ?= 3
+GUIDE ?= first-hour
 BIN := .venv/bin
 
 export UNDRIFT_TEST_KUBERNETES := $(KUBERNETES)
 # The tests start undrift hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browser test-package test-argocd test-flux lint bench
+.PHONY: demo practice manual test test-browser test-package test-argocd test-flux lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/undrift demo
+
+practice: .venv/.dev
+	@$(BIN)/python -m tests.manual $(GUIDE)
+
+manual: .venv/.dev
+	$(BIN)/python -m scripts.write_commands
+	UNDRIFT_TEST_RENEW=1 $(BIN)/pytest tests/manual $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m 'not browser and not package and not argocd and not flux' $(ARGS)

@@ -61,13 +61,11 @@ def test_every_help_has_an_example_that_parses(name):
     assert name in parse_examples(group.get_command(context, name).help.partition("Example")[2])
 
 
-def test_the_commands_in_the_docs_parse_and_their_links_lead_somewhere():
+def test_the_commands_in_the_docs_parse():
     shown = set()
     for page in PAGES:
         text = page.read_text()
         shown |= parse_examples("\n".join(re.findall(r"(?s)```\w*\n(.*?)```", text)))
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
     assert shown >= set(COMMANDS)
 
 

@@ -28,6 +28,12 @@ class Api:
         assert response.status == 200, response.data
         return response.json()
 
+    def patch(self, path, change):
+        """Sends a merge patch."""
+        headers = {**self._pool.headers, "Content-Type": "application/merge-patch+json"}
+        response = self._pool.request("PATCH", path, body=json.dumps(change), headers=headers)
+        assert response.status == 200, response.data
+
     def dry_run(self, kind, obj, headers=()):
         """The response to a dry-run create. `kind` is a BuiltinKind, or has the same fields."""
         scope = "/namespaces/default" if kind.namespaced else ""

@@ -1,0 +1,4 @@
+resources: [../base]
+images:
+  - name: example.com/billing
+    newTag: 1.8.2

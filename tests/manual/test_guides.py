@@ -1,0 +1,56 @@
+"""The guides' commands work, and print what the guides show. `make manual` renews their output."""
+
+import difflib
+import os
+
+import pytest
+
+from tests.manual.fleet import Fleet, practice_cluster
+from tests.manual.starts import STARTS
+from tests.manual.transcript import GUIDES, replayed, steady
+
+
+def check(name, fleet):
+    """Follows a guide. `tests/argocd/test_guides.py` does so beside real Argo CD."""
+    page = GUIDES / f"{name}.md"
+    STARTS[name](fleet)
+    shown = page.read_text()
+    real = replayed(shown, fleet)
+    if os.environ.get("UNDRIFT_TEST_RENEW"):
+        page.write_text(real)
+    elif real != shown:
+        sides = (text.splitlines(keepends=True) for text in (shown, real))
+        difference = "".join(difflib.unified_diff(*sides, page.name, "what really happens"))
+        pytest.fail(f"{difference}\nIf that is right, run `make manual`.", pytrace=False)
+
+
+@pytest.mark.parametrize("name", STARTS)
+def test_the_guide_shows_what_really_happens(name):
+    with practice_cluster() as fleet:
+        check(name, fleet)
+
+
+def test_every_guide_is_run():
+    assert {page.stem for page in GUIDES.glob("*.md")} == {*STARTS, "README"}
+
+
+@pytest.mark.parametrize(
+    ("shown", "real"),
+    [
+        ("$ echo new\nold\n", "$ echo new\nnew\n"),
+        ("$ echo a; echo b >&2\na\n", "$ echo a; echo b >&2\na\nb\n"),
+        ("$ false\n$ true\n[exit code 2]\n", "$ false\n[exit code 1]\n$ true\n"),
+        ("$ false | cat\n", "$ false | cat\n[exit code 1]\n"),
+        ("$ x=1\n$ echo $x \\\n  2\n", "$ x=1\n$ echo $x \\\n  2\n1 2\n"),
+        ("$ echo 3s ago\n12m ago\n", "$ echo 3s ago\n12m ago\n"),
+    ],
+)
+def test_stale_output_and_exit_codes_are_noticed(tmp_path, shown, real):
+    fleet = Fleet(tmp_path)
+    fleet.clone.mkdir()
+    assert replayed(f"```console\n{shown}```\n", fleet) == f"```console\n{real}```\n"
+
+
+def test_counts_ids_and_indentation_are_compared():
+    lines = ["2 drifted", "3 drifted", "low cad2afce05", "low cad2afce06", "  a: b", "    a: b"]
+    assert len(set(map(steady, lines))) == len(lines)
