@@ -6,6 +6,7 @@ import jsonschema
 import msgspec
 import pytest
 
+from undrift.adopt.policy import add_ignore_rules
 from undrift.model import policy_file
 from undrift.model.errors import InputError
 from undrift.model.policy import Duration, IgnoreRule, Policy, Section
@@ -67,8 +68,10 @@ def test_empty_sections_are_the_default(text):
             "argocd:\n  cacheMegabytes: -1",
             "in:2: argocd.cacheMegabytes: expected a whole number >=",
         ),
-        (RULE + RULE, "in:3: ignoreDifferences is written twice"),
-        (f"{RULE}---\n{RULE}", "in:4: a second document"),
+        ("holds: {}\nholds: {}", "in:2: holds is written twice"),
+        ("holds: {}\n" + RULE + RULE + "holds: {}", "in:6: holds is written twice"),
+        (RULE + RULE + "  nmae: a", 'in:5: unknown key "nmae"'),
+        (f"{RULE}---\nholds: {{}}", "in:4: a second document"),
         ("- kind: A", "in:1: the policy must be a map, not a list"),
     ],
 )
@@ -105,3 +108,23 @@ def test_which_file_is_read(tmp_path, monkeypatch):
             load_policy(None)
     Path(".undrift.yaml").write_text(RULE)
     assert load_policy(None) == load_policy(".undrift.yml") != Policy()
+
+
+@pytest.mark.parametrize(
+    ("before", "kinds"),
+    [
+        ("", []),
+        ("{}\n", []),
+        ("---\nignoreDifferences: []\n", []),
+        ('# JSON\n{\n "ignoreDifferences": [{"kind": "A"}]\n}\n', ["A"]),
+        ("ignoreDifferences:\r\n    - kind: A\r\nholds: {maxDuration: 1h}\r\n", ["A"]),
+        ("reveal: {managers: [&a A]}\nignoreDifferences:\n- kind: *a\n", ["A"]),
+    ],
+)
+def test_rules_can_be_pasted_or_added_at_the_end_of_any_policy(before, kinds, tmp_path):
+    file = tmp_path / "policy.yaml"
+    file.write_text(before + "ignoreDifferences:\n- kind: B\nignoreDifferences:\n- kind: C\n")
+    policy = add_ignore_rules(str(file), [{"kind": "D"}])
+    assert [rule.kind for rule in policy.ignore_differences] == [*kinds, "B", "C", "D"]
+    assert policy == load_policy(str(file))
+    assert policy.holds == parse_policy(before, "in").holds

@@ -10,7 +10,7 @@ from undrift.adopt.text.splice import rewrite
 from undrift.model.errors import InputError
 from undrift.model.objects import Object
 from undrift.model.policy import Policy
-from undrift.model.policy_file import parse_policy
+from undrift.model.policy_file import parse_policy, split_at_rules
 from undrift.model.yaml.reader import read_single
 
 _KEY = "ignoreDifferences"
@@ -27,9 +27,10 @@ def add_ignore_rules(name: str, rules: Sequence[Object]) -> Policy:
             path.touch()
         file = Files().open(path, path.parent)
         parse_policy(file.text, name)
-        document = read_single(file.text, name)
+        *earlier, last = split_at_rules(file.text)
+        document = read_single(last, name)
         old = document.value if document else {}
-        text = rewrite(file.text, {**old, _KEY: [*(old.get(_KEY) or ()), *rules]})
+        text = "".join(earlier) + rewrite(last, {**old, _KEY: [*(old.get(_KEY) or ()), *rules]})
     except (OSError, Refusal) as error:
         raise InputError(f"cannot add to {name} ({error}): add the rule yourself") from None
     policy = parse_policy(text, name)

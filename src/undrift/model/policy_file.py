@@ -21,6 +21,9 @@ from undrift.model.yaml.reader import decode_text, read_single
 
 DEFAULT_FILE = ".undrift.yaml"
 _NEAR_MISS = re.compile(r"\.undrift\.(?:ya?ml(?:\.txt)?|json)|undrift\.ya?ml", re.IGNORECASE)
+_RULES = "ignoreDifferences"
+_START_OF_RULES = re.compile(rf"^(?={_RULES}:)", re.MULTILINE)
+_START_OF_JSON = re.compile(r"^\{", re.MULTILINE)
 _EXPECTED = {
     str: "a string",
     bool: "true or false",
@@ -42,26 +45,59 @@ def load_policy(path: str | None) -> Policy:
         _refuse_near_miss()
         return Policy()
     name = DEFAULT_FILE if path is None else path
-    policy = parse_policy(read_file(name), name)
+    return policy_of_file(read_file(name), name)
+
+
+def policy_of_file(data: bytes, name: str) -> Policy:
+    """Like `parse_policy`, and takes the paths in it as relative to the file's folder."""
+    policy = parse_policy(data, name)
     return msgspec.structs.replace(policy, sources=policy.sources.below(FilePath(name).parent))
 
 
 def parse_policy(data: bytes | str, name: str) -> Policy:
     """Raises InputError as `name:LINE: cause`."""
-    document = read_single(data, name)
+    sections: dict[str, Any] = {}
+    lines_before = ""
+    for part in split_at_rules(decode_text(data, name) if isinstance(data, bytes) else data):
+        _add_sections(sections, lines_before + part, name)
+        lines_before += "\n" * part.count("\n")
+    return Policy(**sections)
+
+
+def split_at_rules(text: str) -> list[str]:
+    """Splits a policy into parts that are each a YAML document.
+
+    `ignoreDifferences` may be repeated, and may follow JSON, so that a rule that undrift offers
+    can be pasted at the end of any policy.
+    """
+    head, *rules = _START_OF_RULES.split(text)
+    if rules and not _START_OF_JSON.search(head):
+        head += rules.pop(0)
+    return [head, *rules]
+
+
+def _add_sections(sections: dict[str, Any], text: str, name: str) -> None:
+    document = read_single(text, name)
     if document is None:
-        return Policy()
+        return
+    fields = _fields(Policy)
     try:
         for path in document.duplicates:
-            raise _Invalid(path, f"{format_path(path)} is written twice: join the two")
-        policy: Policy = _convert(document.value, Policy, ())
+            raise _written_twice(path)
+        for key, value in _section(document.value, Policy, ()).items():
+            field = fields[key].name
+            if field in sections and key != _RULES:
+                raise _written_twice((key,))
+            sections[field] = sections[field] + value if field in sections else value
     except _Invalid as invalid:
         from undrift.model.yaml.locate import line_of
 
-        text = decode_text(data, name) if isinstance(data, bytes) else data
         line = line_of(text, document.line, invalid.path)
         raise InputError(f"{name}:{line}: {invalid}") from None
-    return policy
+
+
+def _written_twice(path: Path) -> _Invalid:
+    return _Invalid(path, f"{format_path(path)} is written twice: join the two")
 
 
 def _refuse_near_miss() -> None:
