@@ -37,6 +37,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.app }} on {{ $labels.cluster }} cannot be checked"
+      - alert: UndriftPolicyNotInForce
+        expr: max by (problem) (undrift_policy_problems) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "undrift's policy file is not wholly in force: its page and its log say why"
       - alert: UndriftDeprecatedAPI
         expr: max by (cluster, app) (undrift_deprecated_apis) > 0
         for: 1h

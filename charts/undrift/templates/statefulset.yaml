@@ -17,7 +17,7 @@ spec:
       labels:
         {{- include "undrift.labels" . | nindent 8 }}
       annotations:
-        # The policy is read at the start, so a change must restart the pods.
+        # Some sections of the policy are read only at the start, so a change restarts the pods.
         checksum/policy: {{ toJson .Values.policy | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}

@@ -14,6 +14,7 @@ from undrift.cli.options import DurationType, audit_option, request_arguments, r
 from undrift.cli.reveal import require_applications
 from undrift.model.errors import InputError
 from undrift.model.policy import GuardMode
+from undrift.model.policy_file import DEFAULT_FILE
 from undrift.model.reading import read_file
 from undrift.scan.run import Request
 
@@ -141,6 +142,7 @@ def watch(
         lease_namespace=lease_namespace,
         webhook_url=_secret(webhook_file, "UNDRIFT_WEBHOOK_URL"),
         guard=_guard_options(guard, guard_listen, guard_url, guard_owner),
+        policy_file=click.get_current_context().params["config"] or DEFAULT_FILE,
     )
     arguments = request_arguments()
     with Daemon(request, options) as daemon:

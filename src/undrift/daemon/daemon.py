@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.daemon.admission.guard import Guard, GuardOptions
 from undrift.daemon.attribution.attributor import Attributor
@@ -25,6 +26,7 @@ from undrift.daemon.notify.announcer import Announcer
 from undrift.daemon.notify.events import EventRecorder
 from undrift.daemon.notify.notification import Notifier
 from undrift.daemon.notify.webhook import Webhook
+from undrift.daemon.policy_watcher import PolicyWatcher
 from undrift.daemon.recorder import Recorder
 from undrift.daemon.results import Key
 from undrift.daemon.selfheal.healer import Healer
@@ -37,6 +39,7 @@ from undrift.model.clock import SYSTEM_CLOCK, Clock
 from undrift.model.errors import UndriftError
 from undrift.model.history import Episode, History, HistoryQuery
 from undrift.model.objects import Ref
+from undrift.model.policy_file import DEFAULT_FILE
 from undrift.model.report import AppReport, Report
 from undrift.scan.results import CheckResult
 from undrift.scan.run import Request
@@ -57,6 +60,7 @@ class Options(Struct, frozen=True, kw_only=True):
     lease_namespace: str | None = None
     webhook_url: str | None = None
     guard: GuardOptions | None = None
+    policy_file: str = DEFAULT_FILE
 
     def __repr__(self) -> str:
         return "Options(***)"
@@ -76,6 +80,10 @@ class Daemon:
         with contextlib.ExitStack() as stack:
             manager = self._manager = Manager(request, self._threads, clock, interval)
             stack.callback(manager.close)
+            heals = options.self_heal or options.reveal
+            watcher = self._policy_watcher = PolicyWatcher(
+                options.policy_file, policy, manager.set_policy, clock, heals=heals
+            )
             self._guard = Guard(options.guard, manager, clock) if options.guard else None
             home = manager.connection.home
             job = job_of(request, home.namespace)
@@ -106,7 +114,7 @@ class Daemon:
             self._recorder = Recorder(
                 manager, store, self._tracker, announcer, policy.history, clock
             )
-            parts = manager, self._election, self._tracker, announcer, journal, clock
+            parts = manager, self._election, self._tracker, announcer, journal, watcher, clock
             self._healers: dict[str, Healer] = {}
             if options.self_heal:
                 self._healers["healer"] = Healer(*parts)
@@ -136,6 +144,7 @@ class Daemon:
         for name, healer in self._healers.items():
             threads.spawn(name, healer.run)
         self._manager.start()
+        threads.spawn("policy", lambda: self._policy_watcher.run(threads.stopping))
         self._attributor.start(threads, lambda: self.ready, threads.stopping)
         if self._guard:
             self._guard.start(threads)
@@ -164,6 +173,8 @@ class Daemon:
 
     def report(self) -> Report:
         report = self._manager.report()
+        if problems := self._policy_watcher.problems:
+            report = replace(report, warnings=(*problems.values(), *report.warnings))
         return self._unmanaged.added_to(report) if self._unmanaged else report
 
     def inspect(self, cluster: str, app: str | None, ref: Ref) -> CheckResult | None:
@@ -204,6 +215,7 @@ class Daemon:
             failures={(name,): part.failures for name, part in parts.items()},
             reviews=dict(self._guard.reviews) if self._guard else {},
             unmanaged=self._unmanaged.counts() if self._unmanaged and self.ready else {},
+            policy_problems=tuple(self._policy_watcher.problems),
             leads=self._election.leads,
         )
         return exposition(readings)

@@ -11,6 +11,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from undrift.daemon.policy_watcher import Problem
 from undrift.daemon.view import API_WARNINGS, Freshness
 from undrift.model.report import SEVERITIES, Report, Status
 from undrift.model.unmanaged import UnmanagedResource
@@ -31,6 +32,7 @@ _METRICS = {
     "fights": (_APP, "Paths that self-heal leaves alone because they keep coming back."),
     "failures_total": (("part",), "Failures of Events, notifications, history or the guard."),
     "guard_reviews_total": (("result",), "Writes that the guard was asked about."),
+    "policy_problems": (("problem",), "1 while the policy file is not wholly in force."),
     "leader": ((), "1 if this replica may heal and announce."),
     "ready": ((), "1 once the first check is over."),
 }
@@ -49,6 +51,7 @@ class Readings(Struct, frozen=True, kw_only=True):
     reviews: Counts = {}
     leads: bool
     unmanaged: Counts = {}
+    policy_problems: Sequence[Problem] = ()
 
 
 class _Snapshot(Collector):
@@ -83,6 +86,7 @@ def exposition(readings: Readings) -> bytes:
         "fights": {**_zeros(apps), **readings.fights},
         "failures_total": readings.failures,
         "guard_reviews_total": readings.reviews,
+        "policy_problems": {(p,): p in readings.policy_problems for p in get_args(Problem)},
         "leader": {(): readings.leads},
         "ready": {(): report is not None},
     }

@@ -7,11 +7,12 @@ from undrift.model.policy import Policy
 from undrift.sources.options import Sources
 
 
-class Session(Struct, frozen=True, eq=False):
+class Session(Struct, eq=False):
     """The sources that the user named, the way to the clusters, and the policy."""
 
     sources: Sources
     clusters: Clusters
+    # The daemon replaces it when the policy file is edited.
     policy: Policy
     # The run is `adopt`, which may edit an app's own manifest in the checkout.
     editing: bool = False

@@ -136,6 +136,7 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
         resource=checked.report,
         app=checked.target.report,
         errors=scrubbed(errors_about(checked.report, view.report())),
+        warnings=scrubbed(view.report().warnings),
         tabs=list(tabs),
         tab=tab,
         line_diff=line_diff,

@@ -34,7 +34,7 @@ from undrift.daemon.threads import Threads
 from undrift.model.clock import Clock
 from undrift.model.errors import ClusterError, bug
 from undrift.model.objects import Ref
-from undrift.model.policy import GuardMode
+from undrift.model.policy import GuardMode, Policy
 from undrift.scan.jq_paths import keep_jq_running
 from undrift.scan.placement import Placement, ResolvedObject
 from undrift.scan.results import Compared, Missing
@@ -69,7 +69,6 @@ class Guard:
         self.ledger = Ledger(clock)
         self.reviews = Counter[tuple[str, ...]]({(result,): 0 for result in get_args(Result)})
         self._mode, self._manager, self._clock = options.mode, manager, clock
-        self._policy = manager.checker.policy
         self._turn, self._counting = threading.Lock(), threading.Lock()
         self._home_server = manager.connection.home.server
         # By group and plural, which is all that a review of a scale says of its kind.
@@ -86,6 +85,10 @@ class Guard:
     @property
     def failures(self) -> int:
         return self._registration.failures
+
+    @property
+    def _policy(self) -> Policy:
+        return self._manager.checker.policy
 
     def start(self, threads: Threads) -> None:
         threads.spawn("guard", self._server.serve_forever)
@@ -213,21 +216,19 @@ class Guard:
     def _stay_registered(self, stopping: threading.Event) -> None:
         """Follows each change of what is checked, and now and then repairs the registration."""
         placed: list[Placement] = []
-        scope, due, needs_jq = Scope(), math.inf, False
+        scope, policy, due, needs_jq = Scope(), self._policy, math.inf, False
         while not stopping.wait(_POLL_SECONDS):
             controllers = self._controllers()
             placements = [each.placement for each in controllers if each.placement]
-            if placements != placed:
-                placed, before = placements, scope
+            if placements != placed or policy is not self._policy:
+                placed, policy, before = placements, self._policy, scope
                 items = [item for placement in placed for item in placement.selected]
                 scope = Scope.of(items)
                 self._resources = {(r.group, r.plural): r for r in scope.resources}
                 if any(self._mode_of(item) != "record" for item in items):
                     for controller in controllers:
                         controller.watch_related()
-                    rules = chain(
-                        self._policy.ignore_differences, *(i.target.ignore for i in items)
-                    )
+                    rules = chain(policy.ignore_differences, *(i.target.ignore for i in items))
                     needs_jq = any(rule.jq_path_expressions for rule in rules)
                 due = due if scope == before else -math.inf
             if needs_jq:

@@ -11,6 +11,7 @@ from undrift.cluster.connect import Clusters
 from undrift.cluster.kubeconfig import Kubeconfig
 from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import InputError
+from undrift.model.policy import Policy
 from undrift.model.stamps import stamp_of
 from undrift.model.threads import Spawner
 from undrift.scan.run import Request
@@ -23,7 +24,7 @@ from undrift.sources.watching import SourceWatcher, WatchContext
 
 
 class _Connected(Struct, frozen=True):
-    clusters: Clusters
+    session: Session
     home: ApiCluster
     watchers: Mapping[Source, SourceWatcher]
 
@@ -43,7 +44,8 @@ class Connection:
         self._paths, self._stamp = kubeconfig.paths, stamp_of(kubeconfig.paths)
         # A later `kubectl config use-context` must not move the daemon to another cluster.
         context = request.cluster.context or kubeconfig.current_context or None
-        self._current = self._connect(replace(request.cluster, context=context), None)
+        options = replace(request.cluster, context=context)
+        self._current = self._connect(options, request.policy, None)
 
     @property
     def home(self) -> ApiCluster:
@@ -52,7 +54,7 @@ class Connection:
 
     @property
     def session(self) -> Session:
-        return Session(self._request.sources, self._current.clusters, self._request.policy)
+        return self._current.session
 
     @property
     def home_namespace(self) -> str:
@@ -71,7 +73,7 @@ class Connection:
     def close(self) -> None:
         for watcher in self._current.watchers.values():
             watcher.stop()
-        self._current.clusters.close()
+        self.session.clusters.close()
 
     def watcher_of(self, target: Target) -> SourceWatcher:
         return self._current.watchers[registry.source_of(target.app.ref.type)]
@@ -81,13 +83,15 @@ class Connection:
         stamp = stamp_of(self._paths)
         if stamp == self._stamp:
             return False
-        connected = self._connect(self._current.clusters.options, self.home)
+        connected = self._connect(self.session.clusters.options, self.session.policy, self.home)
         self.close()
         self._stamp, self._current = stamp, connected
         self.start()
         return True
 
-    def _connect(self, options: ClusterOptions, former: ApiCluster | None) -> _Connected:
+    def _connect(
+        self, options: ClusterOptions, policy: Policy, former: ApiCluster | None
+    ) -> _Connected:
         with ExitStack() as on_failure:
             clusters = on_failure.enter_context(Clusters(options))
             home = clusters.current()
@@ -95,10 +99,10 @@ class Connection:
             if former and (home.server, home.namespace) != (former.server, former.namespace):
                 raise InputError(f'"{home.name}" now means another server or namespace: restart')
             home.discovery()
-            session = Session(self._request.sources, clusters, self._request.policy)
+            session = Session(self._request.sources, clusters, policy)
             watchers = {}
             for source, context in self._contexts.items():
                 watchers[source] = source.watch(session, context)
                 on_failure.callback(watchers[source].stop)
             on_failure.pop_all()
-        return _Connected(clusters, home, watchers)
+        return _Connected(session, home, watchers)

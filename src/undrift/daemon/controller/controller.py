@@ -32,6 +32,7 @@ from undrift.scan.checker import Checker
 from undrift.scan.coverage import record_gaps
 from undrift.scan.placement import Placement, ResolvedObject
 from undrift.scan.results import CheckResult, Unknown
+from undrift.sources.app import AppRef
 from undrift.sources.target import Target
 
 # Discovery and the published schema lag behind a CRD, so they are read twice after it changes.
@@ -79,6 +80,9 @@ class Controller:
         # Only `check_health` writes these two.
         self._outage: str | None = None
         self._last_status = ClusterStatus()
+        # The last desired state that was checked in full, and its apps.
+        self._checked_state: DesiredState | None = None
+        self._checked_apps: frozenset[AppRef] = frozenset()
         # The informers' threads fill these two, under the lock.
         self._lock = threading.Lock()
         self._writes: dict[Ref, Write | None] = {}
@@ -101,6 +105,20 @@ class Controller:
     def set_desired(self, desired: DesiredState) -> None:
         self._desired = desired
         self._tasks.add("place")
+
+    def set_checker(self, checker: Checker) -> None:
+        """Checks every object again, under another policy."""
+        self._reconciler.checker = checker
+        self._queue.add_all(self._reconciler.outdated())
+
+    def outdated(self) -> set[Ref]:
+        """The objects that have not been checked since `set_checker`."""
+        return self._reconciler.outdated()
+
+    def unchecked(self) -> list[Target]:
+        """The targets whose first check is still running, so that they may lack results."""
+        targets = () if self._outage else self._desired.targets
+        return [target for target in targets if target.app.ref not in self._checked_apps]
 
     @property
     def has_synced(self) -> bool:
@@ -187,6 +205,7 @@ class Controller:
         outage = self._probe.error or (None if self._is_current() else self._discovery_error)
         if outage != self._outage:
             self._set_outage(outage)
+        self._note_checked_apps()
         old, new = self._last_status, self.status()
         self._last_status = new
         if new.must_poll_discovery:
@@ -225,21 +244,33 @@ class Controller:
         self._queue.add_all(snapshot.keys_of(resource))
 
     def _run_worker(self) -> None:
-        for key in self._queue:
+        while (key := self._queue.get()) is not None:
             self._process(key)
+            self._queue.done(key)
+            self._note_checked_apps()
         self._related.stop()
         self._reconciler.remove_all()
+
+    def _note_checked_apps(self) -> None:
+        desired = self._desired
+        if desired is self._checked_state or self._outage or not self.has_synced:
+            return
+        self._checked_apps = frozenset(target.app.ref for target in desired.targets)
+        self._checked_state = desired
+        self._results.invalidate()
 
     def _process(self, key: Ref) -> None:
         snapshot, outage = self._snapshot, self._outage
         assert snapshot
+        checker = self._reconciler.checker
         with self._lock:
             write = self._writes.pop(key, None)
         delay = self._reconciler.reconcile(Request(key, snapshot, outage, write))
         if write and self._reconciler.is_waiting(key):
             with self._lock:
                 self._writes[key] = None if key in self._writes else write
-        if snapshot is not self._snapshot or outage != self._outage:
+        is_replaced = snapshot is not self._snapshot or checker is not self._reconciler.checker
+        if is_replaced or outage != self._outage:
             self._queue.add(key)
         elif delay is not None:
             self._queue.add_after(key, delay)

@@ -16,6 +16,7 @@ from undrift.daemon.results import Key, Results
 from undrift.daemon.view import Freshness, belongs_to
 from undrift.model.clock import Clock
 from undrift.model.errors import InputError, UndriftError
+from undrift.model.policy import Policy
 from undrift.model.report import AppReport, Failure, Report
 from undrift.model.threads import Spawner
 from undrift.model.times import format_time
@@ -81,6 +82,17 @@ class Manager:
     def controllers(self) -> list[Controller]:
         return list(self._controllers.values())
 
+    def set_policy(self, policy: Policy) -> None:
+        """Checks every object again, if the policy is another one."""
+        with self._lock:
+            if policy != self.checker.policy:
+                checker = replace(self.checker, policy=policy)
+                for controller in self._controllers.values():
+                    controller.set_checker(checker)
+                # Last, so that whoever sees the new checker also sees which results are outdated.
+                self.connection.session.policy, self.checker = policy, checker
+        self.results.invalidate()
+
     def observe_writes(self, observer: WriteObserver) -> None:
         self._observers.append(observer)
 
@@ -113,11 +125,14 @@ class Manager:
         return [self._with_current_target(result) for result in sorted(found, key=_report_order)]
 
     def complete_view(self, watched: Target) -> list[CheckResult] | None:
-        """Every result of one target. None while one is lacking, or its render is in doubt."""
+        """Every result of one target. None while one is lacking, outdated or in doubt."""
         controller = self._controllers.get(watched.cluster)
-        declared = controller.declared_by(watched) if controller else None
+        if controller is None or (declared := controller.declared_by(watched)) is None:
+            return None
+        outdated = controller.outdated()
         results = [result for result in self._all_results()[0] if result.target is watched]
-        if declared is None or not declared <= {result.ref for result in results}:
+        refs = {result.ref for result in results}
+        if declared - refs or outdated & refs:
             return None
         if any(map(doubts_render, results)) and not self.targets.is_verified(watched):
             return None
@@ -240,9 +255,11 @@ class Manager:
 
     def _build_report(self) -> Report:
         loaded, selection = self.targets.loaded(), self.checker.selection
+        # Before the results, so that an app that lacks some is never taken for in sync.
+        unchecked = [_still_running(t) for c in self._controllers.values() for t in c.unchecked()]
         results, notes = self._all_results()
         results.sort(key=_report_order)
-        errors = self.errors()
+        errors = [*self.errors(), *unchecked]
         if not errors and (self._controllers or selection.only):
             errors = [Failure(message=text) for text in selection_errors(results, selection)]
         notes += [note for c in self._controllers.values() for note in c.status().notes]
@@ -255,6 +272,11 @@ class Manager:
             warnings=tuple(rule_warnings(results, self.checker, whole=False)),
         )
         return apps_in_scope(report, selection)
+
+
+def _still_running(target: Target) -> Failure:
+    app = target.report.name if target.report else None
+    return Failure(message="the first check is still running", app=app, cluster=target.cluster.name)
 
 
 def _report_order(result: CheckResult) -> tuple[object, ...]:

@@ -50,12 +50,14 @@ class Reconciler:
         dry_runs: DryRuns,
         clock: Clock,
     ) -> None:
-        self._cluster, self._checker, self._results = cluster, checker, results
+        self._cluster, self.checker, self._results = cluster, checker, results
         self._related, self._dry_runs, self._clock = related, dry_runs, clock
         # The results that each object has: one for each app that declares it, or one as an orphan.
         self._published: dict[Ref, tuple[Key, ...]] = {}
         # The objects whose verdict waits for a cache or a dry run, and since when.
         self._waiting_since: dict[Ref, float] = {}
+        # The checker that gave each object's verdict. `checker` is replaced with the policy.
+        self._checked_by: dict[Ref, Checker] = {}
 
     @property
     def has_synced(self) -> bool:
@@ -65,13 +67,18 @@ class Reconciler:
     def is_waiting(self, key: Ref) -> bool:
         return key in self._waiting_since
 
+    def outdated(self) -> set[Ref]:
+        """The objects whose verdict was given under an earlier policy."""
+        return {key for key, by in self._checked_by.copy().items() if by is not self.checker}
+
     def published(self) -> list[Ref]:
         """Every object that has a result."""
         return list(self._published)
 
     def reconcile(self, request: Request) -> float | None:
         """Brings the object's results up to date. Returns the seconds until it must run again."""
-        key, began = request.key, self._clock.monotonic()
+        key, began, checker = request.key, self._clock.monotonic(), self.checker
+        self._checked_by.setdefault(key, checker)
         declared = request.snapshot.watch_set.declared.get(key, ())
         keys = [Key.of(item.target, key) for item in declared]
         delays: list[float] = []
@@ -100,6 +107,9 @@ class Reconciler:
             self._waiting_since.setdefault(key, began)
         else:
             self._waiting_since.pop(key, None)
+            self._checked_by[key] = checker
+        if not keys:
+            del self._checked_by[key]
         return min(delays, default=None)
 
     def explain(self, snapshot: Snapshot, key: Key) -> CheckResult | None:
@@ -146,7 +156,7 @@ class Reconciler:
             except ClusterError as error:
                 return unknown(item, str(error))
             notices = [deprecated(resource, w, placement.discovery) for w in informer.warnings]
-        checker = replace(self._checker, explain=True) if explain else self._checker
+        checker = replace(self.checker, explain=True) if explain else self.checker
         lister = InformerLister(self._related, placement, None if explain else item.ref)
         try:
             schema = self._cluster.shape(resource) if resource else None
@@ -169,7 +179,7 @@ class Reconciler:
         """
         key, snapshot = request.key, request.snapshot
         resource = snapshot.watch_set.searched.get((key.group, key.kind))
-        if resource is None or not self._checker.selection.wants(key, resource):
+        if resource is None or not self.checker.selection.wants(key, resource):
             return None
         informer, name = snapshot.informers[resource], (key.namespace, key.name)
         syncing, unreadable = informer.pending, None
@@ -186,7 +196,7 @@ class Reconciler:
         claims = snapshot.watch_set.placement.claims
         if cached is None or (target := claims.claimant(resource, cached.live)) is None:
             return None
-        orphan = self._checker.orphan(target, resource, cached.live)
+        orphan = self.checker.orphan(target, resource, cached.live)
         reason = request.outage or snapshot.desired.untrusted.get(target.app.ref) or unreadable
         return unknown_orphan(orphan, reason) if reason else orphan
 
@@ -200,7 +210,7 @@ class Reconciler:
     def _publish(self, result: CheckResult, write: Write | None) -> list[float]:
         """Stores a verdict, and returns the seconds until each hold or ignore rule on it ends."""
         self._results.put(result, write)
-        expiring = (rule for rule in self._checker.policy.ignore_differences if rule.expires)
+        expiring = (rule for rule in self.checker.policy.ignore_differences if rule.expires)
         rules, moment = rules_for(result.ref, expiring), self._clock.now()
         ends = [rule.expiry for rule in rules if rule.expiry and rule.expiry > moment]
         if isinstance(result, Compared | Orphaned) and isinstance(result.holds, Holds):

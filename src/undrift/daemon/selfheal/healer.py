@@ -13,6 +13,7 @@ from undrift.daemon.history.tracker import Tracker
 from undrift.daemon.logs import log
 from undrift.daemon.notify.announcer import Announcer
 from undrift.daemon.notify.notification import Notification, Reason, listed, phrase
+from undrift.daemon.policy_watcher import PolicyWatcher
 from undrift.daemon.results import Change, Key
 from undrift.daemon.selfheal.schedule import (
     FIRST_PAUSE,
@@ -32,6 +33,7 @@ from undrift.heal.write.run import Run
 from undrift.model.clock import Clock
 from undrift.model.errors import UndriftError, bug
 from undrift.model.objects import Ref
+from undrift.model.policy import SelfHeal
 from undrift.sources.app import AppRef
 from undrift.sources.target import Target
 
@@ -66,15 +68,15 @@ class Healer:
         tracker: Tracker,
         announcer: Announcer,
         journal: Journal,
+        policy_watcher: PolicyWatcher,
         clock: Clock,
     ) -> None:
         self._manager, self._election, self._tracker = manager, election, tracker
         self._announcer, self._journal, self._clock = announcer, journal, clock
-        self._policy = manager.checker.policy.self_heal
-        self._brakes = BrakeTracker(manager.checker.policy, clock)
-        self._signs = ControllerSigns(manager.checker.policy)
+        self._policy_watcher, self._checker = policy_watcher, manager.checker
+        self._brakes = BrakeTracker(self._checker.policy, clock)
+        self._signs = ControllerSigns(self._checker.policy)
         self._schedule = Schedule(clock, self._findings_of)
-        self.grace = self._policy.grace.total_seconds()
         self._limit = RateLimit(self._policy.max_per_minute, clock)
         # Each app's newest target at the last try, to notice that the app has changed since.
         self._tried_with: dict[AppRef, Target] = {}
@@ -95,7 +97,28 @@ class Healer:
         with self._writing:
             pass
 
+    @property
+    def _policy(self) -> SelfHeal:
+        return self._checker.policy.self_heal
+
+    @property
+    def _grace(self) -> float:
+        return self._policy.grace.total_seconds()
+
+    def _follow_policy(self) -> None:
+        old, self._checker = self._checker.policy, self._manager.checker
+        new = self._brakes.policy = self._checker.policy
+        self._limit.per_minute = new.self_heal.max_per_minute
+        if new.managers != old.managers:
+            self._signs = ControllerSigns(new)
+            for result in self._manager.results.all():
+                self._signs.note(result)
+        if new is not old:
+            for item in self._schedule.items.values():
+                item.retry_refused()
+
     def _tick(self) -> None:
+        self._follow_policy()
         changed = self._observe_changes()
         batches = self._due_by_app()
         for batch in batches:
@@ -121,7 +144,7 @@ class Healer:
         self._retry_changed_apps()
         batches: dict[AppRef, dict[Ref, _Due]] = {}
         for item in self._schedule.items.values():
-            if not (findings := item.due(self.grace)):
+            if not (findings := item.due(self._grace)):
                 continue
             if self._is_releasing(item.result.target):
                 item.restart_grace()
@@ -154,7 +177,9 @@ class Healer:
             return self._election.refusal or "this replica does not lead"
         if self._limit.reached:
             return f"selfHeal.maxPerMinute allows {self._policy.max_per_minute} heals a minute"
-        return None
+        if reason := self._policy_watcher.reason_not_to_heal():
+            return reason
+        return None if self._checker is self._manager.checker else "the policy has just changed"
 
     def _try(self, batch: dict[Ref, _Due]) -> None:
         watched = next(iter(batch.values())).item.result.target
@@ -209,7 +234,7 @@ class Healer:
         view = [result.with_target(target) for result in results]
         plan = plan_automatic(
             view,
-            self._manager.checker,
+            self._checker,
             due=due_ids,
             brakes=self._brakes,
             signs=self._signs,

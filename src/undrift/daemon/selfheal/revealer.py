@@ -25,11 +25,15 @@ class RevealLoop(Healer):
     def __init__(self, *parts: Any, after_self_heal: bool) -> None:
         """`parts` are a Healer's. With `after_self_heal`, it takes only what that has left."""
         super().__init__(*parts)
-        if after_self_heal:
-            self.grace = 2 * self.grace + FIRST_PAUSE
+        self._after_self_heal = after_self_heal
         # The objects that have reveals, and when to look whether any has lapsed.
         self._to_review: dict[Key, float] = {}
         self._manager.results.subscribe(self._note_reveals)
+
+    @property
+    def _grace(self) -> float:
+        grace = super()._grace
+        return 2 * grace + FIRST_PAUSE if self._after_self_heal else grace
 
     @staticmethod
     def _findings_of(result: CheckResult) -> list[Finding]:

@@ -141,13 +141,14 @@ class RateLimit:
     """Allows so many heals within any minute."""
 
     def __init__(self, per_minute: int, clock: Clock) -> None:
-        self._times: deque[float] = deque(maxlen=per_minute)
-        self._clock = clock
+        self.per_minute, self._clock = per_minute, clock
+        self._times = deque[float]()
 
     @property
     def reached(self) -> bool:
-        full = len(self._times) == self._times.maxlen
-        return full and self._clock.monotonic() - self._times[0] < _MINUTE
+        while self._times and self._clock.monotonic() - self._times[0] >= _MINUTE:
+            self._times.popleft()
+        return len(self._times) >= self.per_minute
 
     def count(self) -> None:
         self._times.append(self._clock.monotonic())

@@ -31,7 +31,7 @@ class BrakeTracker:
     """
 
     def __init__(self, policy: Policy, clock: Clock) -> None:
-        self._policy, self.clock = policy, clock
+        self.policy, self.clock = policy, clock
         self._brakes: dict[_Key, tuple[Brake, ...]] = {}
         # The objects with a fight that only this process knows of.
         self._unstored: set[_Key] = set()
@@ -72,14 +72,14 @@ class BrakeTracker:
 
     def note_heal(self, result: CheckResult, paths: Iterable[str]) -> None:
         moment = self.clock.monotonic()
-        horizon = moment - self._policy.self_heal.fight_window.total_seconds()
+        horizon = moment - self.policy.self_heal.fight_window.total_seconds()
         self._heals = {place: times for place, times in self._heals.items() if times[-1] > horizon}
         for path in paths:
             self._heals.setdefault((_key(result), path), []).append(moment)
 
     def begin_fights(self, result: CheckResult, paths: Iterable[str]) -> list[str]:
         """Brakes those of the paths that have come back too often, and returns them."""
-        key, limits = _key(result), self._policy.self_heal
+        key, limits = _key(result), self.policy.self_heal
         horizon = self.clock.monotonic() - limits.fight_window.total_seconds()
         fought = [
             path
@@ -152,7 +152,7 @@ class BrakeTracker:
         return []
 
     def _holds(self, obj: Object) -> set[Hold]:
-        holds = holds_of(obj, self._policy, self.clock.now())
+        holds = holds_of(obj, self.policy, self.clock.now())
         return set(holds.active) if isinstance(holds, Holds) else set()
 
     def _stored(self, obj: Object) -> list[Brake]:
