@@ -102,7 +102,7 @@ def test_only_what_would_work_is_offered_and_a_release_ends_its_hold(space):
 
     assert list(offered("Secret")) == ["heal", "hold"]
     hold = offered("Gadget")["hold"]
-    assert ("--path spec.tags " in hold.line, "this list" in hold.purpose) == (True, True)
+    assert "--path 'spec.tags[=c]' " in hold.line
     run(hold)
     held = offered("Gadget")
     assert list(held) == ["hold", "release", "adopt"]

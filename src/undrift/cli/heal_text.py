@@ -103,7 +103,7 @@ def journal_lines(heals: Sequence[Summary], paint: Paint) -> list[str]:
 def held_lines(held: Held, paint: Paint, *, released: bool = False) -> Iterator[str]:
     lines = []
     for each in held.holds:
-        what = f"{held.ref}:{each.path}" if each.path else str(held.ref)
+        what = f"{held.ref}:{each.place}" if each.place else str(held.ref)
         lines.append(f"Released {what}." if released else f"Held {what} until {each.until}.")
     lines += [f"Lifted the brakes on {held.ref}."] * held.unbraked
     yield from map(paint, lines or [f"{held.ref} has no hold."])

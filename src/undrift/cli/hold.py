@@ -54,7 +54,8 @@ def hold(
     """Let an incident fix stand for a while.
 
     Held findings are shown, but are neither healed nor counted in the exit code.
-    A finding's id needs the sources that `diff` found it with.
+    A finding's id needs the sources that `diff` found it with. A path that ends in [order] holds
+    only the order of a list, and one that ends in [=VALUE] only that member of a set.
 
     \b
     Examples:
@@ -99,7 +100,7 @@ def _by_name(
 ) -> Iterator[holding.Held]:
     with Clusters(request.cluster) as clusters:
         if terms is None:
-            yield holding.release(clusters.current(), name, path=path)
+            yield holding.release(clusters.current(), name, path=path, policy=request.policy)
         else:
             sources = Sources(argocd_namespace=request.sources.argocd_namespace)
             session = Session(sources, clusters, request.policy)
@@ -110,18 +111,22 @@ def _by_id(request: Request, ids: Sequence[str], terms: _Terms | None) -> Iterat
     with scanning(replace(request, selection=replace(request.selection, only=tuple(ids)))) as scan:
         compared = (result for result in scan.checked if isinstance(result, Compared))
         found = {
-            d.finding.id: (result, d.finding.path) for result in compared for d in result.drifts
+            drift.finding.id: (result, drift) for result in compared for drift in result.drifts
         }
         for lacking in (each for each in ids if each not in found):
             raise InputError(
                 f"the finding {lacking} is not among what could be checked, so nothing was "
                 "written: see undrift diff, or name its object"
             )
-        for result, path in found.values():
+        done = set[str]()
+        for result, drift in found.values():
+            if drift.finding.id in done:
+                continue
+            done.update(drift.finding.linked)
             if terms is None:
-                yield holding.release_result(result, path)
+                yield holding.release_result(result, drift)
             else:
-                yield holding.hold_result(result, request.policy, terms.span, terms.reason, path)
+                yield holding.hold_result(result, request.policy, terms.span, terms.reason, drift)
 
 
 def _list(request: Request, all_namespaces: bool, output: str) -> int:

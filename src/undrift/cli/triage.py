@@ -199,8 +199,7 @@ class _Triage:
         reason, policy = prompts.text(_VERB, "Why?"), self._request.policy
         for member in cause.members:
             if isinstance(member.result, (Compared, Orphaned)):
-                path = member.drift.finding.path if member.drift else None
-                held = holding.hold_result(member.result, policy, span, reason, path)
+                held = holding.hold_result(member.result, policy, span, reason, member.drift)
                 show(heal_text.held_lines(held, self._paint))
 
 

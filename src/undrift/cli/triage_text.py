@@ -80,8 +80,8 @@ class Offers(Struct, frozen=True):
         matches = (
             drift.finding.id
             for result, _ in self.outcome.objects
-            for drift in result.drifts
-            if pattern.keeps(drift, pattern.paths(result.ref, result.resource).values())
+            for paths in [pattern.paths(result.ref, result.resource)]
+            for drift in pattern.chosen(result.drifts, paths.values())
         )
         # After an `--only`, the outcome lacks some of what the pattern would match.
         fits = cause.path and not self.selection.only and cause.ids == set(matches)

@@ -9,7 +9,7 @@ from undrift.compare.ownership import member_step
 from undrift.compare.patterns import Trail
 from undrift.compare.schema import Shape
 from undrift.model.objects import Object, identical
-from undrift.model.paths import ABSENT, Key, Path, is_within, key_text
+from undrift.model.paths import ABSENT, ORDER, Key, Path, is_within, key_text
 
 # Keyed lists in which position has meaning. In an atomic list it always has.
 _ORDERED = frozenset({"env", "initContainers"})
@@ -57,6 +57,18 @@ class Difference(Struct, frozen=True):
     @property
     def one_sided(self) -> bool:
         return self.desired is ABSENT or self.live is ABSENT
+
+    @property
+    def place(self) -> Path:
+        """The path that names just this: `env[order]` for an order, and a member by its value."""
+        if self.form == "member":
+            return (*self.path[:-1], member_step(present(self.live, self.desired)))
+        return (*self.path, ORDER) if self.form == "order" else self.path
+
+    @property
+    def spellings(self) -> tuple[Path, ...]:
+        """The paths by which a hold may name it. A member may also be named by its index."""
+        return (self.place, self.path) if self.form == "member" else (self.place,)
 
     @property
     def is_in_atomic(self) -> bool:

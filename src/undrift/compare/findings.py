@@ -44,6 +44,13 @@ class Drift(Struct, frozen=True, kw_only=True):
     volatile: bool = False
     # For each kind of object that might hand this field to a controller, why it could not be read.
     unread: tuple[str, ...] = ()
+    # The differences of the findings in `finding.linked`.
+    linked: tuple[Difference, ...] = ()
+
+    @property
+    def spellings(self) -> list[Path]:
+        """The paths by which a hold may name it. A hold on a linked finding covers it too."""
+        return [path for each in (self.difference, *self.linked) for path in each.spellings]
 
 
 def finding_id(cluster: str, ref: Ref, path: str) -> str:

@@ -3,12 +3,14 @@
 They hold Secret values, so nothing of them may be shown.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
+from undrift.compare.difference import Difference
 from undrift.compare.findings import Drift
 from undrift.compare.schema import Shape
 from undrift.heal.journal import Intent
@@ -47,6 +49,11 @@ class Change(Struct, frozen=True, kw_only=True, eq=False):
     def metadata(self) -> Object:
         return self.live["metadata"] if self.live else {}
 
+    @property
+    def spellings(self) -> Sequence[Path]:
+        """The paths by which a hold may name what it changes."""
+        return (self.path,)
+
 
 class Repair(Change, frozen=True, kw_only=True, eq=False):
     """A change that makes an object match Git."""
@@ -65,6 +72,10 @@ class Revert(Repair, frozen=True, kw_only=True, eq=False):
     live: Object
     drift: Drift
     selection: Selection = Selection()
+
+    @property
+    def spellings(self) -> Sequence[Path]:
+        return self.drift.spellings
 
 
 class Revelation(Revert, frozen=True, kw_only=True, eq=False):
@@ -104,3 +115,9 @@ class TakeBack(Change, frozen=True, kw_only=True, eq=False):
     # The cluster in which the app's deployer runs, and the settings by which to find it there.
     home: Cluster
     session: Session
+    # For a patch, the field that it takes back.
+    field: Difference | None = None
+
+    @property
+    def spellings(self) -> Sequence[Path]:
+        return self.field.spellings if self.field else (self.path,)

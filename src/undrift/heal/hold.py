@@ -1,6 +1,6 @@
 """Sets and releases holds. They live on the object, where every user and the daemon see them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from msgspec import Struct
@@ -8,17 +8,22 @@ from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import Resource
+from undrift.compare.attribution import actor_named
+from undrift.compare.findings import Drift
 from undrift.compare.keys import keyed
+from undrift.compare.ownership import Entry, Ownership, member_step
+from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.heal.annotate import annotate
 from undrift.heal.brakes.record import BRAKES_ANNOTATION, Brake, read_brakes, with_brakes
 from undrift.heal.retry import writable
 from undrift.heal.revealing import hide, refresh_tracker, refreshed
 from undrift.model.errors import InputError, UndriftError
-from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds
+from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds, split_place
 from undrift.model.objects import Object, Ref, annotations_of
-from undrift.model.paths import ABSENT, format_path, parse_path, value_at, with_value
+from undrift.model.paths import ABSENT, Key, Path, format_path, parse_path, value_at, with_value
 from undrift.model.policy import Policy
 from undrift.model.times import format_duration, format_time, now
+from undrift.scan.holds import place_to_hold
 from undrift.scan.results import Compared, Orphaned
 from undrift.sources import registry
 from undrift.sources.session import Session
@@ -54,6 +59,34 @@ class _Subject(Struct, frozen=True):
             + (where if self.namespace else ": check the name")
         )
 
+    def shape(self) -> Shape:
+        return self.cluster.shape(self.resource) or UNKNOWN_KIND
+
+    def steady(self, path: str, policy: Policy) -> str:
+        """The path with each index replaced by the item's key, or by the member's value.
+
+        A removed member is reported under its index in Git. So an index at which the live set has
+        a deployer's member does not mean that one, and is left as it is.
+        """
+        steps = parse_path(path)
+        if all(isinstance(step, str) for step in steps):
+            return path
+        live = writable(self.cluster).get(self.resource, self.namespace, self.name)
+        if live is None:
+            return path
+        body, shape = live.body(), self.shape()
+        member, given = value_at(body, steps), steps
+        steps = keyed(body, steps, shape)
+        if isinstance(given[-1], Key) and given[-1].is_member:
+            steps = (*steps[:-1], given[-1])
+        elif member is not ABSENT and _is_index_in_set(steps, shape):
+            by_value = (*steps[:-1], member_step(member))
+            ownership = Ownership(live.managed_fields())
+            owners = ownership.owners(by_value)
+            if not any(_may_have_deployed(entry, ownership, policy) for entry in owners):
+                steps = by_value
+        return format_path(steps)
+
     def hide(self, paths: Iterable[str | None]) -> list[str]:
         """Takes back each reveal whose removal would touch a path. None is the whole object."""
         api, places = writable(self.cluster), [parse_path(path) if path else () for path in paths]
@@ -66,9 +99,9 @@ def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str
     """`name` is `KIND/NAME[:PATH]`. It replaces any hold on that path. Raises UndriftError."""
     cluster = session.clusters.current()
     name, path = _place(cluster, name, path)
-    new = _new_hold(cluster, session.policy, span, reason, path)
+    new = _new_hold(cluster, session.policy, span, reason)
     subject = _find(cluster, name)
-    held, live = _set(subject, new)
+    held, live = _set(subject, new.at(path and subject.steady(path, session.policy)))
     if hidden := subject.hide(each.path for each in held.holds):
         hidden += refresh_tracker(session, cluster, cluster, live)
     warnings = (*_deployer_warnings(session, cluster, live), *held.warnings, *hidden)
@@ -76,11 +109,11 @@ def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str
 
 
 def hold_result(
-    result: Compared | Orphaned, policy: Policy, span: timedelta, reason: str, path: str | None
+    result: Compared | Orphaned, policy: Policy, span: timedelta, reason: str, drift: Drift | None
 ) -> Held:
-    """Holds a path of an object that a scan found, in whatever cluster. Raises UndriftError."""
-    new = _new_hold(result.target.cluster, policy, span, reason, path)
-    held, _ = _set(_again(result), new)
+    """Holds a finding or, with None, an object that a scan found. Raises UndriftError."""
+    new = _new_hold(result.target.cluster, policy, span, reason)
+    held, _ = _set(_again(result), new.at(place_to_hold(drift) if drift else None))
     hidden = _hidden(result, (each.path for each in held.holds))
     return replace(held, warnings=(*_app_warnings(result), *held.warnings, *hidden))
 
@@ -111,9 +144,7 @@ def _hidden(result: Compared | Orphaned, paths: Iterable[str | None]) -> list[st
     return [*hidden, *refresh_tracker(app.session, cluster, cluster, result.live.whole())]
 
 
-def _new_hold(
-    cluster: Cluster, policy: Policy, span: timedelta, reason: str, path: str | None
-) -> Hold:
+def _new_hold(cluster: Cluster, policy: Policy, span: timedelta, reason: str) -> Hold:
     if not timedelta(seconds=1) <= span <= policy.holds.max_duration:
         raise InputError(
             f"a hold lasts from 1s to {format_duration(policy.holds.max_duration)}: "
@@ -121,18 +152,15 @@ def _new_hold(
         )
     if not 0 < len(reason.strip()) <= _LONGEST_REASON:
         raise InputError(f"--reason must say why, in at most {_LONGEST_REASON} characters")
-    return Hold(format_time(now() + span), reason.strip(), path, writable(cluster).user())
+    return Hold(format_time(now() + span), reason.strip(), by=writable(cluster).user())
 
 
 def _set(subject: _Subject, new: Hold) -> tuple[Held, Object]:
     """Stores the hold. Also gives the object as it was."""
-    path = new.path
 
     def change(live: Object) -> Object:
-        nonlocal new
-        new = replace(new, path=_as_in_findings(subject.cluster, live, path))
         try:
-            others = [old for old in read_holds(live, now()) if old.path != new.path]
+            others = [old for old in read_holds(live, now()) if old.place != new.place]
         except InputError as error:
             raise InputError(f"{error}; --release removes it") from None
         held = _with_holds(live, [*others, new])
@@ -141,24 +169,30 @@ def _set(subject: _Subject, new: Hold) -> tuple[Held, Object]:
     live, warnings = subject.rewrite(change), []
     if new.path and value_at(live, parse_path(new.path)) is ABSENT:
         warnings.append(f"it has no {new.path} now, so this holds only that field's removal")
+    if new.path and _is_index_in_set(parse_path(new.path), subject.shape()):
+        warnings.append("an index moves as members come and go: name the member as [=VALUE]")
     if (live["apiVersion"], live["kind"]) == ("apps/v1", "Deployment"):
         warnings.append("`kubectl rollout undo` erases a hold, so hold it again after a rollback")
     return Held(Ref.of(live), (new,), tuple(warnings)), live
 
 
-def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
+def release(cluster: Cluster, name: str, *, path: str | None, policy: Policy) -> Held:
     """Ends holds and brakes. With no `path` it ends all, even those that cannot be read."""
     name, path = _place(cluster, name, path)
-    return _release(_find(cluster, name), path)
+    subject = _find(cluster, name)
+    return _release(subject, [path, subject.steady(path, policy)] if path else [])
 
 
-def release_result(result: Compared, path: str) -> Held:
-    """Ends the hold and the brakes on one finding that a scan found."""
-    return _release(_again(result), path)
+def release_result(result: Compared, drift: Drift) -> Held:
+    """Ends the holds and the brakes on one finding that a scan found, and on those linked to it."""
+    return _release(_again(result), [place_to_hold(drift), *map(format_path, drift.spellings)])
 
 
-def _release(subject: _Subject, path: str | None) -> Held:
-    cluster, name = subject.cluster, f"{subject.resource.kind}/{subject.name}"
+def _release(subject: _Subject, paths: Sequence[str]) -> Held:
+    """Ends what is on any of the paths or, with none, all."""
+    name = f"{subject.resource.kind}/{subject.name}"
+    # A brake is never on a part of a list, but on the list.
+    braked = {*paths, *(split_place(path)[0] for path in paths)}
     ended, unbraked = list[Hold](), False
 
     def change(live: Object) -> Object:
@@ -166,17 +200,16 @@ def _release(subject: _Subject, path: str | None) -> Held:
         try:
             holds = read_holds(live, now())
         except InputError:
-            if path:
+            if paths:
                 raise
             holds = []
-        named = (path, _as_in_findings(cluster, live, path))
-        ended.extend(old for old in holds if (not path or old.path in named) and old not in ended)
+        ended.extend(old for old in holds if (not paths or old.place in paths) and old not in ended)
         if holds and not ended:
-            held = ", ".join(old.path or "the whole object" for old in holds)
-            raise InputError(f"{name} has no hold on {path}, only on {held}")
+            held = ", ".join(old.place or "the whole object" for old in holds)
+            raise InputError(f"{name} has no hold on {paths[0]}, only on {held}")
         left = _with_holds(live, [old for old in holds if old not in ended])
-        if path:
-            left = with_brakes(left, now(), drop=lambda brake: brake.path in named)
+        if paths:
+            left = with_brakes(left, now(), drop=lambda brake: brake.path in braked)
         else:
             left = with_value(left, ("metadata", "annotations", BRAKES_ANNOTATION), ABSENT)
         unbraked = len({annotations_of(obj).get(BRAKES_ANNOTATION) for obj in (live, left)}) > 1
@@ -195,11 +228,15 @@ def _place(cluster: Cluster, text: str, path: str | None) -> tuple[str, str | No
     return text, None if path is None else format_path(parse_path(path))
 
 
-def _as_in_findings(cluster: Cluster, live: Object, path: str | None) -> str | None:
-    """kubectl and the server's errors pick a list item by its index, and a finding by its key."""
-    resource = cluster.discovery().find(live["apiVersion"], live["kind"])
-    shape = cluster.shape(resource) if resource and path and "[" in path else None
-    return format_path(keyed(live, parse_path(path), shape)) if shape and path else path
+def _is_index_in_set(path: Path, shape: Shape) -> bool:
+    for step in path[:-1]:
+        shape = shape.field(step) if isinstance(step, str) else shape.item
+    return shape.is_set and isinstance(path[-1], int)
+
+
+def _may_have_deployed(entry: Entry, ownership: Ownership, policy: Policy) -> bool:
+    applies = entry.operation == "Apply" or ownership.owns_last_applied(entry)
+    return applies or actor_named(entry.manager, policy) == "deployer"
 
 
 def _with_holds(live: Object, holds: list[Hold]) -> Object:

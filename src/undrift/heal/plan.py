@@ -52,12 +52,14 @@ class Plan(Struct, frozen=True, kw_only=True):
         return scrubbed((*(step.outcome for step in self.steps), *self.left))
 
     def narrowed(self, wants: Callable[[Outcome], bool]) -> "Plan":
-        """Keeps what `wants` accepts. It is asked about each finding, creation and deletion."""
+        """Keeps what `wants` accepts. It is asked about each finding, creation and deletion.
+
+        It is asked once about findings that are linked.
+        """
         steps = []
         for step in self.steps:
-            drifts = [drift for drift in step.drifts if wants(scrubbed(step.of([drift]).outcome))]
-            if drifts or (not step.drifts and wants(scrubbed(step.outcome))):
-                steps.append(step.of(drifts))
+            if kept := [part for part in step.by_change() if wants(scrubbed(part.outcome))]:
+                steps.append(step.of(drift for part in kept for drift in part.drifts))
         return replace(self, steps=tuple(steps))
 
 
@@ -94,7 +96,8 @@ def plan_automatic(
     """
     steps, later = [], []
     for step in _reveals(results) if reveal else _steps(results, Selection()):
-        ids = due.get(step.checked.ref, ())
+        ids = set(due.get(step.checked.ref, ()))
+        ids |= {key for d in step.drifts if d.finding.id in ids for key in d.finding.linked}
         drifts = [drift for drift in step.drifts if drift.finding.id in ids]
         if drifts or (step.checked.ref in due and not step.drifts):
             steps.append(step.of(drifts))

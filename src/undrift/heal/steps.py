@@ -1,6 +1,6 @@
 """A step is one write to one object. It is put to the gate as one change for each finding."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from undrift.heal.gate import judge
 from undrift.heal.kinds import restarts_pods
 from undrift.heal.outcome import Action, Outcome, Verdict
 from undrift.model.objects import Object
+from undrift.model.report import by_change
 from undrift.scan.checker import Checker
 from undrift.scan.results import Compared, Missing, Orphaned
 from undrift.scan.selection import Selection
@@ -79,6 +80,12 @@ class Step(Struct, frozen=True, kw_only=True):
         outcome = self.outcome.stopped(verdict)
         return replace(outcome, notes=(), restarts_pods=False) if self.reveals else outcome
 
+    def by_change(self) -> list["Step"]:
+        """One step for each finding, with linked findings together. Without findings, itself."""
+        drifts = {id(drift.finding): drift for drift in self.drifts}
+        groups = by_change(drift.finding for drift in self.drifts)
+        return [self.of(drifts[id(finding)] for finding in group) for group in groups] or [self]
+
     def of(self, drifts: Iterable[Drift]) -> "Step":
         return replace(self, drifts=tuple(drifts))
 
@@ -98,10 +105,8 @@ class Terms(Struct, frozen=True, kw_only=True):
 
         `conflicts` say what has happened since the plan, by finding id or "" for the whole object.
         """
-        groups: dict[Verdict | None, list[Drift]] = {}
-        for change in self._changes(step, conflicts or {}):
-            drifts = groups.setdefault(judge(change, evidence), [])
-            drifts += [change.drift] if isinstance(change, Revert) else []
+        verdicts = [judge(change, evidence) for change in self._changes(step, conflicts or {})]
+        groups = _by_verdict(step.drifts, verdicts) if step.drifts else {v: [] for v in verdicts}
         stopped = [step.of(ds).stopped(why) for why, ds in groups.items() if why]
         if step.reveals and stopped and None in groups:
             # The deployer might remove a finding that must stay along with one that passed.
@@ -145,3 +150,23 @@ class Terms(Struct, frozen=True, kw_only=True):
                 named=selection.names_finding(result.ref, result.resource, drift),
                 conflict=conflicts.get(drift.finding.id),
             )
+
+
+def _by_verdict(
+    drifts: Sequence[Drift], verdicts: Sequence[Verdict | None]
+) -> dict[Verdict | None, list[Drift]]:
+    """Groups drifts by their verdicts. What stops a finding also stops those linked to it.
+
+    The rule `shown` stops no other, since the deployer will put that finding right by itself.
+    """
+    judged = list(zip(drifts, verdicts, strict=True))
+    inherited = {
+        key: verdict
+        for drift, verdict in judged
+        if verdict and verdict.rule != "shown"
+        for key in drift.finding.linked
+    }
+    groups: dict[Verdict | None, list[Drift]] = {}
+    for drift, verdict in judged:
+        groups.setdefault(verdict or inherited.get(drift.finding.id), []).append(drift)
+    return groups

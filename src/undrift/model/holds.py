@@ -5,10 +5,11 @@ from datetime import datetime
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.model.errors import InputError
 from undrift.model.objects import Object, annotations_of
-from undrift.model.paths import is_within, parse_path
+from undrift.model.paths import ORDER, Key, format_path, is_within, parse_path
 from undrift.model.times import parse_time
 
 HOLD_ANNOTATION = "undrift/hold"
@@ -23,6 +24,19 @@ class Hold(Struct, frozen=True, omit_defaults=True):
     path: str | None = None
     # The user who placed it, as the server named them to undrift.
     by: str | None = None
+    # `[order]` or `[=VALUE]`, if it holds only the order or one member of the list at `path`. A
+    # release that does not know this field holds the whole list, and so reverts nothing held.
+    part: str | None = None
+
+    @property
+    def place(self) -> str | None:
+        """What it holds, as `--path` spells it."""
+        return self.path and self.path + (self.part or "")
+
+    def at(self, place: str | None) -> "Hold":
+        """The same terms for another place."""
+        path, part = split_place(place) if place else (None, None)
+        return replace(self, path=path, part=part)
 
     @property
     def expiry(self) -> datetime:
@@ -33,10 +47,18 @@ class Hold(Struct, frozen=True, omit_defaults=True):
 
     def covers(self, path: str) -> bool:
         """A finding cannot be healed in part, so one that contains the held path is held too."""
-        if self.path is None:
+        if self.place is None:
             return True
-        held, found = parse_path(self.path), parse_path(path)
+        held, found = parse_path(self.place), parse_path(path)
         return is_within(found, held) or is_within(held, found)
+
+
+def split_place(place: str) -> tuple[str, str | None]:
+    """Splits off a last step that names a list's order, or a member of a set."""
+    *path, last = parse_path(place)
+    if path and isinstance(last, Key) and (last.is_member or last == ORDER):
+        return format_path(tuple(path)), format_path((last,))
+    return place, None
 
 
 class _Record(Struct):
@@ -54,8 +76,8 @@ def read_holds(live: Object, at: datetime) -> list[Hold]:
         if record.version != HOLD_FORMAT:
             raise InputError(f"it has format {record.version}, so upgrade undrift")
         for hold in record.holds:
-            if hold.path is not None:
-                parse_path(hold.path)
+            if hold.place is not None:
+                parse_path(hold.place)
         return [hold for hold in record.holds if hold.expiry > at]
     except (msgspec.DecodeError, InputError) as error:
         raise InputError(f"the annotation {HOLD_ANNOTATION} cannot be read: {error}") from None

@@ -29,11 +29,21 @@ class Key(Struct, frozen=True):
     def of(cls, item: dict[str, Any], fields: tuple[str, ...]) -> "Key":
         return cls(tuple([(name, key_text(item[name])) for name in fields if name in item]))
 
+    @property
+    def is_member(self) -> bool:
+        """Whether it picks a member of a set, by its value: `[=blue]`."""
+        return len(self.pairs) == 1 and not self.pairs[0][0]
+
     def matches(self, item: object) -> bool:
+        if self.is_member:
+            return key_text(item) == self.pairs[0][1]
         return isinstance(item, dict) and all(
             name in item and key_text(item[name]) == value for name, value in self.pairs
         )
 
+
+# Stands for the order of a list's items, and picks none of them: `env[order]`.
+ORDER: Final = Key((("[order]", ""),))
 
 Step = str | int | Key
 Path = tuple[Step, ...]
@@ -106,10 +116,12 @@ def with_value(node: Any, path: Path, value: Any) -> Any:
 _PLAIN_FIELD = re.compile(r"[A-Za-z0-9_-]+")
 _NEEDS_QUOTES = re.compile(r'[,="\]]')
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_PAIR = re.compile(rf'([^,="\]]+)=({_QUOTED}|[^,="\]]*)', re.DOTALL)
+_VALUE = rf'{_QUOTED}|[^,="\]]*'
+_PAIR = re.compile(rf'([^,="\]]+)=({_VALUE})', re.DOTALL)
 _STEP = re.compile(
     rf'(?:^|(?<=.)\.)(?P<field>[^.\[\]"]+)|\[(?P<quoted>{_QUOTED})\]|\[(?P<index>[0-9]{{1,9}})\]'
-    rf"|\[(?P<key>{_PAIR.pattern}(?:,{_PAIR.pattern})*)\]",
+    rf"|\[(?P<key>{_PAIR.pattern}(?:,{_PAIR.pattern})*)\]"
+    rf"|\[=(?P<member>{_VALUE})\]|\[(?P<order>order)\]",
     re.DOTALL,
 )
 
@@ -123,6 +135,8 @@ def _format_step(step: Step) -> str:
         return f"[{step}]"
     if isinstance(step, str):
         return f".{step}" if _PLAIN_FIELD.fullmatch(step) else f"[{_quote(step)}]"
+    if step == ORDER:
+        return "[order]"
     pairs = (f"{k}={_quote(v) if _NEEDS_QUOTES.search(v) else v}" for k, v in step.pairs)
     return f"[{','.join(pairs)}]"
 
@@ -155,6 +169,8 @@ def _parse_steps(text: str) -> Iterator[Step]:
             yield json.loads(match["quoted"])
         elif match["index"]:
             yield int(match["index"])
+        elif match["order"]:
+            yield ORDER
         else:
-            pairs = _PAIR.findall(match["key"])
+            pairs = _PAIR.findall(match["key"]) if match["key"] else [("", match["member"])]
             yield Key(tuple((k, json.loads(v) if v[:1] == '"' else v) for k, v in pairs))

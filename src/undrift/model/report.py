@@ -3,6 +3,7 @@
 Secret values are masked before they reach any of them, so a view may show every field.
 """
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -41,6 +42,18 @@ class Finding(Struct, frozen=True, rename="camel", kw_only=True):
     held_by: str | None = None
     # In an unkeyed list, the paths of the items and fields that differ.
     parts: tuple[str, ...] = ()
+    # The ids of the other findings of the same change, as when a port has a new number. To choose,
+    # heal, hold or adopt one of them is to do so with all.
+    linked: tuple[str, ...] = ()
+
+
+def by_change(findings: Iterable[Finding]) -> list[tuple[Finding, ...]]:
+    """Groups one object's findings, in their order, so that those which are linked are together."""
+    groups: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        key = frozenset((finding.id, *finding.linked)) if finding.linked else index
+        groups.setdefault(key, []).append(finding)
+    return [tuple(group) for group in groups.values()]
 
 
 class Explanation(Struct, frozen=True, kw_only=True):

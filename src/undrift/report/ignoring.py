@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from undrift.compare.difference import Difference
 from undrift.compare.findings import Drift
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import Key, scalars
+from undrift.model.report import Finding
 from undrift.model.yaml.writer import dump
 from undrift.report.causes import Cause, Member
 from undrift.report.outcome import Outcome
@@ -20,7 +22,7 @@ _MOST_NAMED = 3
 
 
 def ignore_rule(ref: Ref, drift: Drift) -> list[str]:
-    """The lines of `.undrift.yaml` that ignore one finding."""
+    """The lines of `.undrift.yaml` that ignore one finding, and those linked to it."""
     place = {"group": ref.group, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
     return policy_lines([_rule(place, [drift])])
 
@@ -69,21 +71,21 @@ def _shared(members: Sequence[Member], several_clusters: bool) -> dict[str, str]
 
 def _rule(place: dict[str, str], drifts: Iterable[Drift]) -> Object:
     pointers, expressions = dict[str, None](), dict[str, None]()
-    for drift in drifts:
-        path = drift.difference.path
+    for drift, difference in ((d, each) for d in drifts for each in (d.difference, *d.linked)):
+        path = difference.path
         names = [step for step in path if isinstance(step, str) and printable(step) == step]
         if len(names) == len(path):
             tokens = (name.replace("~", "~0").replace("/", "~1") for name in names)
             pointers["".join(f"/{token}" for token in tokens)] = None
         else:
-            expressions[_expression(drift)] = None
+            expressions[_expression(difference, drift.finding)] = None
     rule = {**place, "jsonPointers": list(pointers), "jqPathExpressions": list(expressions)}
     return {key: value for key, value in rule.items() if value}
 
 
-def _expression(drift: Drift) -> str:
+def _expression(difference: Difference, finding: Finding) -> str:
     """Writes a path for jq. It picks list items by key or value, because an index can move."""
-    difference, finding, text = drift.difference, drift.finding, ""
+    text = ""
     for at, step in enumerate(difference.path):
         if isinstance(step, str):
             text += _field(step, first=not text or text.endswith(" "))

@@ -12,6 +12,7 @@ from undrift.compare.canonical import canonical
 from undrift.compare.engine import Comparison, compare, confirm, problems_of, without_unknown
 from undrift.compare.findings import Drift
 from undrift.compare.keys import keyed
+from undrift.compare.links import with_links
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.compare.severity import object_severity
 from undrift.compare.sides import Context
@@ -162,7 +163,7 @@ class Checker(Struct, frozen=True):
         if found.live.is_terminating:
             drifts += deletion_drifts(resolved, found.live.body())
         if drifts:
-            drifts = self._selected(found, drifts)
+            drifts = self._selected(found, with_links(drifts, found.live.body()))
         else:
             warnings += dissent(resolved)
         if drifts and (failed := [each for each in found.unread if not each.forbidden]):
@@ -232,7 +233,7 @@ class Checker(Struct, frozen=True):
         if any(paths):
             sides = [canonical(obj, shape) for obj in (found.live.body(), resolved.source.manifest)]
             paths += [keyed(side, path, shape) for side in sides for path in paths]
-        return tuple(drift for drift in drifts if self.selection.keeps(drift, paths))
+        return self.selection.chosen(drifts, paths)
 
 
 def unknown(

@@ -2,8 +2,9 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
+from itertools import compress
 from typing import get_args
 
 from msgspec import Struct
@@ -100,13 +101,24 @@ class Selection(Struct, frozen=True):
         """Whether the user asked for this chosen finding by its id, or by its object and path."""
         paths = self.paths(ref, resource)
         named = [path for selector, path in paths.items() if path and _is_name(selector)]
-        # A list item may be spelt by its index. But if every selector is a name, one chose it.
-        if drift.finding.id in self.only or (named and len(named) == len(paths)):
+        if drift.finding.id in self.only or any(_reaches(path, drift) for path in named):
             return True
-        return any(_reaches(path, drift) for path in named)
+        # A selector may pick a list item by its index, which `_reaches` cannot follow. If every
+        # selector is a name then one of them chose the finding, unless it came with a linked one.
+        return bool(named) and len(named) == len(paths) and not drift.linked
 
-    def keeps(self, drift: Drift, paths: Iterable[Path]) -> bool:
-        """Whether a finding is chosen. `paths` are those that `only` has for its object."""
+    def chosen(self, drifts: Sequence[Drift], paths: Collection[Path]) -> tuple[Drift, ...]:
+        """The chosen drifts of one object. `paths` are those that `only` has for that object.
+
+        To choose a finding is to choose those that are linked to it, since they are one change.
+        """
+        kept = [self._keeps(drift, paths) for drift in drifts]
+        linked = {key for drift in compress(drifts, kept) for key in drift.finding.linked}
+        return tuple(
+            d for d, keep in zip(drifts, kept, strict=True) if keep or d.finding.id in linked
+        )
+
+    def _keeps(self, drift: Drift, paths: Iterable[Path]) -> bool:
         if not self._passes(drift.finding):
             return False
         if not self.only or drift.finding.id in self.only:
@@ -167,10 +179,13 @@ def _is_name(selector: str) -> bool:
 
 def _reaches(path: Path, drift: Drift) -> bool:
     """A plain path also chooses a finding that contains it. A pattern would choose too many."""
-    found, text = drift.difference.path, format_path(path)
+    text = format_path(path)
     if "*" in text and covers([text], drift.difference.trail):
         return True
-    return is_within(found, path) or ("*" not in text and is_within(path, found))
+    return any(
+        is_within(found, path) or ("*" not in text and is_within(path, found))
+        for found in drift.difference.spellings
+    )
 
 
 @functools.cache

@@ -48,18 +48,20 @@ class Commands:
         self._selector = "/".join(filter(None, [self._kind, resource.namespace, resource.name]))
 
     def for_finding(self, finding: Finding, limits: Limits = _NO_LIMITS) -> list[Command]:
+        """The commands act on the finding, and on those that are linked to it."""
+        ids, places = (finding.id, *finding.linked), limits.places or (finding.path,)
         # An id is made from the cluster's name, so one made in a pod matches nowhere else.
         in_pod = self._resource.cluster == _IN_CLUSTER
-        only = ["--only", f"{self._selector}:{finding.path}" if in_pod else finding.id]
-        # By path, the order of a list cannot be named apart from its items.
-        wide = ", in this whole list" * (in_pod and limits.whole_list == finding.path)
+        selectors = [f"{self._selector}:{place}" for place in places] if in_pod else ids
+        only = [word for selector in selectors for word in ("--only", selector)]
+        wide = ", in this whole list" * (in_pod and limits.whole_list)
         commands = []
         if not (finding.held_until or limits.no_heal):
             commands = [_command("heal", f"Put back what Git says{wide}", *self._source(), *only)]
         what = "every change to this list" if limits.whole_list else "it"
-        commands.append(self._hold(what, limits.whole_list or finding.path))
+        commands.append(self._hold(what, places[0]))
         commands += map(self._release, limits.holds)
-        if finding.id in self._revealable:
+        if any(key in self._revealable for key in ids):
             purpose = "Make Argo CD show it, and remove it at its next sync"
             commands.append(_command("reveal", purpose, *self._source(), *only))
         if limits.adoptable and (self._app is None or self._tool.names_own_cluster):

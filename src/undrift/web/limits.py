@@ -3,13 +3,12 @@
 from msgspec import Struct
 
 from undrift.adopt.run import is_never_adopted
-from undrift.compare.findings import Drift
 from undrift.heal.changes import Creation, Prune, Repair, Revert
 from undrift.heal.rules.table import RULES
 from undrift.model.objects import Object
 from undrift.model.paths import format_path
 from undrift.model.times import now
-from undrift.scan.holds import Holds
+from undrift.scan.holds import Holds, covering, place_to_hold
 from undrift.scan.results import CheckResult, Compared, Missing, Orphaned
 
 
@@ -17,14 +16,16 @@ class Limits(Struct, frozen=True, kw_only=True):
     # Why heal is sure to leave it.
     no_heal: str | None = None
     adoptable: bool = True
-    # The list that it is in, if no path names it alone: its order, or a member of a set.
-    whole_list: str | None = None
+    # The paths that name just it, and just each finding that is linked to it.
+    places: tuple[str, ...] = ()
+    # It is a masked member of a set, so the only path that can be shown is that of its list.
+    whole_list: bool = False
     # The paths of the holds that cover it. None is a hold on the whole object.
     holds: tuple[str | None, ...] = ()
 
 
 def limits_of(result: CheckResult, finding_id: str | None = None) -> Limits:
-    """The limits for one finding or, with no id, for a Missing or Orphaned object."""
+    """The limits for a finding and those linked to it or, with no id, for a whole object."""
     if not isinstance(result, (Compared, Missing, Orphaned)):
         return Limits()
     common: Object = {
@@ -42,18 +43,22 @@ def limits_of(result: CheckResult, finding_id: str | None = None) -> Limits:
     active = result.holds.active if isinstance(result.holds, Holds) else ()
     if isinstance(result, Orphaned):
         no_heal = _objection(Prune(**common, action="delete"))
-        return Limits(no_heal=no_heal, holds=tuple(hold.path for hold in active))
+        return Limits(no_heal=no_heal, holds=tuple(hold.place for hold in active))
     drift = next((each for each in result.drifts if each.finding.id == finding_id), None)
     if drift is None:
         return Limits()
-    revert = Revert(
-        **common, action="patch", path=drift.difference.path, value=drift.wanted, drift=drift
+    linked = [each for each in result.drifts if each.finding.id in drift.finding.linked]
+    drifts, place = [drift, *linked], place_to_hold(drift)
+    reverts = (
+        Revert(**common, action="patch", path=d.difference.path, value=d.wanted, drift=d)
+        for d in drifts
     )
     return Limits(
-        no_heal=_objection(revert),
-        adoptable=not is_never_adopted(result, drift),
-        whole_list=_whole_list(drift),
-        holds=tuple(hold.path for hold in active if hold.covers(drift.finding.path)),
+        no_heal=next(filter(None, map(_objection, reverts)), None),
+        adoptable=not any(is_never_adopted(result, each) for each in drifts),
+        places=(place, *map(place_to_hold, linked)),
+        whole_list=place != format_path(drift.difference.place),
+        holds=tuple(hold.place for hold in covering(active, drift.spellings)),
     )
 
 
@@ -61,9 +66,3 @@ def _objection(change: Repair) -> str | None:
     """Asks only the rules that need no request, because a page is drawn every few seconds."""
     rules = (rule for rule in RULES if rule.reads is None and rule.applies_to(change))
     return next(filter(None, (rule.check(change) for rule in rules)), None)
-
-
-def _whole_list(drift: Drift) -> str | None:
-    path = drift.difference.path
-    whole = {"order": path, "member": path[:-1]}.get(drift.difference.form)
-    return format_path(whole) if whole else None

@@ -93,7 +93,7 @@ def _on(cluster: str, live: Live, policy: Policy) -> Iterator[Standing | Failure
                 **place,
                 type="hold",
                 namespace=namespace,
-                path=hold.path,
+                path=hold.place,
                 until=hold.until,
                 reason=hold.reason,
                 by=hold.by,

@@ -7,8 +7,8 @@ from undrift.heal.brakes.record import Brake, Cause
 from undrift.heal.changes import Change, Repair, SideEffects
 from undrift.model.holds import Hold
 from undrift.model.objects import identical
-from undrift.model.paths import format_path, parse_path, value_at
-from undrift.scan.holds import Holds, UnreadableHolds, holds_of
+from undrift.model.paths import parse_path, value_at
+from undrift.scan.holds import Holds, UnreadableHolds, covering, holds_of
 
 _RELEASE = "undrift hold --release"
 _BRAKED: dict[Cause, str] = {
@@ -30,16 +30,16 @@ def unreadable_hold(change: Change) -> str | None:
 
 
 def held(change: Change) -> str | None:
-    for hold in _active(change):
-        if not change.path or hold.covers(format_path(change.path)):
-            return f"it is held until {hold.until} ({hold.reason}): end that with {_RELEASE}"
+    holds = _active(change)
+    for hold in covering(holds, change.spellings) if change.path else holds:
+        return f"it is held until {hold.until} ({hold.reason}): end that with {_RELEASE}"
     return None
 
 
 def held_side_effect(change: SideEffects) -> str | None:
     """The server drops some fields with others, as a traffic policy with a Service's type."""
     sides = [canonical(obj, change.shape) for obj in (change.live, change.value)]
-    for path in filter(None, (hold.path for hold in _active(change))):
+    for path in filter(None, (hold.place for hold in _active(change))):
         if not identical(*(value_at(side, parse_path(path)) for side in sides)):
             return f"the server would change {path} with it, and that is held: see {_RELEASE}"
     return None

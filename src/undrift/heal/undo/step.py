@@ -186,7 +186,9 @@ class UndoStep:
         body, shape = live.body(), self._cluster.shape(resource) or UNKNOWN_KIND
 
         def verdict_on(field: Difference, conflict: str | None) -> Verdict | None:
-            return self._judge(body, path=field.path, value=field.desired, conflict=conflict)
+            return self._judge(
+                body, field=field, path=field.path, value=field.desired, conflict=conflict
+            )
 
         back = reversal(self._write, body, shape, verdict_on)
         unchanged = replace(self._outcome, restarts_pods=False)

@@ -24,7 +24,7 @@ _IDENTITIES = frozenset(
     {"cluster", "app", "project", "group", "api_version", "apiVersion", "kind", "namespace", "name"}
     | {"id", "path", "file", "origin", "revision", "manager", "managers", "user", "new", "known"}
     | {"time", "held_until", "type", "status", "argocd_status", "severity", "actor", "rule"}
-    | {"action", "state", "level", "ruleId", "uri", "baselineState", "replacement"}
+    | {"action", "state", "level", "ruleId", "uri", "baselineState", "replacement", "linked"}
 )
 # Fields that hold a part of an object.
 _VALUES = frozenset({"desired", "live", "value"})
