@@ -19,8 +19,10 @@ class Block(Struct, frozen=True, rename="camel", omit_defaults=True, kw_only=Tru
 
 def typed(value: Any, shape: type[T], what: str) -> T:
     """`value` as a `shape`, with null taken for absent. The error names a field, never a value."""
+    # Most values hold no null, and `repr` shows that far sooner than a walk would.
+    may_hold_null = "None" in repr(value)
     try:
-        return msgspec.convert(_without_nulls(value), shape)
+        return msgspec.convert(_without_nulls(value) if may_hold_null else value, shape)
     except msgspec.ValidationError as error:
         raise RenderError(f"{what} is not valid: {error}") from None
 

@@ -18,6 +18,8 @@ _HELMS = ("helm", "helm4", "helm3")
 _INHERITED = re.compile(
     r"PATH|HOME|TMPDIR|SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy)|(XDG|ASDF|MISE|AQUA)_.*"
 )
+# Many renders run at once, so Go's parallel garbage collector only takes cores from the others.
+_GO_RUNTIME = {"GOMAXPROCS": "1", "GOGC": "200"}
 
 
 class Helm(Struct, frozen=True):
@@ -95,4 +97,5 @@ def tool_environment(fetcher: Fetcher) -> dict[str, str]:
         "KUBECONFIG": os.devnull,
         "GIT_ALLOW_PROTOCOL": "none",
         "TZ": "UTC",
+        **_GO_RUNTIME,
     }

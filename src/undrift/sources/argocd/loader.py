@@ -29,7 +29,7 @@ from undrift.sources.argocd.plan import Planner, Step
 from undrift.sources.argocd.releases import Releases
 from undrift.sources.argocd.renderer import Renderer, Subject
 from undrift.sources.argocd.repo_server.job import Identity
-from undrift.sources.argocd.repo_server.tools import NEEDS_SERVER
+from undrift.sources.argocd.repo_server.source import NEEDS_SERVER
 from undrift.sources.argocd.reuse import GENERATE_PATHS
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.server import Server
@@ -115,8 +115,11 @@ class ApplicationLoader:
 
     def target(self, raw: Object, *, fresh: bool = False) -> Target:
         """Renders one Application, with `fresh` without any cache. Raises UndriftError."""
-        declared = Declared.of(raw)
+        return self._target(raw, Declared.of(raw), fresh=fresh)
+
+    def _target(self, raw: Object, declared: Declared, *, fresh: bool = False) -> Target:
         place = self._destinations.find(declared.spec.destination)
+        # This raises if the cluster does not answer, before anything is fetched for it.
         self._destinations.capabilities(place)
         with self.fetcher(raw, fresh=fresh) as fetcher:
 
@@ -203,9 +206,10 @@ class ApplicationLoader:
     def _load(self, raw: Object) -> Loaded:
         report = self._report(raw)
         try:
-            place = self._destinations.find(Declared.of(raw).spec.destination)
+            declared = Declared.of(raw)
+            place = self._destinations.find(declared.spec.destination)
             report = replace(report, cluster=place.cluster.name)
-            target = self.target(raw)
+            target = self._target(raw, declared)
             app = target.app
             assert isinstance(app, ArgoApp)
             assert target.report

@@ -30,7 +30,6 @@ from undrift.sources.argocd.live import (
 from undrift.sources.argocd.selection import appsets_of
 from undrift.sources.argocd.source import APPLICATION
 from undrift.sources.argocd.tracking import TRACKING_ID
-from undrift.sources.argocd.write_policy import activity_objections
 from undrift.sources.plain import PlainApp
 from undrift.sources.session import Session
 from undrift.sources.target import Target
@@ -75,6 +74,8 @@ class OwnSpecApp(PlainApp, frozen=True, kw_only=True):
         return AppWide(tuple(self._objections(automatic)))
 
     def _objections(self, automatic: bool) -> Iterator[Objection]:
+        from undrift.sources.argocd.write_policy import activity_objections
+
         application = self.application
         if automatic:
             yield Objection("not-opted-in", "the daemon never changes an Application's own spec")

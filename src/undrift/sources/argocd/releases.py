@@ -15,8 +15,7 @@ from undrift.sources.argocd.destinations import Place
 from undrift.sources.argocd.live import read_live
 from undrift.sources.argocd.manifests import Manifests, collect
 from undrift.sources.argocd.plan import Planner, Step, steps_of
-from undrift.sources.argocd.repo_server.source import Source
-from undrift.sources.argocd.repo_server.tools import NEEDS_SERVER
+from undrift.sources.argocd.repo_server.source import NEEDS_SERVER, Source
 from undrift.sources.argocd.server import Server
 from undrift.sources.argocd.status import Release
 

@@ -14,7 +14,6 @@ from undrift.render.programs import HelmFinder
 from undrift.render.result import Capabilities, Rendered
 from undrift.sources.argocd.plan import Step
 from undrift.sources.argocd.repo_server.job import Identity, Job, ToolSettings
-from undrift.sources.argocd.repo_server.tools import render
 
 
 class Subject(Struct, frozen=True):
@@ -41,13 +40,13 @@ class Renderer:
             return Rendered()
         used = [step, *(other for other in subject.steps if other.source.ref)]
         if any(each.working_tree for each in used):
-            return render(self.job(subject, step))
+            return self._run_tool(subject, step)
         versions = [(each.source.ref, identify(each.pin)) for each in used]
         return self._cache.get(
             (self._settings, subject.identity, step.source, versions),
             subject.capabilities,
             subject.fetcher,
-            lambda: render(self.job(subject, step)),
+            lambda: self._run_tool(subject, step),
         )
 
     def job(self, subject: Subject, step: Step, working_tree: Checkout | None = None) -> Job:
@@ -64,6 +63,12 @@ class Renderer:
             fetcher=subject.fetcher,
             helm=self._helm,
         )
+
+    def _run_tool(self, subject: Subject, step: Step) -> Rendered:
+        # A run that finds every render in the cache does not import the tools.
+        from undrift.sources.argocd.repo_server.tools import render
+
+        return render(self.job(subject, step))
 
     def _files(self, fetcher: Fetcher, working_tree: Checkout | None, step: Step) -> Checkout:
         if step.clone and step.working_tree:

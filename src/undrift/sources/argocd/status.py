@@ -165,7 +165,7 @@ class Status(Block, frozen=True):
     def of(cls, raw: Object) -> "Status":
         status: Any = raw.get("status") or {}
         if isinstance(status, dict):  # The rest of it can be large.
-            status = {key: status.get(key) for key in cls.__struct_encode_fields__}
+            status = {key: status[key] for key in cls.__struct_encode_fields__ if key in status}
         return typed(status, cls, "its status")
 
     def has_condition(self, name: str) -> bool:

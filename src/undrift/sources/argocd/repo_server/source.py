@@ -7,6 +7,10 @@ from msgspec import field
 from undrift.fetch.fetcher import Remote
 from undrift.model.blocks import Block
 
+NEEDS_SERVER = (
+    "it uses a config management plugin, which only Argo CD can run: pass --argocd-server URL"
+)
+
 
 class Parameter(Block, frozen=True):
     name: str = ""

@@ -13,12 +13,9 @@ from undrift.render.output import with_origins
 from undrift.render.result import Rendered
 from undrift.sources.argocd.repo_server import directory, helm, kustomization
 from undrift.sources.argocd.repo_server.job import Job
-from undrift.sources.argocd.repo_server.source import Source
+from undrift.sources.argocd.repo_server.source import NEEDS_SERVER, Source
 from undrift.sources.workspace import Tool
 
-NEEDS_SERVER = (
-    "it uses a config management plugin, which only Argo CD can run: pass --argocd-server URL"
-)
 
 _BLOCKS: tuple[Tool, ...] = ("helm", "kustomize", "directory")
 
