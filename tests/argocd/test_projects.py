@@ -126,3 +126,22 @@ def test_a_first_release_to_another_cluster_is_left_to_argo_cd(space, repo):
     space.kubectl("create", "-f", "-", stdin=former)
     assert "first sync" in refusals(checks, "create")
     assert not refusals(Checks(space, space.namespace, revision="main"), "create")
+
+
+@pytest.mark.parametrize("phase", ["Succeeded", "Failed"])
+def test_a_partial_sync_to_another_cluster_is_not_its_first_release(space, repo, phase):
+    recordings.restore("synced_selectively", space, repo)
+    name, checks = f"application/{space.namespace}", Checks(space, space.namespace)
+    created = space.get(name)["metadata"]["creationTimestamp"]
+    eventually(lambda: format_time(now()) > created)
+    former = argocd_secret("former", "cluster", name="former", server="https://127.0.0.1:1")
+    space.kubectl("create", "-f", "-", stdin=former)
+    server = {"name": None, "server": "https://kubernetes.default.svc"}
+    space.patch(name, {"spec": {"destination": server}})
+    last = {"phase": phase, "finishedAt": format_time(now())}
+    space.patch(name, {"status": {"operationState": last}})
+    synced = '{"data": {"colour": "green"}}'
+    space.kubectl("patch", "configmap/flags", "--field-manager=argocd-controller", "-p", synced)
+    assert not refusals(checks, "create", "other")
+    space.kubectl("delete", "configmap/other")
+    assert "first sync" in refusals(checks, "create", "other")

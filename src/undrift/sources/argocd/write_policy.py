@@ -1,6 +1,7 @@
 """What an Application and its project forbid, read afresh before each write."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -95,27 +96,40 @@ def _automation_objections(app: "ArgoApp", raw: Object, declared: Declared) -> I
 
 
 def _has_new_destination(app: "ArgoApp", raw: Object, declared: Declared) -> bool:
-    """Whether an app that has synced before awaits its first sync to another cluster.
+    """Whether an app that has synced before awaits its first full sync to another cluster.
 
     Argo CD records no sync's cluster. So the destination counts as new if it may have been edited
-    since the last sync, and no sync has written any of the app's objects there.
+    since the last full sync, and the objects there do not show that sync.
     """
     status, basis = declared.status, app.application.basis
     is_compared_here = status.sync.compared_to.destination == declared.spec.destination
     if basis in ("override", "target") or (basis == "synced" and is_compared_here):
         return False
     last, entries = status.operation_state, (entry.deployed_at for entry in status.history)
+    ended_in_full = last is None or (last.is_complete and not last.operation.sync.dry_run)
     created = parse_time(raw["metadata"].get("creationTimestamp"))
-    synced = last.finished_at if last and not last.operation.sync.dry_run else None
+    synced = last.finished_at if last and ended_in_full else None
     since = max(filter(None, (created, synced, *entries)), default=None)
     editors = ownership_of(raw).owners(("spec", "destination"))
     if not (since and written_after(editors, since)):
         return False
-    objects = app.desired.choice.objects
-    # One object is proof enough, and the first is nearly always there.
-    return bool(objects) and not any(
-        sync_entries(live) for ref in objects for live in read_live(app.cluster, [ref]).values()
-    )
+    return not _shows_full_sync(app, None if ended_in_full else since)
+
+
+def _shows_full_sync(app: "ArgoApp", partial_after: datetime | None) -> bool:
+    """Whether the app's cluster holds what a full sync wrote. One object is nearly always enough.
+
+    A selective or failed sync may have written after `partial_after`. Such writes count only if
+    they have reached every object.
+    """
+    has_all = True
+    for ref in app.desired.choice.objects:
+        live = read_live(app.cluster, [ref]).get(ref)
+        entries = sync_entries(live) if live else []
+        if any(not (partial_after and written_after([each], partial_after)) for each in entries):
+            return True
+        has_all = has_all and bool(entries)
+    return has_all
 
 
 def _has_other_cluster(application: Application) -> bool:

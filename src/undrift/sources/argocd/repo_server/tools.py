@@ -16,7 +16,6 @@ from undrift.sources.argocd.repo_server.job import Job
 from undrift.sources.argocd.repo_server.source import NEEDS_SERVER, Source
 from undrift.sources.workspace import Tool
 
-
 _BLOCKS: tuple[Tool, ...] = ("helm", "kustomize", "directory")
 
 
