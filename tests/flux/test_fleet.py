@@ -101,18 +101,24 @@ def test_another_cluster_is_reached_by_the_secret_and_never_by_a_program(fleet, 
 
 
 def test_the_controllers_default_account_bounds_a_heal(fleet):
-    app, controller = deploy(fleet), deployment("kustomize-controller", replicas=0)
-    controller["spec"]["template"]["spec"]["containers"][0]["args"] = [
-        "--default-service-account=tenant"
-    ]
+    app = deploy(fleet)
+
+    def heal(home, *more, exits):
+        controller = deployment("kustomize-controller", replicas=0)
+        container = controller["spec"]["template"]["spec"]["containers"][0]
+        container["args"] = ["--default-service-account=tenant", *more]
+        fleet.plane.kubectl("create", "namespace", home, check=False)
+        fleet.plane.kubectl("create", "-n", home, "-f", "-", stdin=controller)
+        try:
+            return fleet.undrift("heal", *app, "--yes", exits=exits).stdout
+        finally:
+            fleet.plane.kubectl("delete", "-n", home, "deployment/kustomize-controller")
+
     fleet.patch("configmap/flags", {"data": {"colour": "red"}})
-    fleet.plane.kubectl("create", "namespace", "flux-system", check=False)
-    fleet.plane.kubectl("create", "-n", "flux-system", "-f", "-", stdin=controller)
-    try:
-        assert f"{fleet.namespace}:tenant" in fleet.undrift("heal", *app, "--yes", exits=2).stdout
-    finally:
-        fleet.plane.kubectl("delete", "-n", "flux-system", "deployment/kustomize-controller")
+    for home in ("flux-system", "gitops"):
+        assert f"{fleet.namespace}:tenant" in heal(home, exits=2)
     assert fleet.get("configmap/flags")["data"] == {"colour": "red"}
+    heal("gitops", "--watch-all-namespaces=false", exits=0)
 
 
 def test_a_config_map_names_another_cluster_of_the_users_kubeconfig(fleet):

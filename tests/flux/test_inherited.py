@@ -30,13 +30,12 @@ def diff(server, tmp_path, monkeypatch):
     """`parent` is the spec of a Kustomization that deploys the folder `apps` of `files`."""
     monkeypatch.setenv("UNDRIFT_CACHE_DIR", str(tmp_path / "cache"))
 
-    def run(parent, files, live, *flags):
+    def run(parent, files, live, *flags, owner=None):
         repository = server.repository()
         status = {"lastAppliedRevision": f"main@sha1:{repository.commit(files)}"}
         usual = {"path": "apps", "targetNamespace": "shop", "sourceRef": SOURCE}
-        own = [flux_object("GitRepository", url=repository.url)]
-        own.append(flux_object("Kustomization", **usual | parent))
-        objects = [*map(in_shop, own), *live]
+        source = in_shop(flux_object("GitRepository", url=repository.url))
+        objects = [source, in_shop(flux_object("Kustomization", **usual | parent), owner), *live]
         objects = [o | {"status": status} if o["kind"] == "Kustomization" else o for o in objects]
         (tmp_path / "live.yaml").write_bytes(as_bytes(objects))
         command = [sys.executable, "-m", "undrift", "diff", "--live=live.yaml", "-ojson", *flags]
@@ -114,3 +113,79 @@ def test_a_secret_in_a_kustomizations_own_spec_is_masked_and_not_cached(diff, tm
     kept = [file.read_bytes() for file in (tmp_path / "cache").rglob("*") if file.is_file()]
     assert any(b"tel:${pin}" in data for data in kept)
     assert not any(PIN.encode() in data for data in kept)
+
+
+def kustomization(name, **spec):
+    usual = {"path": name, "targetNamespace": "shop", "sourceRef": SOURCE}
+    return flux_object("Kustomization", name, **usual | spec)
+
+
+def deployed_by(name, obj):
+    labelled = in_shop(obj, "kustomize")
+    labelled["metadata"]["labels"]["kustomize.toolkit.fluxcd.io/name"] = name
+    return labelled
+
+
+def patch_of(text, kind="ConfigMap"):
+    return [{"target": {"kind": kind}, "patch": text}]
+
+
+JSON_PATCH = f"- {{op: add, path: /data/dial, value: 'tel:{PIN}'}}"
+MERGE_PATCH = as_bytes(config_map(dial=f"tel:{PIN}")).decode()
+
+
+@pytest.mark.parametrize("text", [JSON_PATCH, MERGE_PATCH, JSON_PATCH.replace("tel", "${kind}")])
+def test_an_encrypted_patch_is_masked_and_not_cached(diff, tmp_path, text):
+    def child(text):
+        variables = {"substitute": {"kind": "tel"}}
+        return kustomization("child", patches=patch_of(text), postBuild=variables)
+
+    files = {"apps/a.yaml": child(CIPHERTEXT) | SOPS, "child/a.yaml": config_map(size="big")}
+    live = [deployed_by("shop", child(text)), in_shop(config_map(dial="a", size="b"))]
+    found = diff(SEALED, files, live, "--kustomization=shop/child")
+    assert (found["data.dial"], found["data.size"]) == ("***", "big")
+    kept = [file.read_bytes() for file in (tmp_path / "cache").rglob("*") if file.is_file()]
+    assert not any(PIN.encode() in data for data in kept)
+
+
+@pytest.mark.parametrize("flag", ["--flux-release=shop/shop", "--helm-release=shop/shop"])
+def test_an_encrypted_post_renderer_is_masked(diff, flag):
+    def app(text):
+        return flux_object(
+            "HelmRelease", postRenderers=[{"kustomize": {"patches": patch_of(text)}}]
+        )
+
+    made = {"name": "shop", "namespace": "shop", "version": 1, "status": "deployed"}
+    deployed = in_shop(config_map("shop", dial=f"tel:{PIN}", size="big"), "helm")
+    live = [
+        deployed_by("shop", app(JSON_PATCH)) | {"status": {"history": [made]}},
+        record(deployed, {}),
+        deployed | {"data": {"dial": "none", "size": "small"}},
+    ]
+    found = diff(SEALED, {"apps/a.yaml": app(CIPHERTEXT) | SOPS}, live, flag)
+    assert found == {"data.dial": "***", "data.size": "big"}
+
+
+def by_variable(pin):
+    return {"postBuild": {"substitute": {"pin": pin}}}
+
+
+def by_patch(pin):
+    text = f"- {{op: replace, path: /spec/values/pin, value: '{pin}'}}"
+    return {"patches": patch_of(text, "HelmRelease")}
+
+
+@pytest.mark.parametrize("owner", [None, "kustomize"], ids=["root", "its own parent"])
+@pytest.mark.parametrize(("last", "in_git"), [(by_variable, "${pin}"), (by_patch, "unset")])
+def test_a_secret_is_traced_through_several_parents(diff, last, in_git, owner):
+    def chain(pin):
+        return kustomization("second", **by_variable(pin)), kustomization("third", **last(pin))
+
+    files = dict(zip(("apps/a.yaml", "second/a.yaml"), chain("${pin}"), strict=True))
+    files["third/a.yaml"] = release(in_git, inline=True)
+    app, *rest = released(inline=True)
+    second, third = chain(PIN)
+    live = [deployed_by("shop", second), deployed_by("second", third), deployed_by("third", app)]
+    root = {"postBuild": FILLED["postBuild"] | {"substitute": {"unused": "a"}}}
+    found = diff(root, files, [*live, *rest], "--flux-release=shop/shop", owner=owner)
+    assert found == {"data.dial": "***", "data.size": "big"}

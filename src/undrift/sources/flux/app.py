@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TypeVar
 
+from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.sources.app import Home
 from undrift.sources.flux.kinds import FLUX_NAMESPACE
@@ -15,6 +16,7 @@ F = TypeVar("F", bound=FluxObject)
 
 _DEPLOYMENTS = Resource("apps", "v1", "Deployment", "deployments", True)
 _DEFAULT_ACCOUNT = re.compile(r"--default-service-account[= ](\w\S*)")
+_ONE_NAMESPACE = re.compile(r"--watch-all-namespaces=false\b")
 
 
 def home_of(app: FluxObject, reader: Reader) -> Home:
@@ -23,17 +25,35 @@ def home_of(app: FluxObject, reader: Reader) -> Home:
 
 def user_of(app: FluxObject, reader: Reader) -> str | None:
     """Whom Flux impersonates when it writes this app's objects."""
-    account = app.spec.service_account_name or _default_account(app.KIND.manager, reader)
+    account = app.spec.service_account_name or _default_account(app, reader)
     return f"system:serviceaccount:{app.metadata.namespace}:{account}" if account else None
 
 
-def _default_account(controller: str, reader: Reader) -> str | None:
-    """Only the controller's own flag tells of it, so it is not known if that may not be read."""
-    live = reader.get_if_allowed(_DEPLOYMENTS, FLUX_NAMESPACE, controller)
-    containers = live.body()["spec"]["template"]["spec"]["containers"] if live else ()
+def _default_account(app: FluxObject, reader: Reader) -> str | None:
+    """The controller's `--default-service-account`, if its Deployment may be read.
+
+    A controller in Flux's usual namespace is believed before any other, since a tenant may give
+    that name to a Deployment of its own.
+    """
+    name, home = app.KIND.manager, app.metadata.namespace
+    # None stands for all namespaces. The app's own is for a user who may not list those.
+    for namespace in (FLUX_NAMESPACE, None, home):
+        found = reader.named_if_allowed(_DEPLOYMENTS, namespace, name)
+        commands = [
+            command
+            for live in found
+            if not _ONE_NAMESPACE.search(command := _command_line(live)) or live.namespace == home
+        ]
+        if commands:
+            accounts = (_DEFAULT_ACCOUNT.findall(command) for command in commands)
+            return next((given[-1] for given in accounts if given), None)
+    return None
+
+
+def _command_line(deployment: Live) -> str:
+    containers = deployment.body()["spec"]["template"]["spec"]["containers"]
     lists = (each.get(key) or () for each in containers for key in ("command", "args"))
-    words = " ".join(word for each in lists for word in each)
-    return next(reversed(_DEFAULT_ACCOUNT.findall(words)), None)
+    return " ".join(word for each in lists for word in each)
 
 
 def read_again(app: F, reader: Reader) -> F | Objection:

@@ -16,7 +16,7 @@ from undrift.sources.flux.kinds import APP_KINDS, HELM_RELEASE, kind_of
 from undrift.sources.flux.objects import HelmRelease, Kustomization, PostBuild, parse
 from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.renderer import Renderer
-from undrift.sources.flux.values import secret_values, with_secrets_marked
+from undrift.sources.flux.secrets import release_secrets, with_secrets_marked
 from undrift.sources.session import Session
 from undrift.sources.source import Claimant
 from undrift.sources.write_policy import AppWide, Objection, WritePolicy
@@ -75,7 +75,7 @@ class FluxIndex:
             app = self._reader.app(HELM_RELEASE, *owner)
         with contextlib.closing(Store(self._session.policy.argocd)) as store:
             public = Renderer(self._session, store).public
-            secrets = secret_values(app if isinstance(app, HelmRelease) else None, values, public)
+            secrets = release_secrets(app if isinstance(app, HelmRelease) else None, values, public)
         return with_secrets_marked(objects, secrets)
 
     def connect(self, server: str) -> Cluster | None:

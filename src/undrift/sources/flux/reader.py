@@ -20,7 +20,7 @@ class Reader:
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self._objects = Once[Live | None]()
+        self._objects, self._named = Once[Live | None](), Once[list[Live]]()
 
     def resource(self, group: str, kind: str) -> Resource | None:
         """The kind at the version that the cluster prefers. None if it is not installed."""
@@ -45,20 +45,26 @@ class Reader:
 
         return self._objects.get((resource.group, resource.kind, namespace, name), read)
 
-    def get_if_allowed(self, resource: Resource, namespace: str, name: str) -> Live | None:
-        """None too if RBAC hides it, and in a snapshot. Any other failure raises ClusterError."""
+    def named_if_allowed(self, resource: Resource, namespace: str | None, name: str) -> list[Live]:
+        """The objects of that name in one namespace, or with None in all.
 
-        def read() -> Live | None:
+        There are none if RBAC hides them, and in a snapshot. Any other failure raises ClusterError.
+        """
+
+        def read() -> list[Live]:
             if not isinstance(self.cluster, ApiCluster):
-                return None
+                return []
             try:
-                return self.cluster.get(resource, namespace, name)
+                if namespace is None:
+                    return list(self.cluster.list(resource, fields=f"metadata.name={name}").items)
+                live = self.cluster.get(resource, namespace, name)
             except ApiError as error:
                 if error.status != 403:
                     raise
-                return None
+                return []
+            return [live] if live else []
 
-        return self._objects.get(("if allowed", resource.kind, namespace, name), read)
+        return self._named.get((resource.kind, namespace, name), read)
 
     def app(self, kind: AppKind, namespace: str, name: str) -> Kustomization | HelmRelease | None:
         live = self.get(self.resource(kind.group, kind.kind), namespace, name)

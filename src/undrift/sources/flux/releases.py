@@ -18,7 +18,7 @@ from undrift.sources.flux.kinds import HELM_RELEASE
 from undrift.sources.flux.objects import HelmRelease, Release
 from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.renderer import Renderer
-from undrift.sources.flux.values import secret_values, with_secrets_marked
+from undrift.sources.flux.secrets import release_secrets, with_secrets_marked
 from undrift.sources.helm_records import (
     PENDING,
     Content,
@@ -127,7 +127,7 @@ def load_release(app: HelmRelease, cluster: Cluster, renderer: Renderer) -> Load
     rendered = chosen or volatile_objects(content, renderer.session.policy)
     if not chosen and not all(HELM_RELEASE.owner(each.manifest) for each in rendered.objects):
         raise RenderError(f"revision {made.version} was made anew by hand: {_RECONCILE}")
-    secrets = secret_values(app, content.config or {}, renderer.public)
+    secrets = release_secrets(app, content.config or {}, renderer.public)
     covered = marks.covered(
         with_secrets_marked(_as_deployed(rendered.objects, made), secrets),
         app.spec.drift_detection.ignore,

@@ -17,7 +17,7 @@ from undrift.sources.flux.building.builder import Build, finish, run_kustomize
 from undrift.sources.flux.building.variables import Variables
 from undrift.sources.flux.inherited import PublicValues
 from undrift.sources.flux.logins import SourceKeyring
-from undrift.sources.flux.objects import Kustomization
+from undrift.sources.flux.objects import Kustomization, Overrides
 from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.repositories import (
     GIT,
@@ -27,7 +27,7 @@ from undrift.sources.flux.repositories import (
     version_in,
     with_included,
 )
-from undrift.sources.flux.values import with_secrets_marked
+from undrift.sources.flux.secrets import kustomization_secrets, with_secrets_marked
 from undrift.sources.session import Session
 
 # Stands for the commit of files that are not committed.
@@ -45,10 +45,7 @@ class Renderer:
         self.reader = Reader(session.clusters.current())
         self.helm = HelmFinder(path=session.policy.argocd.helm4)
         self._cache = RenderCache(store.cache, self.helm)
-        # It cannot ask itself whether a build may be cached, so only those with no patch are.
-        self.public = PublicValues(
-            self.reader, lambda app, *rest: self._build(app, *rest, keep=not app.overrides.patches)
-        )
+        self.public = PublicValues(self.reader, self._build)
 
     @cached_property
     def clone(self) -> Clone | None:
@@ -85,13 +82,13 @@ class Renderer:
 
     def build(self, app: Kustomization, revision: str) -> Build:
         """The build at a revision of its source."""
-        patches = list(app.overrides.patches)
-        # The Kustomization that deploys this one may have put a secret into a patch.
-        is_public = self.public.of_spec(app, ("patches",), patches) == patches
+        # The Kustomization that deploys this one may have put a secret into its overrides.
+        is_public = self.public.overrides(app) == app.overrides
         build = self._build(app, revision, self.public.variables(app), keep=is_public)
-        if is_public:
-            return build
-        secrets = self.public.secrets_given_to(app)
+        return self._with_secrets_marked(app, build)
+
+    def _with_secrets_marked(self, app: Kustomization, build: Build) -> Build:
+        secrets = kustomization_secrets(app, self.public)
         return replace(build, objects=tuple(with_secrets_marked(build.objects, secrets)))
 
     def _build(
@@ -110,13 +107,16 @@ class Renderer:
             output = self._cache.output(inputs, fetcher, run) if keep else run()
         return finish(output, app, variables, version_in(revision))
 
-    def build_files(self, app: Kustomization, files: Checkout | None = None) -> Build:
-        """The build of the clone's working tree, or of `files` that stand in for it."""
+    def build_files(
+        self, app: Kustomization, files: Checkout | None = None, overrides: Overrides | None = None
+    ) -> Build:
+        """Builds the clone's working tree, or a draft's `files` with its `overrides`."""
         repository, variables = self.source_of(app), self.public.variables(app)
         artifact = artifact_of(self.reader, repository, NO_COMMIT)
         with self.fetcher(with_included(self.reader, repository)) as fetcher:
             made = checkout_from(files or self.working_tree(fetcher), artifact, fetcher)
-            return finish(run_kustomize(made, app.overrides, fetcher), app, variables, None)
+            output = run_kustomize(made, overrides or app.overrides, fetcher)
+        return self._with_secrets_marked(app, finish(output, app, variables, None))
 
     def has_digest(self, build: Build, recorded: str) -> bool:
         with self.fetcher() as fetcher:

@@ -132,12 +132,12 @@ class _Kustomization:
         self.declaration = found[0] if len(found) == 1 else None
 
     def render(self, *, once: bool) -> Sequence[Desired]:
-        app = self._app
+        overrides = self._app.overrides
         if self.declaration:
             images = self.declaration.read(self._files.root).get("images")
             drafted = typed({"images": images}, Overrides, "the Kustomization").images
-            app = replace(app, overrides=replace(app.overrides, images=drafted))
-        return self._renderer.build_files(app, self._files).objects
+            overrides = replace(overrides, images=drafted)
+        return self._renderer.build_files(self._app, self._files, overrides).objects
 
     def helm(self) -> contextlib.AbstractContextManager[HelmInputs]:
         raise RenderError("a Kustomization has no chart")

@@ -133,9 +133,9 @@ def _with_secrets_marked(
     """Another tool may have made the release, with values that it took from Secrets."""
     from undrift.sources import registry
 
-    if content.config and any(registry.owner_of(each.manifest) for each in objects):
+    if any(registry.owner_of(each.manifest) for each in objects):
         for index in dict.fromkeys(registry.indexes(session, session.clusters.current()).values()):
-            objects = index.with_secrets_marked(objects, content.config)
+            objects = index.with_secrets_marked(objects, content.config or {})
     return objects
 
 

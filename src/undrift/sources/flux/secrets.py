@@ -1,28 +1,31 @@
-"""Which of a release's values came from Secrets. Helm's record holds them unmarked."""
+"""Finds the secrets among an app's values and patches, and marks them in its objects."""
 
 import base64
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from undrift.model.errors import UndriftError
+from undrift.model.errors import InputError, UndriftError
 from undrift.model.objects import Desired, Object
 from undrift.model.paths import Path, scalars, value_at
 from undrift.model.scrub.seen import SEEN
 from undrift.model.values import values_in
+from undrift.model.yaml.reader import read_documents
 from undrift.sources.flux.inherited import PublicValues
-from undrift.sources.flux.objects import HelmRelease
+from undrift.sources.flux.objects import FluxObject, HelmRelease, Kustomization
 from undrift.sources.flux.reader import data_of
 
 # A shorter value is looked for only as a whole, as it occurs in other text by chance.
 _SHORTEST_PART = 4
+_VARIABLE = re.compile(r"\$\{[^}]*\}")
 _IDENTITY = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 
 
-def secret_values(app: HelmRelease | None, config: Object, public: PublicValues) -> set[str]:
+def release_secrets(app: HelmRelease | None, config: Object, public: PublicValues) -> set[str]:
     """The secrets among `config`, the values that a release was made with. All are noted as seen.
 
     A value counts unless a public part of the HelmRelease or of a ConfigMap shows it. That needs no
@@ -33,10 +36,28 @@ def secret_values(app: HelmRelease | None, config: Object, public: PublicValues)
     if not is_all:
         for path, value in scalars(config):
             is_shown = any(value_at(layer, path) == value for layer in layers)
-            if not (is_shown or value is None or isinstance(value, bool) or str(value) in loose):
+            if _is_text(value) and not is_shown and str(value) not in loose:
                 found[".".join(map(str, path))] = str(value)
     SEEN.add({"stringData": found})
-    return {*found.values(), *(_substituted(app, config, public) if app else ())}
+    if app is None:
+        return set(found.values())
+    settings = {
+        "postRenderers": list(app.spec.post_renderers),
+        "commonMetadata": msgspec.to_builtins(app.spec.common_metadata),
+    }
+    in_settings = _hidden_settings(app, settings, public)
+    return {*found.values(), *in_settings, *_substituted(app, config, public)}
+
+
+def kustomization_secrets(app: Kustomization, public: PublicValues) -> set[str]:
+    """The secrets that the app's own spec puts into its objects, other than by variables."""
+    settings = {
+        "patches": list(app.overrides.patches),
+        "images": list(app.overrides.images),
+        "commonMetadata": msgspec.to_builtins(app.spec.common_metadata),
+    }
+    hidden = _hidden_settings(app, settings, public)
+    return hidden | public.secrets_given_to(app) if hidden else hidden
 
 
 def with_secrets_marked(objects: Iterable[Desired], secrets: set[str]) -> list[Desired]:
@@ -56,6 +77,57 @@ def with_secrets_marked(objects: Iterable[Desired], secrets: set[str]) -> list[D
                 yield path
 
     return [replace(each, sensitive=(*each.sensitive, *places(each.manifest))) for each in objects]
+
+
+def _hidden_settings(app: FluxObject, settings: Object, public: PublicValues) -> set[str]:
+    """The values that these fields of the app's spec write, and that Git does not show.
+
+    All are noted as seen.
+    """
+    found: dict[str, str] = {}
+    for field, live in settings.items():
+        shown = public.of_spec(app, (field,), live)
+        if shown != live:
+            known = dict(_written(shown))
+            hidden = ((path, value) for path, value in _written(live) if known.get(path) != value)
+            found |= {".".join(map(str, (field, *path))): value for path, value in hidden}
+    SEEN.add({"stringData": found})
+    # A Kustomization fills in its own variables after it has patched.
+    return {part for value in found.values() for part in _VARIABLE.split(value)}
+
+
+def _written(settings: Any) -> Iterator[tuple[Path, str]]:
+    """The values that settings write into objects. What only says where to write is left out."""
+    for path, value in scalars(settings):
+        if path[-1:] == ("patch",) and isinstance(value, str):
+            yield from (((*path, *inner), text) for inner, text in _patched(value))
+        elif _is_text(value) and not _names_item(path) and "target" not in path[1:-1]:
+            yield path, str(value)
+
+
+def _patched(patch: str) -> Iterator[tuple[Path, str]]:
+    """The values in the text of a strategic merge patch or a JSON patch."""
+    try:
+        documents = read_documents(patch, "a patch")
+    except InputError:
+        yield (), patch
+        return
+    for number, document in enumerate(documents):
+        is_json_patch = isinstance(document.value, list)
+        for path, value in scalars(document.value):
+            is_value = path[1:2] == ("value",) if is_json_patch else path not in _IDENTITY
+            if is_value and _is_text(value) and not _names_item(path):
+                yield (number, *path), str(value)
+
+
+def _names_item(path: Path) -> bool:
+    """Whether it is the name of an item in a list, such as a container or a variable."""
+    return len(path) > 1 and path[-1] == "name" and isinstance(path[-2], int)
+
+
+def _is_text(value: Any) -> bool:
+    """False for a null and a boolean, which are too common to be looked for."""
+    return value is not None and not isinstance(value, bool)
 
 
 def _layers(app: HelmRelease, public: PublicValues) -> tuple[list[Any], set[str], bool]:
