@@ -1,4 +1,4 @@
-"""The clock that is passed to every timing rule, so that a test can stand in for it."""
+"""The clock that every timing rule is given, so that tests can replace it."""
 
 import time
 from datetime import UTC, datetime

@@ -30,7 +30,7 @@ class ClusterError(UndriftError):
 
 
 def bug(error: Exception) -> str:
-    """Says where, but not the exception's text, which could quote a Secret."""
+    """Describes an unexpected exception by its place in the code. Its text could quote a Secret."""
     import traceback
 
     frames = traceback.extract_tb(error.__traceback__)[-4:]

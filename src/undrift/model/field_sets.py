@@ -10,7 +10,7 @@ Member = tuple[str, ...]
 
 
 def identity_of(entry: Object) -> tuple[Any, ...]:
-    """What the server tells entries apart by."""
+    """Returns the fields by which the server tells one entry from another."""
     version = entry.get("apiVersion") if entry.get("operation") == "Update" else None
     return entry.get("manager"), entry.get("operation"), entry.get("subresource") or "", version
 
@@ -30,7 +30,7 @@ def members_of(entry: Object) -> set[Member]:
 
 
 def owning(entry: Object, members: set[Member]) -> Object:
-    """The entry with just these members."""
+    """Returns a copy of the entry that owns exactly these members."""
     root: Object = {}
     # Children come first, so a member that has any is marked with a dot.
     for member in sorted(members, reverse=True):
@@ -43,7 +43,7 @@ def owning(entry: Object, members: set[Member]) -> Object:
 
 
 def less(entry: Object, members: set[Member]) -> list[Object]:
-    """The entry without these members, or nothing if it has no others."""
+    """Returns a list of the entry without these members. It is empty if no member is left."""
     if not members:
         return [entry]
     left = members_of(entry) - members
@@ -51,7 +51,7 @@ def less(entry: Object, members: set[Member]) -> list[Object]:
 
 
 def granted(entries: list[Object], heir: Object, members: set[Member]) -> list[Object]:
-    """The entries, in which the one like `heir` also has these members. It is added if need be."""
+    """Adds the members to the entry that has `heir`'s identity, and creates it if need be."""
     if not members:
         return entries
     for i, entry in enumerate(entries):

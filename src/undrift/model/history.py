@@ -1,4 +1,4 @@
-"""The past: episodes and gaps. Encoded as JSON, these types are the `history -o json` contract."""
+"""The daemon's history. Encoded as JSON, these types are the `history -o json` contract."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -40,7 +40,10 @@ class EpisodeHold(Struct, frozen=True):
 
 
 class Episode(Struct, frozen=True, rename="camel", kw_only=True):
-    """One finding's life. `path` is empty for a whole object that was Missing or Orphaned."""
+    """One finding, from when it appeared until it ended.
+
+    `path` is empty for a whole object that was Missing or Orphaned.
+    """
 
     cluster: str = ""
     app: str | None = None
@@ -67,7 +70,10 @@ class Episode(Struct, frozen=True, rename="camel", kw_only=True):
 
 
 class Gap(Struct, frozen=True, kw_only=True):
-    """A time in which drift may have gone unseen. With no cluster or app, it is of all of them."""
+    """A period in which drift may have gone unseen.
+
+    If it names no cluster or app, it applies to all of them.
+    """
 
     start: datetime = field(name="from")
     # None if it lasts until now.
@@ -86,7 +92,10 @@ class History(Struct, frozen=True, kw_only=True):
 
 
 class HistoryQuery(Struct, frozen=True, kw_only=True):
-    """Chooses what overlaps a span of time, and matches one glob of each tuple that has any."""
+    """A filter on the history.
+
+    An episode must overlap the period, and match one glob of each tuple that is not empty.
+    """
 
     since: datetime | None = None
     until: datetime | None = None

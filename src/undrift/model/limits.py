@@ -5,8 +5,8 @@ _MIB = 1024 * 1024
 # One file or stream. A snapshot of 100,000 objects with their managedFields is about half of it.
 MAX_FILE_BYTES = 2048 * _MIB
 
-# Steps in the longest path of a document. The deepest public CRDs have about 40. Code that walks an
-# object may spend three Python frames a level, of the 1,000 that there are.
+# How deeply a document may nest. The deepest public CRDs have about 40 levels. Code that walks an
+# object may use three stack frames for each level, and Python allows 1,000.
 MAX_NESTING = 200
 
 # What all the aliases of one file may expand to.

@@ -9,17 +9,17 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-# As difflib's: a tag, a range of the old lines, and a range of the new.
+# The same form as difflib's: a tag, a range of the old lines, and a range of the new.
 Opcode = tuple[str, int, int, int, int]
 
 # difflib is given at most this many lines of each side at once, and this much work in all.
 _WINDOW, _BUDGET = 100, 5_000_000
-# How many items of a list give the order of another item's keys. It keeps the work linear.
+# An item's key order is taken from at most this many others, which keeps the work linear.
 _MODELS = 20
 
 
 def opcodes(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
-    """Always a correct way from `old` to `new`, though for large inputs not the shortest."""
+    """Lists edits that turn `old` into `new`. For large inputs they may not be the fewest."""
     found: list[Opcode] = []
     i = j = 0
     for a, b in (*_equal_lines(old, new), (len(old), len(new))):
@@ -33,7 +33,7 @@ def opcodes(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
 
 
 def hunks(old: Sequence[str], new: Sequence[str], context: int) -> Iterator[list[Opcode]]:
-    """The changes in groups, each with `context` equal lines around it."""
+    """Groups the edits, with `context` unchanged lines around each group."""
     hunk: list[Opcode] = []
     codes = opcodes(old, new)
     for at, (tag, i1, i2, j1, j2) in enumerate(codes):
@@ -49,7 +49,7 @@ def hunks(old: Sequence[str], new: Sequence[str], context: int) -> Iterator[list
 
 
 def in_key_order(value: Any, models: Sequence[Any]) -> Any:
-    """`value` with its keys in the order that `models` have, so that equal parts read alike."""
+    """Orders the keys of `value` as they are in `models`, so that equal parts print alike."""
     if isinstance(value, list):
         items = [item for model in models if isinstance(model, list) for item in model]
         by_keys: dict[frozenset[str], list[Any]] = {}
@@ -95,7 +95,7 @@ def _equal_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, 
 
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
-    """The longest run in order of the lines that each side has once, as in patience diff."""
+    """Finds lines that occur once on each side and in the same order, as patience diff does."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: j for j, line in enumerate(new) if in_new[line] == in_old[line] == 1}
     ends: list[int] = []

@@ -6,7 +6,7 @@ from undrift.model.paths import ABSENT, Key, Path, value_at
 
 
 class Lookup:
-    """`value_at` for one object, which indexes each keyed list so as not to scan it again."""
+    """Does what `value_at` does for one object, and indexes keyed lists to avoid rescans."""
 
     def __init__(self, obj: Any) -> None:
         self._obj = obj

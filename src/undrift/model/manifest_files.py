@@ -1,4 +1,4 @@
-"""Desired objects from files, folders and standard input."""
+"""Reads desired objects from files, folders and standard input."""
 
 import contextlib
 import functools
@@ -20,13 +20,13 @@ from undrift.model.reading import read_file, read_stream, unreadable
 from undrift.model.yaml.reader import Document, decode_text, gc_paused, read_documents
 
 STDIN = "<stdin>"
-_EXTENSIONS = (".yaml", ".yml", ".json")
+EXTENSIONS = (".yaml", ".yml", ".json")
 # Groups whose objects configure a tool, and are never sent to a cluster.
 _TOOL_GROUPS = frozenset(
     {"kustomize.config.k8s.io", "skaffold", "kind.x-k8s.io", "k3d.io", "kpt.dev", "backstage.io"}
 )
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
-# What gives a manifest away in text that does not parse.
+# Shows that a text is meant as a manifest, even though it does not parse.
 _TYPE_KEY = re.compile(r"""apiVersion|^[^\S\n]*["']?kind["']?[^\S\n]*:""", re.MULTILINE)
 _LFS_POINTER = b"version https://git-lfs."
 _EMPTY = "it holds no object"
@@ -36,7 +36,7 @@ _API_VERSION = re.compile(r"(?:[\w.-]+/)?v[0-9]\w*")
 _Identity = tuple[int, int]
 # Gives the documents in a file's content. The second argument is the file's name, for messages.
 Parse = Callable[[bytes, str], list[Document]]
-# Is told which regular files will be read, in order, and provides the `Parse` for that reading.
+# Takes the regular files that will be read, in order, and provides a `Parse` for them.
 Parsing = Callable[[list[str]], contextlib.AbstractContextManager[Parse]]
 
 
@@ -89,12 +89,12 @@ def locate(origin: Origin, path: Path) -> Origin:
 
 @functools.lru_cache(maxsize=8)
 def _text(file: str, version: tuple[int, ...]) -> str:
-    """`version` is part of the cache's key, so that an edited file is read again."""
+    """Reads a file's text. `version` is in the cache's key, so an edited file is read again."""
     return decode_text(read_bytes(file), file)
 
 
 def _is_stream(name: str) -> bool:
-    """Whether a name is of something that can be read only once, or only by this process."""
+    """Whether `name` is a pipe or device, which may be readable only once or by this process."""
     return name == "-" or name.startswith(("/dev/", "/proc/")) or not FilePath(name).is_file()
 
 
@@ -108,7 +108,7 @@ def _status(name: str) -> os.stat_result:
 
 
 def _files(paths: Sequence[str], notes: list[str]) -> list[tuple[str, bool]]:
-    """Each file once, however many names it has, and whether the user named it."""
+    """Lists each file once, however many names it has, and says whether the user named it."""
     files: dict[_Identity | None, tuple[str, bool]] = {}
     folders: set[_Identity] = set()
     for path in paths:
@@ -146,7 +146,7 @@ def _entries(folder: str, notes: list[str]) -> Iterator[str]:
             # Emacs locks and macOS resource forks take the name of the file that they go with.
             elif entry.name.startswith((".#", "._")):
                 continue
-            elif entry.name.lower().endswith(_EXTENSIONS):
+            elif entry.name.lower().endswith(EXTENSIONS):
                 yield str(entry)
             elif entry.is_symlink() and not entry.exists():
                 notes.append(f"skipped {entry}: the link leads nowhere")
@@ -164,7 +164,10 @@ def _named_file(parse: Parse, data: bytes, name: str, notes: list[str]) -> list[
 
 
 def _found_file(parse: Parse, data: bytes, name: str, notes: list[str]) -> list[Desired]:
-    """In doubt a file counts as a manifest: to skip a broken one would be a false "in sync"."""
+    """Reads a file that was found in a folder, and skips it if it is clearly no manifest.
+
+    In doubt it counts as a manifest, since skipping a broken one would give a false "in sync".
+    """
     try:
         documents = parse(data, name)
     except InputError:
@@ -213,7 +216,7 @@ def _group(value: dict[str, Any]) -> str:
 
 
 def _resembles_object(value: Any) -> bool:
-    """Two of an object's marks. One alone also turns up in Helm values and in CI files."""
+    """Whether a value has two signs of an object. Helm values and CI files often have one."""
     if isinstance(value, list):
         return any(isinstance(item, dict) and _resembles_object(item) for item in value)
     if not isinstance(value, dict):

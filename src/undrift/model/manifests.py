@@ -1,4 +1,4 @@
-"""Turns documents into desired objects, and says what is wrong with one that is none."""
+"""Turns documents into desired objects, and explains why a document is not a valid one."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 from undrift.model.errors import InputError
 from undrift.model.objects import Desired, Notice, Object, Origin
 from undrift.model.paths import format_path
+from undrift.model.sops import is_encrypted
 from undrift.model.yaml.reader import Document, read_documents
 
+_ENCRYPTED = "this is encrypted with SOPS: decrypt it first, as in -f <(sops -d FILE)"
 _TYPE_NAMES = {
     type(None): "null",
     bool: "a boolean",
@@ -29,7 +31,7 @@ def manifests_from(documents: Iterable[Document], name: str) -> list[Desired]:
 
 
 def type_name(value: Any) -> str:
-    """What a JSON value is, for a message that must not show it."""
+    """Names the type of a JSON value, for a message that must not show the value itself."""
     return _TYPE_NAMES[type(value)]
 
 
@@ -54,7 +56,7 @@ def _flatten(document: Document, name: str) -> Iterator[Desired]:
 
 
 def _is_list(value: Object) -> bool:
-    """A custom kind may be called AllowList, or have `items`; such an object has a name."""
+    """Tells a List from a custom object whose kind ends in "List", which has a name."""
     kind, metadata = value.get("kind"), value.get("metadata")
     if not isinstance(kind, str) or not kind.endswith("List"):
         return False
@@ -68,7 +70,7 @@ def _is_list(value: Object) -> bool:
 
 def _items(document: Document, origin: Origin) -> Iterator[Document]:
     holder = document.value
-    if _is_encrypted(holder):
+    if is_encrypted(holder):
         raise InputError(f"{origin}: {_ENCRYPTED}")
     if "items" not in holder:
         raise InputError(f"{origin}: items is missing from this List")
@@ -92,21 +94,12 @@ def _items(document: Document, origin: Origin) -> Iterator[Document]:
         yield Document(item, line, tuple(duplicates.get(index, ())))
 
 
-_ENCRYPTED = "this is encrypted with SOPS: decrypt it first, as in -f <(sops -d FILE)"
-
-
-def _is_encrypted(value: Object) -> bool:
-    sops = value.get("sops")
-    # The SOPS operator's own kind is applied as it is, and decrypted in the cluster.
-    return isinstance(sops, dict) and "mac" in sops and value.get("kind") != "SopsSecret"
-
-
 def _problem(value: Any) -> str | None:
     if not isinstance(value, dict):
         hint = ": wrap several in `kind: List`, or put --- between them"
         found = type_name(value) + (hint if isinstance(value, list) else "")
         return f"expected a Kubernetes object, but found {found}"
-    if _is_encrypted(value):
+    if is_encrypted(value):
         return _ENCRYPTED
     if problem := _text_problem(value, "apiVersion") or _text_problem(value, "kind"):
         return problem

@@ -28,8 +28,8 @@ def digest_of(*parts: bytes) -> bytes:
 class Memo:
     """One file of results. It holds only those that the last run used, so it does not grow.
 
-    `name` tells apart the runs that would otherwise push out each other's results. Results that
-    other code made are dropped, since an upgrade may parse or judge the same input otherwise.
+    Runs with different `name`s use different files, so that they do not evict each other's results.
+    Results from another version of the code are dropped, since it may parse or judge differently.
     """
 
     def __init__(self, *name: object) -> None:

@@ -1,4 +1,4 @@
-"""The sources that `.undrift.yaml` may name, which are most of those that flags may."""
+"""The `sources` section of `.undrift.yaml`. It covers most of what the source flags can name."""
 
 from pathlib import Path
 from typing import Self
@@ -22,7 +22,7 @@ class NamedSources(Struct, frozen=True, kw_only=True, rename="camel", forbid_unk
     kustomizations: tuple[str, ...] = ()
     flux_releases: tuple[str, ...] = ()
     all_flux: bool = False
-    # Applications, and the ApplicationSets that own some, as `NAME` or `NAMESPACE/NAME`. Globs.
+    # Globs over Applications and ApplicationSets, as `NAME` or `NAMESPACE/NAME`.
     apps: tuple[str, ...] = ()
     appsets: tuple[str, ...] = ()
     all_apps: bool = False
@@ -36,7 +36,7 @@ class NamedSources(Struct, frozen=True, kw_only=True, rename="camel", forbid_unk
     argocd_namespace: str = "argocd"
 
     def below(self, folder: Path) -> Self:
-        """The same sources, with their relative paths taken from `folder`."""
+        """Returns the same sources, with relative paths resolved against `folder`."""
 
         def placed(paths: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(path if path == "-" else str(folder / path) for path in paths)

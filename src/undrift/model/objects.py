@@ -58,7 +58,7 @@ class Notice(Struct, frozen=True):
 
 
 class DeployerGrant(Struct, frozen=True):
-    """A mark by which the deployer leaves an object, or what others add to it, as it finds it."""
+    """A label or annotation that tells the deployer to leave an object, or additions, alone."""
 
     covers: Literal["everything", "additions"]
     # In words, such as "the mark kustomize.toolkit.fluxcd.io/ssa: Merge".
@@ -111,7 +111,7 @@ _sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 def identical(one: Any, other: Any) -> bool:
-    """Type-strict equality of JSON values: Python alone takes `true` for `1`."""
+    """Compares JSON values with their types, since in Python `True == 1`."""
     if one != other:
         return False
     if isinstance(one, (dict, list)):

@@ -10,7 +10,10 @@ V = TypeVar("V")
 
 
 class Once(Generic[V]):
-    """A failure is kept too, so that a dead server costs one timeout and not one for each app."""
+    """Runs the work once for each key.
+
+    A failure is remembered too, so that a dead server costs one timeout and not one for each app.
+    """
 
     def __init__(self) -> None:
         self._locks: dict[Hashable, threading.Lock] = {}

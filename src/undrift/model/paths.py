@@ -12,7 +12,7 @@ from undrift.model.errors import InputError
 
 
 class Absent(enum.Enum):
-    """No value at a path, which is not the same as null."""
+    """Marks that a path has no value, which is not the same as null."""
 
     ABSENT = enum.auto()
 
@@ -80,7 +80,7 @@ def value_at(node: Any, path: Path) -> Any:
 
 
 def scalars(node: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Each value in `node` that is no map and no list, with its path. A list step is an index."""
+    """Yields each scalar in `node` with its path. List items are addressed by index."""
     if isinstance(node, (dict, list)):
         for step, child in node.items() if isinstance(node, dict) else enumerate(node):
             yield from scalars(child, (*path, step))

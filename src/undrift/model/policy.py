@@ -27,7 +27,7 @@ class Section(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
 
 
 class IgnoreRule(Section, frozen=True, kw_only=True):
-    """One `ignoreDifferences` entry, with Argo CD's syntax and meaning, and four keys more."""
+    """One `ignoreDifferences` entry. It follows Argo CD's, and adds four keys of its own."""
 
     group: str = ""
     kind: str
@@ -36,7 +36,7 @@ class IgnoreRule(Section, frozen=True, kw_only=True):
     json_pointers: tuple[str, ...] = ()
     jq_path_expressions: tuple[str, ...] = ()
     managed_fields_managers: tuple[str, ...] = ()
-    # For whoever reads the policy, and the warning when it has expired.
+    # Why the rule exists. It is quoted in the warning when the rule has expired.
     reason: str = ""
     # An RFC 3339 time, or the last day on which it counts, in UTC.
     expires: str = ""
@@ -66,10 +66,13 @@ class IgnoreRule(Section, frozen=True, kw_only=True):
 
 
 class ControllerEntry(Section, frozen=True, kw_only=True):
-    """What one controller may write. A manager's name is self-declared, so all parts must match."""
+    """What one controller may write.
+
+    Any client can claim a manager's name, so the kind and the path must match too.
+    """
 
     name: str
-    # Globs.
+    # Globs over manager names.
     managers: tuple[str, ...]
     # Globs over `Kind` (any group) or `group/Kind`.
     kinds: tuple[str, ...]
@@ -101,9 +104,9 @@ class ArgoCD(Section, frozen=True, kw_only=True):
 
     # Commands that a cluster Secret may run for credentials, spelt exactly as it spells them.
     exec_commands: tuple[str, ...] = ()
-    # Of repositories, charts and renders together.
+    # The most that cached repositories, charts and renders may take together.
     cache_megabytes: Annotated[int, Meta(ge=0)] = 2048
-    # For one download, or one run of git, helm, kustomize or Jsonnet.
+    # The limit for one download, or one run of git, helm, kustomize or Jsonnet.
     timeout_seconds: Annotated[float, Meta(gt=0)] = 180
     # The programs for an Argo CD that runs Helm 3 or Helm 4, if they are not on PATH.
     helm3: str = ""
@@ -125,7 +128,7 @@ class SelfHeal(Section, frozen=True, kw_only=True):
 
     # How long a finding stands before it is healed.
     grace: Duration = timedelta(seconds=5)
-    # Objects, over all apps.
+    # How many objects may be healed in a minute, over all apps.
     max_per_minute: Annotated[int, Meta(ge=1)] = 30
     # A path that comes back this often within `fight_window` is left alone for `fight_pause`.
     fight_after: Annotated[int, Meta(ge=1)] = 3
@@ -189,7 +192,7 @@ class Guard(Section, frozen=True, kw_only=True):
     # Globs over those who are warned at most, and never denied.
     users: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
-    # The first that matches counts.
+    # The first entry that matches an app applies.
     apps: tuple[GuardedApp, ...] = ()
 
 

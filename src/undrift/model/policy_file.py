@@ -40,7 +40,7 @@ class _Invalid(Exception):
 
 
 def load_policy(path: str | None) -> Policy:
-    """The policy at `path`; for None, that of the current folder or else the default."""
+    """Reads the policy at `path`. With None, it reads the current folder's, if there is one."""
     if path is None and not os.path.lexists(DEFAULT_FILE):
         _refuse_near_miss()
         return Policy()
@@ -55,7 +55,7 @@ def policy_of_file(data: bytes, name: str) -> Policy:
 
 
 def parse_policy(data: bytes | str, name: str) -> Policy:
-    """Raises InputError as `name:LINE: cause`."""
+    """Parses and validates a policy. Raises InputError as `name:LINE: cause`."""
     sections: dict[str, Any] = {}
     lines_before = ""
     for part in split_at_rules(decode_text(data, name) if isinstance(data, bytes) else data):
@@ -101,7 +101,7 @@ def _written_twice(path: Path) -> _Invalid:
 
 
 def _refuse_near_miss() -> None:
-    """To run without the rules that the user believes are in force would be worse than to stop."""
+    """Stops if a file looks like a misnamed policy, since the user believes that it applies."""
     try:
         near = sorted(filter(_NEAR_MISS.fullmatch, os.listdir()))  # noqa: PTH208
     except OSError:

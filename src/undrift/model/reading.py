@@ -1,4 +1,4 @@
-"""The bytes of a file or pipe, within the size limit."""
+"""Reads a file or a pipe, within the size limit."""
 
 import os
 from typing import BinaryIO
@@ -10,7 +10,7 @@ _BLOCK = 1 << 20
 
 
 def read_file(path: str) -> bytes:
-    """Raises InputError with the path and the cause."""
+    """Reads a whole file. Raises InputError with the path and the cause."""
     try:
         with open(path, "rb") as file:  # noqa: PTH123 (pathlib takes "" for the current folder)
             check_size(os.fstat(file.fileno()).st_size, path)

@@ -31,7 +31,7 @@ class Finding(Struct, frozen=True, rename="camel", kw_only=True):
     manager: str | None = None
     managers: tuple[str, ...] = ()
     actor: Actor = "unknown"
-    # Its manager's last write to the object, so the latest that the change can have been made.
+    # When its manager last wrote to the object. The change was made then or earlier.
     time: str | None = None
     # Who made it, whom they impersonated, and when. Each is a fact or None, never a guess.
     user: str | None = None
@@ -79,7 +79,7 @@ class ResourceReport(Struct, frozen=True, rename="camel", kw_only=True):
     status: Status
     # Why the status is Unknown or Unmanaged.
     reason: str | None = None
-    # Its worst finding's severity, or that of being Missing or Orphaned. Held findings aside.
+    # The severity of its worst finding that is not held, or of being Missing or Orphaned.
     severity: Severity | None = None
     origin: Origin | None = None
     findings: tuple[Finding, ...] = ()

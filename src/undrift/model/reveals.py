@@ -1,7 +1,8 @@
-"""Reveals: entries in a deployer's own record, by which it takes an added field for its own.
+"""Reads and writes reveals, which make a deployer treat an added field as one that it applied.
 
-What it takes to reverse them is kept inside that same record, under a field that no object has.
-The deployer replaces its record whole at each apply, so a sync leaves nothing of it behind. Later
+A reveal lists the field in the deployer's own record: the last-applied annotation, or its entry in
+`managedFields`. The data needed to undo it is kept in that same record, under a field name that no
+object has. The deployer replaces its record at each apply, so a sync leaves nothing behind. Later
 releases read this format, so a field may be added but not changed.
 """
 
@@ -39,16 +40,17 @@ _APPLIED, _ENTRIES = ("metadata", "annotations", LAST_APPLIED), ("metadata", "ma
 
 
 class Reveal(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):
-    """One revealed field. It holds names, and no value."""
+    """One revealed field. It records names only, never a value."""
 
     path: str
-    # The length of the part of the path that the deployer removes whole.
+    # The deployer removes all that lies below the first `scope` steps of the path.
     scope: int
     # Whether the field is listed in last-applied.
     last_applied: bool = False
     # The manager to whose Apply entry the field is moved, if any.
     heir: str = ""
-    # The length of the part of the path that last-applied lacked. 0 if it lacked nothing.
+    # The first `planted` steps of the path lead to what was added to last-applied. 0 if nothing
+    # was.
     planted: int = 0
     # The field in `managedFields`, and the entries that owned it, each cut down to it.
     member: Member = ()
@@ -68,7 +70,7 @@ class _Record(Struct, omit_defaults=True):
 
 
 def reveals_of(obj: Object) -> list[Reveal]:
-    """All that are on record, oldest first. `obj` must have its `managedFields` as stored."""
+    """Lists the recorded reveals, oldest first. `obj` must have its `managedFields` as stored."""
     owned = (entry["fieldsV1"][_OWNED] for entry in _entries(obj) if _has_record(entry))
     texts = [name.removeprefix("f:") for node in owned for name in node]
     texts.append(_applied(obj, marked=True).get(REVEALS_FIELD))
@@ -76,7 +78,7 @@ def reveals_of(obj: Object) -> list[Reveal]:
 
 
 def standing_reveals(obj: Object) -> list[Reveal]:
-    """Those that still work. A later write to a moved field takes it from the deployer again."""
+    """Lists the reveals that still work. A later write takes a field back from the deployer."""
 
     def stands(reveal: Reveal) -> bool:
         owners = {identity_of(e) for e in _entries(obj) if _members_at(e, reveal.member)}
@@ -115,9 +117,9 @@ def deployers_last_applied(obj: Object) -> Object:
 
 
 def with_reveals(obj: Object, reveals: Sequence[Reveal], manifest: Object | None = None) -> Object:
-    """The object with just these reveals, less those whose field is gone.
+    """Returns the object with exactly these reveals, except those whose field is gone.
 
-    `manifest` stands in for a last-applied annotation that the object lacks.
+    `manifest` is used in place of the last-applied annotation, if the object has none.
     """
     plain = unrevealed(obj)
     applied = _applied(plain) or deployers_last_applied(obj) or manifest or {}
@@ -146,7 +148,7 @@ def _encoded(record: _Record) -> str:
 
 
 def _decoded(text: Any) -> _Record:
-    """Anyone can write a record. One that cannot be read reveals nothing, and hides nothing."""
+    """Decodes a record. Anyone can write one, so one that cannot be read counts as empty."""
     try:
         record = msgspec.json.decode(text, type=_Record)
         for reveal in record.reveals:
@@ -169,13 +171,16 @@ def _applied(obj: Object, *, marked: bool = False) -> Object:
 
 
 def _text(applied: Object) -> str:
-    """Spelt as kubectl spells it, so that hiding a field restores the annotation exactly."""
+    """Encodes the annotation as kubectl does, so that hiding a field restores it exactly."""
     text = json.dumps(applied, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return text.translate({ord(c): f"\\u{ord(c):04x}" for c in "<>&\u2028\u2029"}) + "\n"
 
 
 def _as_spelt(node: Any, path: Path) -> Path:
-    """As much of `path` as a manifest has, by index. It may omit part of a key, as a protocol."""
+    """Follows `path` as far as it exists in a manifest, and returns that part with indexes.
+
+    A manifest may omit part of a list item's key, such as a port's protocol.
+    """
     steps: list[Step] = []
     for step in path:
         index = index_in(node, step)
@@ -194,7 +199,7 @@ def _abridges(item: Any, key: Key) -> bool:
 
 
 def _planted(applied: Object, live: Object, path: Path) -> tuple[Object, int]:
-    """Lists the field in last-applied, and says how much of the path it took to find a gap."""
+    """Adds the field to last-applied. Also returns the depth at which it was added, or 0."""
     known = _as_spelt(applied, path)
     if len(known) == len(path):
         return applied, 0
@@ -203,7 +208,7 @@ def _planted(applied: Object, live: Object, path: Path) -> tuple[Object, int]:
 
 
 def _blank(live: Object, path: Path, depth: int) -> Any:
-    """An apply needs only names and list keys to remove a field, so no value is ever copied."""
+    """Builds an empty stand-in for a field. An apply needs only names and keys to remove it."""
     node, step = value_at(live, path[:depth]), path[depth - 1]
     empty = "" if node is None else type(node)()
     blank = _key_fields(node, step) if isinstance(step, Key) else empty
@@ -222,7 +227,7 @@ def _entries(obj: Object) -> list[Object]:
 
 
 def _with_entries(obj: Object, entries: list[Object]) -> Object:
-    """Sets them in the server's order, by which the first of several owners is named."""
+    """Sets `managedFields` in the server's order, which decides who is named as first owner."""
     order = ("operation", "time", "manager", "apiVersion", "subresource")
     entries = sorted(entries, key=lambda entry: [str(entry.get(name) or "") for name in order])
     changed: Object = with_value(obj, _ENTRIES, entries) if entries or _entries(obj) else obj
@@ -243,7 +248,7 @@ def _heir(reveal: Reveal, obj: Object) -> Object:
 
 
 def _moved(entries: list[Object], reveal: Reveal, obj: Object) -> tuple[list[Object], Reveal]:
-    """An apply removes a field only if nobody else owns any of it."""
+    """Moves all ownership of a field to the deployer, as an apply spares what others own."""
     path = parse_path(reveal.path)
     member = tuple(
         f"k:{json.dumps(_key_fields(value_at(obj, path[:depth]), step), sort_keys=True)}"
@@ -262,7 +267,7 @@ def _moved(entries: list[Object], reveal: Reveal, obj: Object) -> tuple[list[Obj
 
 
 def _moved_back(entries: list[Object], reveal: Reveal, obj: Object) -> list[Object]:
-    """Returns only what the heir still has: the rest has been removed, or written again."""
+    """Gives the field back to its owners, except the parts that the deployer no longer owns."""
     heir = identity_of(_heir(reveal, obj))
     shares = [
         (entry, _members_at(entry, reveal.member) if identity_of(entry) == heir else set())
@@ -282,7 +287,7 @@ def _members_at(entry: Object, member: Member) -> set[Member]:
 
 @lru_cache(maxsize=4096)
 def _normal(name: str) -> str:
-    """One spelling for a list item's key, which is JSON that the server escapes in its own way."""
+    """Normalizes a list item's key, which is JSON that the server escapes in its own way."""
     try:
         key = json.loads(name[2:]) if name.startswith("k:") else None
     except (ValueError, RecursionError):

@@ -12,7 +12,7 @@ from undrift.model.paths import Path, scalars, with_value
 
 _MARKER = "ENC[AES256_GCM,"
 _TYPE = re.compile(r",type:(\w+)\]$")
-# What stands in for a value, so that the manifest still fits its schema.
+# Placeholders for encrypted values, by type, so that the manifest still fits its schema.
 _STAND_INS: dict[str, Any] = {"int": 0, "float": 0, "bool": False}
 _TEXT, _BASE64 = "***", "Kioq"
 _NOTICE = Notice("not-comparable", "it is encrypted with SOPS, so only its keys are compared")
@@ -26,9 +26,9 @@ def is_encrypted(obj: Object) -> bool:
 
 
 def by_key(desired: Desired) -> Desired:
-    """`desired` with a stand-in for each encrypted value. It is unchanged if it has none.
+    """Replaces each encrypted value with a placeholder, so that only the keys are compared.
 
-    A Secret that kustomize generated from encrypted files counts too.
+    It also handles a Secret that kustomize generated from encrypted files.
     """
     manifest = desired.manifest
     is_secret = manifest["kind"] == "Secret"

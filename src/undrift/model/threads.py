@@ -1,4 +1,4 @@
-"""How a part that needs threads gets them from whoever supervises it."""
+"""The interface by which a component asks its supervisor for a thread."""
 
 import threading
 from collections.abc import Callable

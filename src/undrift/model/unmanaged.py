@@ -4,7 +4,7 @@ from undrift.model.report import Actor, Report, ResourceReport
 
 
 class UnmanagedResource(ResourceReport, frozen=True, kw_only=True):
-    """An object that nothing accounts for, and in `reason` why. It is Unknown if that is unsure."""
+    """An object that nothing accounts for. Its status is Unknown if that is not certain."""
 
     # The manager that most likely made it.
     manager: str | None = None
@@ -16,4 +16,4 @@ class UnmanagedResource(ResourceReport, frozen=True, kw_only=True):
 
 
 class UnmanagedReport(Report, frozen=True, kw_only=True):
-    """It lists no object that is accounted for, so an empty one means that none was found."""
+    """A report that lists only the objects that nothing accounts for."""

@@ -1,4 +1,4 @@
-"""Helm values, and how one layer of them is laid over another."""
+"""Reads and merges Helm values."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from undrift.model.yaml.reader import read_documents
 
 
 def merged(lower: Any, upper: Any, *, keep_nulls: bool = True) -> Any:
-    """As Helm lays values over each other: maps merge, and all else replaces."""
+    """Merges `upper` over `lower` as Helm does: maps are merged, and other values are replaced."""
     if not (isinstance(lower, dict) and isinstance(upper, dict)):
         return upper
     result = dict(lower)

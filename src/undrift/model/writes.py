@@ -1,4 +1,4 @@
-"""Writes to one object, as a log that names users tells of them."""
+"""The writes to one object, as an audit log or the guard recorded them with their users."""
 
 import math
 from typing import Literal
@@ -14,10 +14,10 @@ class LoggedWrite(Struct, frozen=True, kw_only=True):
     impersonated: str | None = None
     verb: Literal["create", "update", "delete"] = "update"
     manager: str
-    # The log has only the client's name, so `kubectl` stands for `kubectl-edit` too.
+    # If true, the log has only the client's name, so `kubectl` also matches `kubectl-edit`.
     manager_is_prefix: bool = False
     subresource: str = ""
-    # It was stored between these two. `time` is the log's own time for it.
+    # The write was stored between `earliest` and `latest`. `time` is what the log says.
     earliest: float
     latest: float
     time: float
@@ -36,7 +36,7 @@ class LoggedWrite(Struct, frozen=True, kw_only=True):
 
 
 class WriteLog(Struct, frozen=True):
-    """An object's writes, the oldest first. None is left out between `since` and `until`."""
+    """An object's writes, oldest first. The list is complete between `since` and `until`."""
 
     writes: tuple[LoggedWrite, ...] = ()
     since: float = math.inf

@@ -1,4 +1,4 @@
-"""The one exit: whatever leaves the process passes through one of these functions.
+"""Masks credentials in output. All that leaves the process passes one of these functions.
 
 A finding is masked when it is made, and again here, since a Secret may be read later.
 """
@@ -18,8 +18,9 @@ from undrift.model.scrub.values import scrub_value, told_apart
 
 T = TypeVar("T")
 
-# Fields that say what is meant, or hold one of undrift's own words. Commands and programs depend
-# on them, so they are never masked. A field that is in neither set is taken for a message.
+# Fields that identify something, or hold one of undrift's fixed words. Commands and programs depend
+# on them, so they are never masked. A field in neither this set nor the next is masked as a
+# message.
 _IDENTITIES = frozenset(
     {"cluster", "app", "project", "group", "api_version", "apiVersion", "kind", "namespace", "name"}
     | {"id", "path", "file", "origin", "revision", "manager", "managers", "user", "new", "known"}
@@ -31,26 +32,26 @@ _VALUES = frozenset({"desired", "live", "value"})
 
 
 def scrubbed(data: T) -> T:
-    """A report, a result or other data, as it may be shown. What needs no mask is shared.
+    """Returns a masked copy of a report, a result or other data. Unchanged parts are shared.
 
-    Call it before encoding, escaping or shortening: JSON then stays valid, and no value is cut.
+    Call it before encoding, escaping or shortening, so that JSON stays valid and no value is cut.
     """
     result: T = _scrubbed(data)
     return result
 
 
 def scrub_message(text: str) -> str:
-    """A sentence, such as an error, without Secret values and quoted credentials."""
+    """Masks Secret values and quoted credentials in a sentence, such as an error."""
     return with_masks(text, [*credentials_in(text, prose=True), *SEEN.find(text, "message")])
 
 
 def scrub_document(text: str) -> str:
-    """A finished page or line without Secret values: the last guard, after `scrubbed`."""
+    """Masks Secret values in a finished page or line. It is the last guard, after `scrubbed`."""
     return with_masks(text, SEEN.find(text, "document"))
 
 
 def scrub_pair(values: tuple[Any, Any], shown: tuple[Any, Any]) -> tuple[Any, Any]:
-    """A masked desired and live value. Two bare masks stay bare: a finding means they differ."""
+    """Marks the masks that hide a difference, unless both values are masked whole."""
     return shown if shown == (MASK, MASK) else told_apart(values, shown)
 
 

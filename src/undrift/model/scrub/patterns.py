@@ -59,7 +59,7 @@ def credentials_in(text: str, *, prose: bool = False) -> list[Span]:
 
 
 def with_masks(text: str, spans: Iterable[Span]) -> str:
-    """`text` with a mask on each line of each span, so that it keeps its lines."""
+    """Masks each span line by line, so that the text keeps its number of lines."""
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
@@ -83,7 +83,7 @@ def _unquoted(text: str, span: Span) -> Span:
 
 
 def _paired_values(text: str) -> Iterator[Span]:
-    """As in `env`. The server's diff of an object has two values after one name."""
+    """Finds values in name and value pairs, as in `env`. A diff may have two after one name."""
     for pair in _PAIR.finditer(text):
         at = pair.end()
         while names_credential(pair[1]) and (value := _PAIRED_VALUE.match(text, at)):

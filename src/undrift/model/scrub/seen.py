@@ -18,7 +18,7 @@ from msgspec.structs import astuple
 
 from undrift.model.scrub.names import names_credential
 
-# Whose words a text holds: an object's, those of a sentence about objects, or a whole output's.
+# The kind of text that is searched: a value from an object, a message, or a whole output.
 Scope = Literal["value", "message", "document"]
 
 # Shorter values, such as `admin`, occur in other text by chance.
@@ -37,7 +37,7 @@ _ESCAPES = (
     {ord("'"): "''"},
     {ord("'"): "'\"'\"'"},
 )
-# Its one value is a whole release, whose Secrets are seen when it is unpacked.
+# A Secret of this type holds a whole release, whose own Secrets are noted when it is unpacked.
 _HELM_RELEASE = "helm.sh/release.v1"
 # In a Secret with this label these keys hold addresses and settings, which errors must name.
 _SETTINGS_LABEL = "argocd.argoproj.io/secret-type"
@@ -54,7 +54,7 @@ class _Spelling(NamedTuple):
 
 
 class SeenSecrets:
-    """Thread-safe. A search is linear in the text, however many values are known."""
+    """A thread-safe index of Secret values. A search takes time linear in the text alone."""
 
     def __init__(
         self, capacity: int = _CAPACITY, clock: Callable[[], float] = time.monotonic
@@ -97,7 +97,7 @@ class SeenSecrets:
                 self._forget_values()
 
     def add_names(self, names: Iterable[object]) -> None:
-        """Notes names, or tuples of them, that stay readable though a Secret has the same text."""
+        """Notes names, or tuples of them, that stay readable even if a Secret has the same text."""
         with self._lock:
             self._new_names += names
             if len(self._new_names) > self._capacity:
@@ -179,7 +179,7 @@ def _mapping(value: object) -> Mapping[str, Any]:
 
 
 def _tail_digest(text: str, start: int, end: int) -> int:
-    """A quick test, which spares hashing a long text that only begins like a value."""
+    """Hashes a span's length and end, to rule it out without hashing all of it."""
     return hash((end - start, text[end - _SHORTEST : end]))
 
 
@@ -192,7 +192,7 @@ def _token_around(text: str, start: int, end: int) -> str:
 
 
 def _spellings(key: str, value: str, is_base64: bool) -> Iterator[_Spelling]:
-    """Only digests are kept, so a large value costs no more memory than a small one."""
+    """Yields digests of each way that a value may be written. The value itself is not kept."""
     for text, is_credential in _parts(key, value, is_base64):
         for spelt in _encodings(text):
             if len(spelt) >= _SHORTEST:
@@ -203,7 +203,10 @@ def _spellings(key: str, value: str, is_base64: bool) -> Iterator[_Spelling]:
 
 
 def _parts(key: str, value: str, is_base64: bool) -> Iterator[tuple[str, bool]]:
-    """A value and, if it is a file or a URL, the credentials in it. Its other lines are common."""
+    """Yields the value, and the credentials inside it if it is a file or a URL.
+
+    A file's other lines are left out, since they also occur in ordinary text.
+    """
     # Its patterns are compiled only if a text is searched.
     from undrift.model.scrub.patterns import credentials_in
 

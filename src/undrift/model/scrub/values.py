@@ -24,17 +24,17 @@ class _Place(enum.IntEnum):
 
 
 def scrub_value(value: Any, path: Path = (), versions: Iterable[Lookup] = ()) -> Any:
-    """`value` as it may be shown. It stands at `path` in one of the `versions` of an object."""
+    """Masks the credentials in `value`, which is at `path` in one of the object's `versions`."""
     return _masked(value, _place_in(path, versions))
 
 
 def credentials_of(value: Any, path: Path, versions: Iterable[Lookup]) -> set[str]:
-    """The texts that `scrub_value` masks for their key or their form, whatever Secrets it saw."""
+    """Returns the texts that `scrub_value` masks for their key or form, not as a known Secret."""
     return set(_credentials(value, _place_in(path, versions)))
 
 
 def told_apart(values: tuple[Any, Any], shown: tuple[Any, Any]) -> tuple[Any, Any]:
-    """`shown`, a masked desired and live value, with each mask marked that hides a difference."""
+    """Adds "(Git)" and "(live)" to each mask in `shown` that hides a difference in `values`."""
     desired, live = shown
     if values[0] == values[1] or values == shown:
         return shown
@@ -54,7 +54,7 @@ def told_apart(values: tuple[Any, Any], shown: tuple[Any, Any]) -> tuple[Any, An
 
 
 def _items_told_apart(values: list[list[Any]], shown: list[list[Any]]) -> tuple[Any, Any]:
-    """Marks each item that the other side lacks, but would seem to have."""
+    """Marks each item that the other side lacks, but seems to have once both are masked."""
     if list(map(len, values)) != list(map(len, shown)):
         return shown[0], shown[1]
 

@@ -1,4 +1,4 @@
-"""Builds one document from libyaml's events, with kubectl's rules. It defines what is right."""
+"""Builds one document from libyaml's events, by kubectl's rules. The fast path must match it."""
 
 import re
 from collections.abc import Callable
@@ -31,7 +31,7 @@ _ALIAS_BOMB = (
     f"{format_size(MAX_ALIAS_BYTES)}, which is the limit"
 )
 _QUOTED_REST = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
-# Each costs a pass over the document. Past this many strings, libyaml's refusal stands.
+# Each repair costs a pass over the document. After this many, libyaml's error is reported.
 _MOST_REPAIRS = 100
 _OPEN = object()
 
@@ -52,7 +52,7 @@ def scalar_of(event: Any) -> Any:
 
 
 def without_quote_escapes(text: str) -> str:
-    r"""Within double quotes kubectl takes \' for ', and libyaml refuses it. Lines stay in place."""
+    r"""Rewrites \' as ' inside double quotes, since kubectl accepts it and libyaml does not."""
     for _ in range(_MOST_REPAIRS if "\\'" in text else 0):
         next_event = event_source(text)
         try:
@@ -87,7 +87,7 @@ def build(text: str, first_line: int, budget: AliasBudget) -> Document:
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, first_line: int) -> ParseError:
-    """libyaml's own words are fixed phrases; `str(error)` may hold a piece of the input."""
+    """Describes a syntax error in libyaml's fixed phrases, as `str(error)` may quote the input."""
     problem = (error.problem or "").partition(", but ")[0]
     mark = error.problem_mark
     # What was never closed is best found where it was opened.
@@ -204,7 +204,7 @@ class _Builder:
             mapping.update(source)
 
     def _alias(self, event: Any) -> Any:
-        """A copy, so that no two places share a node."""
+        """Returns a copy of the anchor's value, so that no two places share a node."""
         if event.anchor not in self._anchors:
             cause = "an alias has no anchor in its document: put text that starts with * in quotes"
             raise self._error(event, cause)

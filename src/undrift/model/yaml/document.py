@@ -1,4 +1,4 @@
-"""What each way of parsing gives: a document, or a fault that never quotes the input."""
+"""The document and the error that all the parsers share. An error never quotes the input."""
 
 import gc
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class AliasBudget(Struct):
 
 
 class ParseError(Exception):
-    """Stays within this package: the reader turns it into an InputError."""
+    """A syntax error. It stays within this package, as the reader turns it into an InputError."""
 
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(cause)
@@ -41,7 +41,7 @@ class ParseError(Exception):
 
 
 def levels(value: Any) -> Iterator[list[Any]]:
-    """The nodes of a JSON value, one depth at a time. The collector lists children at C speed."""
+    """Yields the nodes of a JSON value, one depth at a time. `gc` lists children at C speed."""
     level = [value]
     while level:
         yield level

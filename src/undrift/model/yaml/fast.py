@@ -1,7 +1,7 @@
-"""ryaml, for the documents that it provably reads as the builder does: most, and far faster.
+"""Parses with ryaml, which is far faster, where it is certain to agree with the builder.
 
-ryaml follows PyYAML's rules, keeps quiet about duplicate keys and has no limits. So its result is
-taken only when nothing in the text could bring any of that out. A false doubt only costs time.
+ryaml follows PyYAML's rules, does not report duplicate keys and has no limits. So its result is
+used only if nothing in the text could be affected by that. Needless doubt costs only time.
 """
 
 import functools
@@ -56,7 +56,7 @@ def try_fast(text: str, first_line: int) -> Document | None:
 
 
 def _has_room(text: str) -> bool:
-    """ryaml ends the process when memory runs out, where the builder raises MemoryError."""
+    """Checks that there is enough memory, since ryaml aborts the process when it runs out."""
     try:
         if len(text) > _LARGE:
             bytes(len(text) * _BYTES_A_CHARACTER)  # Reserved and freed, but never touched.
@@ -76,7 +76,7 @@ def _looks_plain(text: str) -> bool:
 
 
 def _may_nest_deeply(text: str) -> bool:
-    """ryaml recurses, and very deep input would overflow the process's stack."""
+    """Looks for deep nesting, on which ryaml's recursion would overflow the stack."""
     opened = text.count("[") + text.count("{") - text.count("{}")
     return opened > 2 * MAX_NESTING or _DEEP_INDENT in text or bool(_NESTED_DASH.search(text))
 
@@ -96,7 +96,7 @@ def _short_word_reads_alike(word: str) -> bool:
 
 
 def _may_repeat_a_key(text: str, encoded: bytes) -> bool:
-    """Each colon of the text, comments aside, is in the JSON too, unless a key was overwritten."""
+    """Looks for a repeated key by counting colons: one that is overwritten loses its colon."""
     # The JSON could gain a colon that hides the loss: from `{key}`, or from an escape.
     if (b":null" in encoded and _FLOW_MAP.search(text)) or _ESCAPED_COLON.search(text):
         return True

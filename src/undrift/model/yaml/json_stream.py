@@ -1,4 +1,4 @@
-"""JSON values one after another, as kubectl reads them."""
+"""Reads a stream of JSON values, as kubectl does."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from undrift.model.yaml.document import TOO_DEEP, Document, ParseError, is_too_d
 from undrift.model.yaml.scalars import as_value
 
 _CONTENT = re.compile(r"[^ \t\r\n]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPED_COLON = re.compile(r"\\u003[aA]")
 
 
@@ -71,7 +71,7 @@ def _document(value: Any, source: str, line: int) -> Document:
 
 
 def _is_faithful(value: Any, source: str) -> bool:
-    """False if a key was overwritten, which loses a colon, or text has a lone surrogate."""
+    """False if a repeated key was lost, which shows as a lost colon, or for a lone surrogate."""
     try:
         colons = msgspec.json.encode(value).count(b":")
     except UnicodeEncodeError:
@@ -81,14 +81,14 @@ def _is_faithful(value: Any, source: str) -> bool:
 
 def _from_pairs(node: Any, path: Path, duplicates: dict[Path, None]) -> Any:
     if isinstance(node, str):
-        return _SURROGATE.sub("\ufffd", node)
+        return SURROGATE.sub("\ufffd", node)
     if isinstance(node, list):
         return [_from_pairs(item, (*path, i), duplicates) for i, item in enumerate(node)]
     if not isinstance(node, tuple):
         return node
     mapping = {}
     for written, child in node:
-        key = _SURROGATE.sub("\ufffd", written)
+        key = SURROGATE.sub("\ufffd", written)
         if key in mapping:
             duplicates[(*path, key)] = None
         mapping[key] = _from_pairs(child, (*path, key), duplicates)

@@ -56,7 +56,7 @@ def _child(node: _Node, step: Step) -> _Node | None:
 
 
 def _likeness(item: _Node, key: Key) -> int:
-    """How many of the key's fields the item spells out; 0 if any differs. Others are defaults."""
+    """Counts the key's fields that the item states, or gives 0 if one of them differs."""
     if not isinstance(item.value, dict):
         return 0
     written = [(item.value[name].value, text) for name, text in key.pairs if name in item.value]
@@ -77,7 +77,7 @@ def _chunks(text: str) -> tuple[list[int], list[str]]:
 
 
 def _json_chunks(text: str) -> list[tuple[str, int]]:
-    """JSON is YAML too, but for its surrogate pairs, and those make no difference to lines."""
+    """Splits a JSON stream, and blanks surrogate escapes so that libyaml can read each part."""
     chunks, start = [], 0
     try:
         for document, end in json_documents(text):
@@ -90,7 +90,7 @@ def _json_chunks(text: str) -> list[tuple[str, int]]:
 
 @functools.lru_cache(maxsize=64)
 def _objects(text: str, first_line: int) -> dict[int, _Node]:
-    """A document and the items of its Lists, by line. An item wins over its List."""
+    """Maps lines to the document and the items of its Lists. An item wins over its List."""
     try:
         next_event = event_source(without_quote_escapes(text))
         _, start, event = next_event(), next_event(), next_event()

@@ -10,7 +10,7 @@ from typing import Any
 from undrift.model.errors import InputError
 from undrift.model.reading import check_size
 from undrift.model.yaml.document import TOO_DEEP, Document, ParseError
-from undrift.model.yaml.json_stream import json_documents
+from undrift.model.yaml.json_stream import SURROGATE, json_documents
 from undrift.model.yaml.stream import yaml_documents
 
 __all__ = [
@@ -26,7 +26,7 @@ __all__ = [
 _JSON_START = re.compile(r"\s*\{")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
-# What a line at, or just above, a syntax error gives away.
+# Patterns that show the real cause, in the line of a syntax error or just above it.
 _SIGNS = (
     (
         r"""^[ \t]*(?:- +)?(?:[\w./-]+: +(?:[^\s"'#|>][^#]*?)?)?\{\{""",
@@ -38,13 +38,12 @@ _SIGNS = (
     (r"\r---", "lines end in a lone CR, so kubectl reads only one document: save with LF or CRLF"),
 )
 _LINE_START = 4096
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _RESAVE = "save the file as UTF-8"
 
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """Parsed values hold no cycles, and scanning them for any doubles a bulk load's time."""
+    """Pauses the garbage collector, which doubles the time of a bulk load and finds nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -55,7 +54,7 @@ def gc_paused() -> Iterator[None]:
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """UTF-8, or UTF-16 with a byte order mark. The mark is dropped; line endings are kept."""
+    """Decodes UTF-8, or UTF-16 with a byte order mark. Drops the mark and keeps line endings."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         raise InputError(f"{name}:1: kubectl cannot read UTF-32: {_RESAVE}")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -75,7 +74,7 @@ def read_documents(data: bytes | str, name: str) -> list[Document]:
     if isinstance(data, bytes):
         text = decode_text(data, name)
     else:
-        text = data if data.isascii() else _SURROGATE.sub("\ufffd", data).lstrip("\ufeff")
+        text = data if data.isascii() else SURROGATE.sub("\ufffd", data).lstrip("\ufeff")
     try:
         with gc_paused():
             documents = _json_first(text) if _JSON_START.match(text) else yaml_documents(text)

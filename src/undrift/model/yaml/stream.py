@@ -29,7 +29,7 @@ def split(text: str) -> Iterator[tuple[str, int]]:
 
 
 def yaml_documents(text: str) -> Iterator[Document]:
-    """Raises ParseError."""
+    """Yields the documents in `text`. Raises ParseError."""
     budget = AliasBudget()
     for chunk, line in split(text):
         if not _BLANK.fullmatch(chunk):

@@ -23,12 +23,12 @@ _LONGEST_SIMPLE_KEY = 1000
 
 
 def dump(value: Any) -> str:
-    """One document that ends in a newline. Key order is kept; there are no anchors or folds."""
+    """Writes one document that ends in a newline. It keeps key order, and uses no anchors."""
     return "".join(f"{line}\n" for line in _lines(value, _NOT_LITERAL))
 
 
 def display(value: Any) -> str:
-    """As `dump`, but a blank at a line's end does not make a text one quoted line."""
+    """Like `dump`, but keeps text as a block even if one of its lines ends in a blank."""
     return "".join(f"{line}\n" for line in _lines(value, _NOT_SHOWN_LITERAL))
 
 

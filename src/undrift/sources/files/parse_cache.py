@@ -29,10 +29,10 @@ _decode = msgspec.json.Decoder(list[Document]).decode
 
 
 class ParseCache:
-    """Serves one reading of `files`, in order, which were found in `paths`.
+    """Caches one pass over `files`, which were found in `paths` and are read in order.
 
-    A file is known by its content, never by its name or time. Whatever is not among `files`, such
-    as a pipe, is never kept.
+    A file is identified by its content, never by its name or time. Input that is not among `files`,
+    such as a pipe, is never stored.
     """
 
     def __init__(self, paths: Sequence[str], files: Sequence[str]) -> None:
@@ -72,7 +72,10 @@ class ParseCache:
         return documents
 
     def _count_miss(self, size: int) -> None:
-        """Gives a second core the later files: under half, as its process has to start first."""
+        """After enough misses, hands the later files to a second process.
+
+        It gets less than half of them, since it has to start first.
+        """
         self._bytes_missed += size
         if self._worker is None and self._bytes_missed > _WORKER_FROM_BYTES:
             from undrift.sources.files.parse_worker import ParseWorker

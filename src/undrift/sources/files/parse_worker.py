@@ -41,7 +41,7 @@ class ParseWorker:
             names.write(b"\0".join(map(os.fsencode, files)))
 
     def result(self, name: str, digest: bytes) -> bytes | None:
-        """The documents of the content with this digest. It waits if `name` is one of its files."""
+        """Returns the parsed content with this digest. It waits if `name` is the worker's."""
         if self._process and self._process.stdout and name in self._files:
             with contextlib.suppress(msgspec.DecodeError):
                 reply = self._process.stdout.read()

@@ -1,4 +1,4 @@
-"""`-f` and `-k`. All that they name is one app, which has no name."""
+"""The source for `-f` and `-k`. Everything that they name forms one app with no name."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class FilesSource:
-    """A `Source`."""
+    """Implements the `Source` protocol for files and kustomizations."""
 
     types = (FILES.type,)
     flags = (

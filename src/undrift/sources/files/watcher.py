@@ -1,4 +1,4 @@
-"""Follows `-f` and `-k`: a file is read again once it has changed and come to rest."""
+"""Watches `-f` and `-k`. Files are read again once they have changed and stopped changing."""
 
 import threading
 import time
@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from undrift.model.errors import UndriftError
+from undrift.model.manifest_files import EXTENSIONS
 from undrift.model.report import Failure
 from undrift.model.stamps import stamp_of
 from undrift.sources.files.source import load_files
@@ -18,11 +19,13 @@ from undrift.sources.watching import WatchContext
 _POLL_SECONDS = 1
 # Polling a large tree takes no more than this share of a core.
 _POLL_SHARE = 0.005
-_MANIFESTS = (".yaml", ".yml", ".json")
 
 
 class FilesWatcher:
-    """A `SourceWatcher`. A kustomization may use files elsewhere, so each interval builds it."""
+    """Implements `SourceWatcher` by polling.
+
+    A kustomization may use files outside its folder, so it is also rebuilt at each interval.
+    """
 
     has_synced = True
 
@@ -81,7 +84,7 @@ class FilesWatcher:
         return Loaded(targets=(replace(target, objects=objects),), notes=piped.notes + read.notes)
 
     def _stamp(self) -> int:
-        return hash((stamp_of(self._folders, ("",)), stamp_of(self._files, _MANIFESTS)))
+        return hash((stamp_of(self._folders, ("",)), stamp_of(self._files, EXTENSIONS)))
 
 
 def _is_pipe(name: str) -> bool:
