@@ -76,7 +76,7 @@ def plan(
     managers: Iterable[str] = (),
     prune: bool = False,
 ) -> Iterator[Plan]:
-    """What `undrift heal` would do. Never writes. Pass it to `heal` before the block ends."""
+    """Plans what `undrift heal` would do, without writing. Pass it to `heal` inside the block."""
     with scanning(_request(sources, cluster, policy, only, exclude, managers)) as scan:
         yield planning.plan(scan, prune=prune)
 
@@ -124,7 +124,7 @@ def _request(
 
 
 def _strings(given: Iterable[str]) -> tuple[str, ...]:
-    """Takes one string, or one path, for one item, and not for a sequence of letters."""
+    """Makes a tuple of strings. A lone string or path becomes one item, not its letters."""
     items = [given] if isinstance(given, (str, os.PathLike)) else given
     return tuple(os.fspath(item) for item in items)
 

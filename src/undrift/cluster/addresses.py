@@ -50,7 +50,7 @@ def is_loopback(url: SplitResult) -> bool:
 
 
 def proxy_for(endpoint: Endpoint) -> SplitResult | None:
-    """`proxy-url`, else what the environment says."""
+    """Returns the endpoint's proxy: its `proxy-url`, or else the environment's."""
     server = server_url(endpoint)
     try:
         return _proxy_url(endpoint.proxy_url) if endpoint.proxy_url else proxy_to(server)

@@ -1,4 +1,4 @@
-"""An API server's replies, kept on disk. If the cache is damaged or read-only, it is empty."""
+"""Caches an API server's replies on disk. A damaged or read-only cache acts as an empty one."""
 
 import hashlib
 
@@ -13,7 +13,7 @@ class Cache:
         self._folder = cache_dir() / "clusters" / _file_name(server)
 
     def load(self, key: str) -> tuple[str, bytes]:
-        """The tag and the data, or two empty values."""
+        """Returns the tag and the data. Both are empty if nothing is stored."""
         tag, _, data = (read_cached(self._folder / _file_name(key)) or b"").partition(b"\n")
         return tag.decode(), data
 

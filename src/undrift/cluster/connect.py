@@ -1,4 +1,4 @@
-"""From the user's options to clusters. The HTTP client is imported only when one is needed."""
+"""Opens the clusters that the user's options name. The HTTP client is imported on demand."""
 
 import threading
 from functools import cached_property
@@ -47,7 +47,7 @@ class Clusters:
             return self._current
 
     def find(self, *, name: str | None = None, server: str | None = None) -> Cluster | None:
-        """A context with that name, cluster name or server; the current one if it matches."""
+        """Finds a context by its name, cluster name or server. The current one is preferred."""
         if self.options.live:
             return None
 
@@ -64,7 +64,7 @@ class Clusters:
             return self.current() if pod and matches(Context(pod.name, "", pod.server)) else None
 
     def open(self, endpoint: Endpoint) -> "ApiCluster":
-        """Connects to `endpoint`, with the flags' impersonation and time-out over its own."""
+        """Connects to `endpoint`. The flags' impersonation and timeout override its own."""
         from undrift.cluster.api import ApiCluster
 
         acting = endpoint.impersonation
@@ -104,7 +104,7 @@ class Clusters:
         if self._context_name:
             return self._open_context(self._context_name)
         files = ", ".join(map(str, self._kubeconfig.paths))
-        # Whoever wrote contexts means one of them, and not the cluster that runs this pod.
+        # A user who has contexts means one of them, and not the cluster that runs this pod.
         if contexts := self._kubeconfig.contexts():
             example = f"--context {contexts[0].name}"
             raise ClusterError(f"no current context is set in {files}: choose one, as in {example}")

@@ -33,20 +33,20 @@ class Login:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._lock = threading.Lock()
-        self._proof, self._failure, self._expiry = Auth(), "", 0.0
+        self._auth, self._failure, self._expiry = Auth(), "", 0.0
 
     def auth(self, rejected: Auth | None = None) -> Auth:
-        """The Auth to send. If many threads report one as `rejected`, only the first renews it."""
+        """Returns the Auth to send. If many threads report it as `rejected`, it is renewed once."""
         with self._lock:
-            if time.time() >= self._expiry or (rejected is self._proof and not self._failure):
+            if time.time() >= self._expiry or (rejected is self._auth and not self._failure):
                 try:
-                    self._proof, self._expiry = self._obtain()
+                    self._auth, self._expiry = self._obtain()
                     self._failure = ""
                 except ClusterError as error:
                     self._failure, self._expiry = str(error), time.time() + _FAILURE_SECONDS
             if self._failure:
                 raise ClusterError(f'cannot log in to "{self._endpoint.name}": {self._failure}')
-            return self._proof
+            return self._auth
 
     def _obtain(self) -> tuple[Auth, float]:
         given = self._endpoint.credentials

@@ -1,4 +1,4 @@
-"""What an API server would make of a CustomResourceDefinition, for when there is no server."""
+"""Reads a CustomResourceDefinition as an API server would, for use with a snapshot."""
 
 import re
 

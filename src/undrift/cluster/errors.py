@@ -1,4 +1,4 @@
-"""How a request fails. The server's text about a Secret can quote its values, so it is not kept."""
+"""The errors of a request. The server's text about a Secret may quote it, and so is dropped."""
 
 import re
 
@@ -17,7 +17,7 @@ class Cause(Struct, frozen=True):
 
 
 class ApiError(ClusterError):
-    """A refusal. `reason` is empty if something other than an API server, say a proxy, sent it."""
+    """An HTTP error status. `reason` is empty if it came from a proxy and not an API server."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class ApiError(ClusterError):
 
     @property
     def denied_user(self) -> str | None:
-        """Whom RBAC turned away, if that is what happened."""
+        """The user that RBAC denied, or None if this is another kind of error."""
         denial = _DENIAL.search(str(self))
         return denial["user"] if denial else None
 
@@ -95,7 +95,7 @@ _LONGEST_MESSAGE = 2000
 
 
 def refusal(path: str, status: int, body: bytes, warnings: tuple[str, ...] = ()) -> ApiError:
-    """The error for a reply to `path`. With `status` 0, the code is taken from the body."""
+    """Builds the error for a reply to `path`. With `status` 0, the code is taken from the body."""
     try:
         said = msgspec.json.decode(body, type=_Status)
     except (ValueError, RecursionError, msgspec.DecodeError):

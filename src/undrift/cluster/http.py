@@ -1,6 +1,6 @@
 """The one HTTP client, on urllib3: API servers, downloads and the webhook all use it.
 
-It adds what urllib3 lacks: a deadline for a whole reply, and an end to it from another thread.
+It adds what urllib3 lacks: a deadline for a whole reply, and cancelling it from another thread.
 """
 
 import contextlib
@@ -69,7 +69,7 @@ class _Exchange:
             self.interrupt()
 
     def interrupt(self) -> None:
-        """Wakes the thread that is reading. It goes below TLS, whose state is that thread's."""
+        """Wakes the reading thread. It shuts the raw socket, as TLS state is not thread-safe."""
         with self._lock, contextlib.suppress(OSError):
             self._interrupted = True
             if self._socket:
@@ -82,7 +82,7 @@ _exchange: ContextVar[_Exchange] = ContextVar("exchange")
 
 
 class _TimedReader(io.RawIOBase):
-    """The bytes of one reply. A socket's time-out starts anew with each byte; this one does not."""
+    """Reads a reply within one deadline. A socket's own timeout restarts with each byte."""
 
     def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
         self._socket, self._raw, self._exchange = sock, raw, _exchange.get()
@@ -139,14 +139,14 @@ class Response:
 
     def __init__(self, reply: urllib3.BaseHTTPResponse, exchange: _Exchange) -> None:
         self._reply, self.status, self.headers = reply, reply.status, reply.headers
-        # Ends a `read` under way. It alone may be called from another thread.
+        # Cancels a `read` that is under way. It is the only method that another thread may call.
         self.interrupt = exchange.interrupt
 
     def header(self, name: str) -> str:
         return self.headers.get(name, "")
 
     def read(self) -> bytes:
-        """Whatever has arrived, and at the end nothing. Raises HttpError if it is cut short."""
+        """Returns what has arrived, or nothing at the end. Raises HttpError if it is cut short."""
         with _translated():
             return self._reply.read1(_CHUNK_BYTES, decode_content=False)
 
@@ -192,7 +192,7 @@ class Client:
     def send(
         self, method: str, url: str, headers: Headers, body: bytes | None, seconds: float | None
     ) -> Response:
-        """One attempt, whose reply must be read within `seconds`. Redirects are not followed.
+        """Sends a request once. Its reply must be read within `seconds`, and is never redirected.
 
         Raises NotConnected if nothing was sent, and HttpError if something may have been.
         """

@@ -61,7 +61,7 @@ class Write(Struct, frozen=True):
     deletes: bool
 
     def manager_of(self, live: Live | None) -> str | None:
-        """The manager that made this write, if there is just one and `live` is what it left.
+        """Names the manager that made this write, if it is the only one and `live` is the result.
 
         Kubernetes records no manager for a removal, but the same write may have set a field.
         """
@@ -78,7 +78,7 @@ class Write(Struct, frozen=True):
 
 
 class Handler(Protocol):
-    """Is called on the informer's threads after the cache has changed, and must be quick."""
+    """Receives an informer's changes. It is called on the informer's threads, so must be quick."""
 
     def on_change(self, resource: Resource, name: Name, write: Write | None) -> None:
         """A cached object came, went, or changed in more than its status."""
@@ -91,7 +91,7 @@ class Handler(Protocol):
 
 
 class Informer:
-    """Thread-safe. It is its reflector's `Store`."""
+    """A thread-safe cache of one kind. It implements `Store` for its own reflector."""
 
     def __init__(
         self,
@@ -243,7 +243,7 @@ class Informer:
         body = live.body()
         given = {**labels_of(body), **annotations_of(body)}
         marks = [str(given[key]) for key in self.filter.marks if key in given]
-        # What has an owner has mostly inherited its marks, unless they name it.
+        # An owned object usually inherits its owner's marks, so only a mark that names it counts.
         if body["metadata"].get("ownerReferences"):
             return any(mark.endswith(f"/{live.name}") for mark in marks)
         return bool(marks)

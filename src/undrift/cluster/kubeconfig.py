@@ -100,10 +100,10 @@ class Context(Struct, frozen=True):
 
 
 class Kubeconfig:
-    """The merge of some files, in which the first to set a thing wins. Raises ClusterError."""
+    """Merges kubeconfig files so that the first to set a value wins. Raises ClusterError."""
 
     def __init__(self, explicit: str | None = None, data: bytes | None = None) -> None:
-        """Reads `explicit`, which must exist, or else those usual files that do.
+        """Reads the file `explicit`, or else those of kubectl's usual files that exist.
 
         With `data` it reads no file, and `explicit` is only a name for messages.
         """

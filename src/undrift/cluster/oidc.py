@@ -42,7 +42,7 @@ def _saved(provider: OidcProvider) -> str:
 
 
 def _expiry(token: str) -> float:
-    """When a token expires. One that is no JWT is left for the server to judge."""
+    """Returns when a token expires. One that is not a JWT is left for the server to judge."""
     try:
         claims = base64.urlsafe_b64decode(token.split(".")[1] + "==")
         return msgspec.json.decode(claims, type=_Claims).exp - _EARLY_SECONDS
@@ -51,7 +51,7 @@ def _expiry(token: str) -> float:
 
 
 def _renew(provider: OidcProvider) -> None:
-    """Has kubectl make a request, which renews the token. Its output may quote one."""
+    """Has kubectl make a request, which renews the token. Its output could quote the token."""
     try:
         with contextlib.suppress(subprocess.TimeoutExpired):
             subprocess.run(

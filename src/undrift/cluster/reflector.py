@@ -24,10 +24,10 @@ Scope = str | None
 # A dead connection looks like a quiet kind. So the server is asked to end each watch after this
 # time, and a watch that does not end is known to be dead.
 WATCH_SECONDS = 10
-# The watch after a silent one is short, so that its end soon shows that the server is heard.
+# After a watch has gone silent, the next is short, so that its end soon proves the connection.
 _PROBE_SECONDS = 1
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_PAUSE_IF_REFUSED = 0.5, 5, 60
-# Between the lists of a kind that cannot be watched.
+# How often a kind is listed if it cannot be watched.
 _POLL_SECONDS = 30
 # A watch that ends sooner, with no event, counts as a failure.
 _BRIEF_SECONDS = 1
@@ -191,8 +191,8 @@ class Reflector:
     def _watch(self, scope: Scope, version: str, epoch: int) -> str:
         """Follows one watch to its end, and returns the version to resume from.
 
-        A watch that breaks off is simply resumed. After one that fell silent, the scope is not
-        synced until the server is heard on the next.
+        A watch that breaks off is simply resumed. If one goes silent, the scope counts as not
+        synced until the server answers on the next.
         """
         # The spread keeps the watches of many kinds from being renewed at the same moment.
         seconds = random.randint(self._watch_seconds * 4 // 5, self._watch_seconds)

@@ -1,6 +1,5 @@
 """Reads what `kubectl get -o yaml` or `-o json` saved. No message quotes a value."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,11 @@ from msgspec import Raw, Struct
 
 from undrift.cluster.live import Live
 from undrift.model.errors import InputError
-from undrift.model.yaml.reader import check_size, gc_paused, read_documents
+from undrift.model.manifest_files import EXTENSIONS, read_bytes
+from undrift.model.reading import check_size
+from undrift.model.yaml.reader import gc_paused, read_documents
 
 HOW_TO_SAVE = "kubectl get KINDS -o yaml --show-managed-fields"
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class _Metadata(Struct, rename="camel"):
@@ -33,7 +33,7 @@ class _Item(Struct, rename="camel"):
 
 
 class _ListMetadata(Struct):
-    # Only an object has one: a custom kind may be called AllowList, and have `items`.
+    # A name tells an object from a list: a custom kind may be called AllowList, and have `items`.
     name: str = ""
     token: str | None = msgspec.field(name="continue", default=None)
 
@@ -62,7 +62,7 @@ def read_saved(location: str) -> list[Live]:
 
 def _files(location: str) -> Iterator[tuple[str, bytes]]:
     if location == "-":
-        yield "standard input", sys.stdin.buffer.read()
+        yield "standard input", read_bytes("-")
         return
     root = Path(location)
     for path in _walk(root) if root.is_dir() else [root]:
@@ -77,7 +77,7 @@ def _walk(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir():
             yield from _walk(path)
-        elif path.suffix.lower() in _SUFFIXES:
+        elif path.suffix.lower() in EXTENSIONS:
             yield path
 
 

@@ -1,4 +1,4 @@
-"""Label and field selectors, for lists that no server filters."""
+"""Evaluates label and field selectors, for lists that no server has filtered."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _PRESENCE = re.compile(r"(!?)\s*([\w./-]+)")
 
 
 def selector(labels: str, fields: str) -> _Test:
-    """Makes a test of a label and a field selector. Raises ClusterError for a bad one."""
+    """Compiles a label and a field selector into one test. Raises ClusterError for a bad one."""
     tests = [_label_test(term.strip()) for term in _TERMS.findall(labels)]
     tests += [_field_test(term.strip()) for term in _TERMS.findall(fields)]
     return lambda obj: all(test(obj) for test in tests)

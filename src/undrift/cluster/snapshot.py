@@ -29,7 +29,7 @@ class Snapshot:
         self._discovery = _SavedDiscovery(_resources(defined, objects), self._crds)
         self._kinds: dict[_GroupKind, dict[str, dict[Name, Live]]] = {}
         for live in objects:
-            self._hold(live)
+            self._add(live)
         self.notes: tuple[str, ...] = ()
         if objects and not any(live.managed_fields() for live in objects):
             self.notes = (
@@ -101,7 +101,7 @@ class Snapshot:
         defined = self._crds.get((resource.group, resource.kind))
         return defined[0].warnings(resource.version) if defined else ()
 
-    def _hold(self, live: Live) -> None:
+    def _add(self, live: Live) -> None:
         kind = (group_of(live.api_version), live.kind)
         if not live.namespace and self._discovery.versions(*kind)[0].namespaced:
             obj = live.whole()
@@ -117,7 +117,7 @@ class Snapshot:
 
 
 class _SavedDiscovery(Discovery):
-    """Without its CRD, nothing shows that a custom kind or version was not served."""
+    """Assumes that a custom kind is served in any version, unless its CRD was saved."""
 
     def __init__(self, resources: Iterable[Resource], defined: Collection[_GroupKind]) -> None:
         super().__init__(resources)
@@ -133,7 +133,7 @@ class _SavedDiscovery(Discovery):
 
 
 def _same(one: Live, other: Live) -> bool:
-    """`kubectl get all,deployments` saves an object twice, and its status may move in between."""
+    """Compares two copies apart from their status. `kubectl get all,deployments` saves both."""
     bodies = one.body(), other.body()
     for body in bodies:
         body["metadata"].pop("resourceVersion", None)

@@ -22,7 +22,7 @@ def system_context() -> ssl.SSLContext:
 
 
 def _context() -> ssl.SSLContext:
-    # Not create_default_context: from Python 3.13 its strict mode refuses many a private CA.
+    # From Python 3.13, `create_default_context` is strict, and refuses many private CAs.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     # Go trusts any certificate that it is given, whether or not it is a root.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
@@ -73,7 +73,10 @@ def load_client_certificate(context: ssl.SSLContext, pem: bytes) -> None:
 
 @contextlib.contextmanager
 def _as_file(data: bytes) -> Iterator[str]:
-    """The path of a file with `data`, since ssl takes a key only so. On Linux it is in memory."""
+    """Yields the path of a file with `data`, as ssl reads keys only from files.
+
+    On Linux the file exists only in memory.
+    """
     if hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir():
         with os.fdopen(os.memfd_create("client-key"), "wb", buffering=0) as file:
             file.write(data)

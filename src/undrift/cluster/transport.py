@@ -67,7 +67,7 @@ class Reply(Struct, Generic[T], frozen=True):
 
 
 class _Retryable(Exception):
-    """A failure that another attempt may not meet. `pause` is the server's Retry-After."""
+    """A failure that may pass if the request is repeated. `pause` is the server's Retry-After."""
 
     def __init__(self, error: ClusterError, pause: float | None = None, down: bool = False) -> None:
         self.error, self.pause, self.down = error, pause, down
@@ -219,7 +219,7 @@ class Transport:
         if status == 401:
             problem = "rejected the credentials, which may have expired (HTTP 401): log in again"
             raise ApiError(f"{self.label} {problem}", status, error.reason)
-        # A webhook that cannot be called stops the write before storage, and will not heal at once.
+        # If a webhook cannot be called, nothing was stored, and an immediate retry will not help.
         faulty = status >= 500 and "failed calling webhook" not in str(error)
         if faulty and request.is_write:
             raise NoReply(f"{request} may or may not have been applied by {self.label}: {error}")

@@ -40,7 +40,7 @@ _decode_line = msgspec.json.Decoder(_Line).decode
 
 
 class Watch:
-    """Iterate once. It ends when the server ends it or `close` is called, from any thread.
+    """A stream of events, to be iterated once. The server or `close`, on any thread, ends it.
 
     Raises ApiError with status 410 if the version has expired, and ClusterError if it breaks.
     """

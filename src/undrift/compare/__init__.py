@@ -1,1 +1,1 @@
-"""The comparison. Pure: no I/O but for the data files beside it."""
+"""The comparison. It is pure, and reads nothing except its own data files."""

@@ -77,7 +77,7 @@ def _same_tool(one: str, other: str) -> bool:
 
 
 def is_uncatalogued(manager: str, policy: Policy) -> bool:
-    """Whether the name is of no known tool, or is one that many programs share."""
+    """Whether the name belongs to no known tool, or is one that many programs share."""
     actor = actor_named(manager, policy)
     return actor == "unknown" or (actor == "controller" and manager in _names().generic)
 
@@ -92,10 +92,10 @@ def shares_values(manager: str) -> bool:
 
 
 class Attribution:
-    """The managers of one live object.
+    """Classifies the managers of one live object, and finds who owns a difference.
 
-    `declared` is what Git declares, or with no Git the live object. `deployed_by` is the manager
-    that is known to deploy it, as for an Application; none is then inferred.
+    `declared` is what Git declares, or the live object if there is no Git. `deployed_by` is the
+    manager that is known to deploy the object. If it is given, no other is inferred.
     """
 
     def __init__(
@@ -114,11 +114,11 @@ class Attribution:
         return named
 
     def is_machine(self, entry: Entry) -> bool:
-        """Whether a program wrote the entry that is neither a person's tool nor a deployer."""
+        """Whether the entry's writer is a program other than a person's tool or a deployer."""
         return not entry.is_servers and self.actor(entry) in ("controller", "unknown")
 
     def is_other_deployer(self, entry: Entry) -> bool:
-        """Whether the entry is of a deploy tool other than the one that deploys this object."""
+        """Whether the entry is from a deploy tool other than the one that deploys this object."""
         if entry.manager == UNDRIFT or self.actor(entry) != "deployer":
             return False
         own = self.deployer.manager if self.deployer else self._deployed_by
@@ -133,7 +133,8 @@ class Attribution:
         path = difference.unit or difference.path
         owners = self.ownership.owners(path)
         if not owners and difference.shape is ANY:
-            # A leaf above is an atomic value, or only a map whose every field was taken over.
+            # Without a schema, an owned leaf above may be an atomic value. It may also be a map
+            # whose fields were all taken over, so this comes second.
             owners = self.ownership.owners(path, maybe_atomic=True)
         if not owners and path[0] == "data":
             # Server-side apply records a Secret's keys where the manifest had them.
@@ -144,7 +145,7 @@ class Attribution:
         return owners
 
     def _owners_as_respelt(self, path: Path) -> list[Entry]:
-        """Finds owners that wrote through another API version, which names the field otherwise."""
+        """Finds owners that wrote through an API version in which the field has another name."""
         gaps = gaps_for(group_of(self._declared["apiVersion"]), self._declared["kind"])
         others = (
             parse_pattern(other)
@@ -181,7 +182,7 @@ class Attribution:
 
     @cached_property
     def intact(self) -> bool:
-        """Whether a field with no owner can be trusted never to have had one."""
+        """Whether `managedFields` is complete, so that a field with no owner never had one."""
         entries = [e for e in self.ownership.entries if not e.subresource]
         version = self._declared["apiVersion"]
         if any(e.is_servers or e.api_version != version for e in entries):
@@ -203,6 +204,7 @@ class Attribution:
         return not by_hand and not _edits_by_hand(entry.manager) and self._applies(entry)
 
     def _share(self, entry: Entry) -> int:
+        """Counts the declared fields that the entry owns."""
         return _count_declared(entry.fields, self._declared)
 
 

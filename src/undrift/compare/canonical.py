@@ -1,4 +1,4 @@
-"""Brings all the ways to write the same object to one form."""
+"""Converts an object to one canonical form, so that equal objects compare equal."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ _FILLED, _DECLARED = Mode(defaults=True), Mode(defaults=False)
 
 
 def canonical(obj: Object, shape: Shape, *, defaults: bool = True) -> Object:
-    """A copy of `obj` as the server would store it, less what only the server sets.
+    """Returns a copy of `obj` as the server would store it, without what only the server sets.
 
     Unknown fields and values of the wrong type are kept. Without `defaults`, only list keys are
     filled in, so the result holds just what `obj` declares.
@@ -57,7 +57,7 @@ def _without(node: Object, names: frozenset[str]) -> Object:
 
 
 def without_defaults(obj: Object, shape: Shape) -> Object:
-    """A copy of a canonical object, less all that `canonical` would fill back in but list keys."""
+    """Returns a copy of a canonical object without its default values. List keys are kept."""
     result: Object = verbatim(obj)
     _strip(result, shape, ())
     return result

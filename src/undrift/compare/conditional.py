@@ -181,7 +181,7 @@ def _scaling_behavior(behavior: Object) -> Defaults:
     yield from _each(behavior, "scaleDown", {"selectPolicy": "Max", "policies": [dict(percent)]})
 
 
-def _first_autoscaler(autoscaler: Object) -> Defaults:
+def _autoscaler_v1(autoscaler: Object) -> Defaults:
     """Defaults an autoscaling/v1 HPA's CPU target, unless its annotation holds other metrics."""
     annotations = autoscaler.get("metadata", {}).get("annotations", ())
     if "autoscaling.alpha.kubernetes.io/metrics" not in annotations:
@@ -204,7 +204,7 @@ RULES: dict[str, Rule] = {
     # The server leaves these out when the type is explicit or a feature gate is off. They then
     # mean the same, and whether they are stored depends on the object's history.
     "io.k8s.api.apps.v1.StatefulSetUpdateStrategy": _rolling_update(partition=0, maxUnavailable=1),
-    "io.k8s.api.autoscaling.v1.HorizontalPodAutoscaler": _first_autoscaler,
+    "io.k8s.api.autoscaling.v1.HorizontalPodAutoscaler": _autoscaler_v1,
     "io.k8s.api.autoscaling.v2.HorizontalPodAutoscalerBehavior": _scaling_behavior,
     "io.k8s.api.batch.v1.Job": _job,
     "io.k8s.api.core.v1.Container": _container,

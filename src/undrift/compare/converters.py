@@ -1,6 +1,7 @@
-"""Compiles a shape into a function that gives the canonical copy of a value.
+"""Compiles a shape into a function that returns the canonical copy of a value.
 
-This is the hot path: all that the schema decides is decided once, and a plain scalar costs no call.
+This is the hot path. So the schema is consulted once, when compiling, and a plain scalar costs no
+function call.
 """
 
 from collections.abc import Callable
@@ -18,9 +19,15 @@ from undrift.model.objects import Object
 
 Converter = Callable[[Any], Any]
 
-# The Python type in which a scalar needs no work.
-_PLAIN = {"string": str, "integer": int, "int32": int, "number": int, "boolean": bool}
-_PLAIN["int-or-string"] = int
+# A scalar that already has this Python type needs no conversion.
+_PLAIN = {
+    "string": str,
+    "integer": int,
+    "int32": int,
+    "number": int,
+    "int-or-string": int,
+    "boolean": bool,
+}
 
 
 class Mode(Struct, frozen=True):
@@ -53,7 +60,7 @@ def _compile(shape: Shape, mode: Mode) -> Converter:
 
 
 def verbatim(value: Any) -> Any:
-    """A deep copy in which whole floats are ints, as they are once they have been JSON."""
+    """Makes a deep copy in which whole floats become ints, as they do on the server."""
     kind = type(value)
     if kind is dict:
         return {k: v if type(v) is str else verbatim(v) for k, v in value.items()}
@@ -84,7 +91,7 @@ def _schemaless(value: Any) -> Any:
 
 
 def _spell_resources(node: Object, shape: Shape) -> None:
-    """Gives resource amounts one spelling, as operators respell them. Typed numbers stay."""
+    """Normalizes resource quantities, which operators respell. Fields typed as numbers stay."""
     resources = node.get("resources")
     for section in ("requests", "limits") if type(resources) is dict else ():
         amounts = node["resources"].get(section)
@@ -96,7 +103,7 @@ def _spell_resources(node: Object, shape: Shape) -> None:
 
 
 def _for_null(shape: Shape) -> Any:
-    """What a null item of a list or value of a map is read as."""
+    """Returns what the server reads for a null list item or map value."""
     if not shape.custom:
         return "0" if shape.type == "quantity" else ZEROS.get(shape.type)
     return None if shape.nullable else shape.default

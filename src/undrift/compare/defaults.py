@@ -1,7 +1,7 @@
-"""What the server does to the fields of built-in types, whatever their other fields hold.
+"""The fixed defaults of built-in types, and the fields that the server omits or rounds.
 
-`scripts/derive_tables` observes these facts on a real API server. Those that depend on other fields
-are in `conditional`.
+`scripts/derive_tables` observes these facts on a real API server. Defaults that depend on other
+fields are in `conditional`.
 """
 
 import functools
@@ -50,7 +50,7 @@ def _table() -> dict[str, Facts]:
 
 @functools.lru_cache(maxsize=2048)
 def facts_of(shape: Shape) -> Facts:
-    """The table's facts, with what the schema tells of a custom kind or a newer server's fields."""
+    """Combines the table's facts with the schema's, which covers custom kinds and newer fields."""
     fields = {name: shape.field(name) for name in shape.fields}
     declared = {name: field.default for name, field in fields.items() if field.default is not None}
     if shape.custom:

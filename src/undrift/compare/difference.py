@@ -30,14 +30,15 @@ class Difference(Struct, frozen=True):
     live: Any
     shape: Shape
     trail: Trail = ()
-    # Where managedFields record an enclosing atomic value, or a member, if not at `path`.
+    # The path that `managedFields` records, if it is not `path`: that of the enclosing atomic
+    # value, or of a set's member.
     unit: Path | None = None
     form: Literal["value", "member", "repeats", "order"] = "value"
     # Inside an atomic list the two sides' indexes may differ. `path` then has the live ones.
     desired_path: Path | None = None
 
     def field(self, name: str) -> "Difference":
-        """One field of these two maps."""
+        """Returns the difference at one field of these two maps."""
         return Difference(
             (*self.path, name),
             ABSENT if self.desired is ABSENT else self.desired.get(name, ABSENT),
@@ -49,7 +50,7 @@ class Difference(Struct, frozen=True):
         )
 
     def holds(self, container: type) -> bool:
-        """Whether each side is such a container, or absent."""
+        """Whether each side is either absent or of this container type."""
         return (self.desired is ABSENT or isinstance(self.desired, container)) and (
             self.live is ABSENT or isinstance(self.live, container)
         )
@@ -77,7 +78,7 @@ class Difference(Struct, frozen=True):
 
     @property
     def field_names(self) -> list[str]:
-        """Of two maps: Git's fields in Git's order, then those that are only live."""
+        """The fields of two maps: Git's in Git's order, then those that are only live."""
         return list({**present(self.desired, {}), **present(self.live, {})})
 
     def overlaps(self, other: "Difference") -> bool:
@@ -107,6 +108,7 @@ def narrow(here: Difference) -> Iterator[Difference]:
 
 
 def _always_by_key(path: Path) -> bool:
+    """Whether a map is compared key by key even if one side lacks all of it."""
     return (
         path[-1] == "metadata"
         or path[-2:] in (("metadata", "labels"), ("metadata", "annotations"))

@@ -81,7 +81,7 @@ def _mapping(value: object) -> dict[str, Any]:
 
 
 def _is_resource(schema: object) -> bool:
-    """Whether the type is an object. Lists and options have a kind too, but no ObjectMeta."""
+    """Whether the type is a resource. Lists and options have a kind too, but no ObjectMeta."""
     if not _mapping(schema).get("x-kubernetes-group-version-kind"):
         return False
     metadata = _mapping(_mapping(schema).get("properties")).get("metadata")

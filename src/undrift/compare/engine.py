@@ -68,7 +68,7 @@ def compare(
 
 
 def problems_of(source: Desired, shape: Shape) -> list[Problem]:
-    """What the server would reject or prune. A masked value is no base64, but is not at fault."""
+    """Lists what the server would reject or prune. Masked Secret data is not checked."""
     found = problems(source.manifest, shape)
     return [p for p in found if not (source.masked and p.path[:1] == ("data",))]
 
@@ -84,7 +84,10 @@ def without_unknown(manifest: Object, flaws: tuple[Problem, ...]) -> Object:
 def confirm(
     comparison: Comparison, replaced: Object, live: Object, shape: Shape, context: Context
 ) -> Comparison:
-    """Explains each doubtful finding that `replaced`, the server's dry run of Git, has as well."""
+    """Drops each doubtful finding whose live value also appears in `replaced`.
+
+    `replaced` is the server's dry run of Git's manifest, so such a value is the server's own doing.
+    """
     remaining = differences(canonical(replaced, shape), canonical(live, shape), shape)
     standing, explained = [], list(comparison.explained)
     for drift in comparison.drifts:

@@ -32,13 +32,14 @@ class Drift(Struct, frozen=True, kw_only=True):
     # The items and fields in which `wanted` differs from the live value. Only an unkeyed list has
     # others than `difference` itself.
     parts: tuple[Difference, ...] = ()
-    # Those of `parts` that a controller may have written before `writer` took the whole list.
+    # The paths of `parts` that a controller may have written before `writer` took the whole list.
     maybe_earlier: tuple[Path, ...] = ()
     # False if Git says nothing here, so that `wanted` is ABSENT or only a default.
     declared: bool
     # Defaults that differ only because of this finding, and must change with it.
     follows: tuple[Difference, ...] = ()
-    # Owned by a deployer or by nobody, so the server itself may have made it of Git's manifest.
+    # The value is owned by a deployer or by nobody, so the server itself may have derived it from
+    # Git's manifest. A dry run decides.
     doubtful: bool = False
     # `wanted` holds a value that differs between renders, so it must never be written.
     volatile: bool = False
@@ -143,7 +144,7 @@ def _key_names(keys: Any) -> list[str]:
 
 
 def _depends(default: Difference, cause: Difference) -> bool:
-    """Whether `cause` can have moved the default, which depends only on what is beside it."""
+    """Whether `cause` can have changed the default, which depends only on its sibling fields."""
     return is_within(cause.path, default.path[:-1])
 
 

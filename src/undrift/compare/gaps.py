@@ -1,4 +1,4 @@
-"""Where the ownership record, or a dry run, cannot be taken at its word."""
+"""The table of fields for which `managedFields` or a dry run cannot be trusted."""
 
 from functools import cache, lru_cache
 
@@ -31,7 +31,7 @@ def _table() -> tuple[Gaps, ...]:
 
 @lru_cache(maxsize=1024)
 def gaps_for(group: str, kind: str) -> Gaps:
-    """All the rows for a kind, as one."""
+    """Merges all the rows that apply to a kind."""
     rows = [row for row in _table() if kind_matches(row.kinds, group, kind)]
     return Gaps(
         lost=tuple(path for row in rows for path in row.lost),

@@ -1,4 +1,7 @@
-"""Grants: the evidence, in Git, the cluster or the catalogue, that a field is a controller's."""
+"""Finds grants: evidence that a controller may write a field.
+
+The evidence comes from Git, from other objects in the cluster, or from the catalogue.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -32,16 +35,16 @@ class Grant(Struct, frozen=True, kw_only=True):
     values: tuple[str, ...] = ()
     counts: ReplicaRange | None = None
     weights: tuple[Weight, ...] = ()
-    # A hand-over is evidence in itself, and holds for any machine among `managers`.
+    # Whether it comes from a hand-over, which applies to any machine among `managers`.
     handed_over: bool = False
-    # Whether it holds for people and deployers too.
+    # Whether it applies to people and deployers too.
     anyone: bool = False
-    # Whether it holds where the record does not say who wrote the field.
+    # Whether it applies when `managedFields` does not say who wrote the field.
     when_wiped: bool = True
 
 
 class Grants:
-    """The grants on one object. Related objects are read only for a difference they bear on."""
+    """The grants on one object. Related objects are read only if a difference depends on them."""
 
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
@@ -54,36 +57,39 @@ class Grants:
         owners = self._sides.attribution.owners(difference)
         by_hand = any(self._sides.attribution.actor(owner) == "person" for owner in owners)
         return (
-            self._held(self._catalogued(difference), difference, owners)
+            self._by_grantee(self._catalogued(difference), difference, owners)
             or self._placeholder(difference, owners)
             or self._status_writer(difference, owners)
-            or self._held(self._handed_over(difference, anyone_only=by_hand), difference, owners)
+            or self._by_grantee(
+                self._handed_over(difference, anyone_only=by_hand), difference, owners
+            )
         )
 
     def may_explain(self, difference: Difference) -> Why | None:
-        """Finds a grant for part of an atomic value whose last writer took it from a controller.
+        """Finds a grant for part of an atomic value, whoever wrote that value last.
 
-        A controller that changes nothing else has then left the record. So a grant for changes
-        needs no entry of that controller's, if its paths are narrow enough to hold `when_wiped`.
+        The last writer owns all of an atomic value, so a controller that writes nothing else may be
+        gone from `managedFields`. A grant with `writes: any` and `when_wiped` therefore counts even
+        if its controller has no entry.
         """
         for grants in (self._catalogued(difference), self._handed_over(difference)):
             for grant in grants:
                 traceless = grant.writes == "any" and grant.when_wiped
                 plausible = grant.handed_over or traceless or self._is_on_record(grant)
-                if plausible and self._outlasts_owner(grant, difference):
+                if plausible and self._vouches_for(grant, difference):
                     return Why(grant.why.rule, f"{grant.why.reason}, and the edit lies beside it")
         return None
 
-    def _outlasts_owner(self, grant: Grant, part: Difference) -> bool:
+    def _vouches_for(self, grant: Grant, part: Difference) -> bool:
         """Whether a grant can vouch for part of an atomic value that someone else wrote last.
 
-        One that covers the whole value cannot tell its controller's items from anyone else's.
+        A grant that covers the whole value cannot tell its controller's items from anyone else's.
         """
         if covers(grant.paths, part.trail[: len(part.unit or ())]):
             return grant.writes == "add" and isinstance(part.path[-1], str)
-        return not self._is_disowned(part)
+        return not self._contradicts_status(part)
 
-    def _is_disowned(self, part: Difference) -> bool:
+    def _contradicts_status(self, part: Difference) -> bool:
         """Whether this is a weight other than the one that its controller's status records."""
         if part.path[-1] != "weight":
             return False
@@ -93,31 +99,34 @@ class Grants:
         own = [weight for weight in weights if weight.is_for(part.trail[-2])] or weights
         return bool(own) and all(weight.value != present(part.live, 0) for weight in own)
 
-    def _held(self, grants: Iterator[Grant], at: Difference, owners: list[Entry]) -> Why | None:
+    def _by_grantee(
+        self, grants: Iterator[Grant], at: Difference, owners: list[Entry]
+    ) -> Why | None:
         return next((grant.why for grant in grants if self._wrote(grant, at, owners)), None)
 
     def _wrote(self, grant: Grant, at: Difference, owners: list[Entry]) -> bool:
+        """Whether the owners of a difference are those whom the grant allows to write it."""
         attribution = self._sides.attribution
         if grant.anyone:
             return True
         if all(owner.is_servers for owner in owners) and (owners or not attribution.intact):
             return grant.when_wiped and at.live is not ABSENT
-        others = [owner for owner in owners if not self._is_holder(grant, owner)]
+        others = [owner for owner in owners if not self._is_grantee(grant, owner)]
         if not owners or any(attribution.actor(owner) != "deployer" for owner in others):
             return False
         if len(others) < len(owners):
             return True
         # A heal or a sync that spares the controller's part gives the deployer the whole value.
         added = not self._sides.declares(at) and self._is_on_record(grant)
-        return at.is_in_atomic and (grant.handed_over or added) and self._outlasts_owner(grant, at)
+        return at.is_in_atomic and (grant.handed_over or added) and self._vouches_for(grant, at)
 
-    def _is_holder(self, grant: Grant, entry: Entry) -> bool:
+    def _is_grantee(self, grant: Grant, entry: Entry) -> bool:
         return any_glob(grant.managers, entry.manager) and (
             not grant.handed_over or self._sides.attribution.is_machine(entry)
         )
 
     def _is_on_record(self, grant: Grant) -> bool:
-        return any(self._is_holder(grant, e) for e in self._sides.attribution.ownership.entries)
+        return any(self._is_grantee(grant, e) for e in self._sides.attribution.ownership.entries)
 
     def _allows(self, grant: Grant, at: Difference) -> bool:
         """Whether the grant covers the path and the value. The writer is not looked at."""
@@ -174,7 +183,10 @@ class Grants:
         return at.path == _REPLICAS or any(owner.subresource == "scale" for owner in owners(at))
 
     def _marked(self, row: Handover) -> list[Grant]:
-        """The grant of a mark in Git. A live mark is none, or anyone could hide an edit by it."""
+        """Returns the grant that a mark in Git gives.
+
+        A live mark gives none, as anyone can add one.
+        """
         sides = self._sides
         mark = row.mark_on(sides.desired)
         if mark is None:
@@ -190,9 +202,10 @@ class Grants:
         return [_grant(row, body, str(Ref.of(body))) for body in trusted], holders.unread
 
     def _is_hand_made(self, row: Handover, holder: Holder) -> bool:
-        """Whether a person made it and no source declares it, so that it is drift itself.
+        """Whether a person made the holder and no source declares it. It is then drift itself.
 
-        Where `kubectl apply` deploys this object, what else it applied is likely in another file.
+        If the same manager, such as `kubectl apply`, deploys the compared object, the holder is
+        probably declared in a file that was not given.
         """
         if holder.declared:
             return False
@@ -208,6 +221,7 @@ class Grants:
         )
 
     def _placeholder(self, at: Difference, owners: list[Entry]) -> Why | None:
+        """Explains a value that a controller filled in where Git leaves it empty, and its marks."""
         if not self._by_machines(owners):
             return None
         if self._fills(at):
@@ -221,7 +235,7 @@ class Grants:
         return None
 
     def _fills(self, at: Difference) -> bool:
-        """Whether Git leaves the value empty. Charts render `{}` and `[]` unasked, so not those."""
+        """Whether Git leaves the value empty. Charts emit `{}` and `[]` anyway, so not those."""
         if at.live is ABSENT or at.form != "value" or not isinstance(at.path[-1], str):
             return False
         if at.path[0] in _DATA and self._has_no_data:
@@ -249,6 +263,7 @@ class Grants:
         return {owner.manager for at in filled for owner in attribution.owners(at)}
 
     def _status_writer(self, at: Difference, owners: list[Entry]) -> Why | None:
+        """Explains an addition by the controller that writes the object's status."""
         sides = self._sides
         if sides.declares(at) or at.live is ABSENT or not self._by_machines(owners):
             return None

@@ -35,7 +35,7 @@ class ReplicaRange(Struct, frozen=True):
 
 
 class Counts(_Row, frozen=True, eq=False):
-    """Where an autoscaler states its range. Of the paths and numbers, the first found counts."""
+    """Where an autoscaler states its range. Each is a list of paths and fallback numbers."""
 
     least: tuple[str | int, ...]
     most: tuple[str | int, ...]
@@ -97,7 +97,7 @@ class Handover(_Row, frozen=True, eq=False, kw_only=True):
         return group, kind
 
     def targets(self, holder: Object) -> Iterator[tuple[str, str, str]]:
-        """The group, kind and name of what `holder` names, with `*` for what it leaves open."""
+        """Yields the group, kind and name of each object that `holder` names. `*` means any."""
         for ref in values_at(holder, self.refs):
             if isinstance(ref, dict):
                 version, kind = ref.get("apiVersion"), str(ref.get("kind") or "Deployment")
@@ -114,7 +114,7 @@ class Handover(_Row, frozen=True, eq=False, kw_only=True):
         return None
 
     def paths_for(self, holder: Object | None) -> tuple[str, ...]:
-        """The paths with `$` filled in from `holder`, or without one, with `$` as any name."""
+        """Returns the row's paths, with `$` replaced by the names in `holder`, or else by `*`."""
         names: Iterable[str] = ["*"]
         if holder is not None:
             found = map(key_text, values_at(holder, [self.each] if self.each else []))
@@ -127,14 +127,17 @@ class Holder(Struct, frozen=True):
     """An object that names the one being compared. A live one has its `managedFields`."""
 
     body: Object
-    # What someone asked for: `body` itself, or the owner from which a controller made it.
+    # The object that a person or tool created: `body` itself, or the owner that it was made from.
     origin: Object
     # Whether a source declares `origin`.
     declared: bool
 
 
 class Holders(Struct, frozen=True):
-    """`unread` says why the live ones could not be listed. `found` then has Git's."""
+    """The holders of one object.
+
+    If the live ones could not be listed, `unread` says why and `found` has only Git's.
+    """
 
     found: tuple[Holder, ...] = ()
     unread: str | None = None
@@ -145,7 +148,7 @@ FindHolders = Callable[[Handover, Ref], Holders]
 
 
 def target_keys(ref: Ref) -> tuple[tuple[str, str, str], ...]:
-    """Each value of `Handover.targets` that means this object."""
+    """Lists the values of `Handover.targets` that refer to this object."""
     return (ref.group, ref.kind, ref.name), ("*", ref.kind, ref.name), ("*", "*", ref.name)
 
 

@@ -1,4 +1,4 @@
-"""The table of differences that are harmless whoever made them."""
+"""The table of differences that are known to be harmless."""
 
 from functools import cache, lru_cache
 from typing import Literal
@@ -29,7 +29,7 @@ def _table() -> tuple[Harmless, ...]:
 
 
 def harmless_at(group: str, kind: str, trail: Trail) -> tuple[Harmless, ...]:
-    """The rows whose kinds and paths fit. Nearly every object asks about the same few fields."""
+    """Returns the rows whose kinds and paths fit. It caches them, as most objects ask the same."""
     fields = tuple([step for step in trail if isinstance(step, str)])
     if len(fields) == len(trail):
         return _remembered(group, kind, fields)

@@ -1,4 +1,4 @@
-"""`ignoreDifferences`, with Argo CD's meaning: which paths of an object the rules take out."""
+"""Applies `ignoreDifferences` as Argo CD does, to find the ignored paths of an object."""
 
 import re
 import unicodedata
@@ -39,7 +39,7 @@ def _fits(glob: str, text: str) -> bool:
 
 
 def near_misses(ref: Ref, rules: Iterable[IgnoreRule]) -> Iterator[str]:
-    """What to tell the author of each rule that seems meant for `ref`, and does not match it."""
+    """Yields a warning for each rule that seems meant for `ref`, but does not match it."""
     spellings = {_letters(ref.kind) + ending for ending in ("", "s", "es")}
     for rule in rules:
         # A custom group, which has a dot, may well have a kind of the same name.
@@ -61,7 +61,7 @@ def _letters(word: str) -> str:
 def ignored_paths(
     obj: Object, shape: Shape, rules: Iterable[IgnoreRule], select: Select
 ) -> dict[Path, str]:
-    """Each path that the rules take out of `obj`, with the pointer or expression that does it."""
+    """Maps each ignored path in `obj` to the pointer or expression that ignores it."""
     found: dict[Path, str] = {}
     taken: set[Path] = set()
     for rule in rules:
@@ -93,7 +93,7 @@ def _resolve(node: Any, pointer: str, taken: set[Path]) -> Path | None:
 
 
 def _expand(node: Any, steps: list[Any]) -> Iterator[Path]:
-    """The existing paths that one of jq's stands for: it may hold slices and negative indexes."""
+    """Expands one of jq's paths, which may hold slices and negative indexes, to existing paths."""
     if not steps:
         yield ()
         return

@@ -16,7 +16,7 @@ _MOST_PAIRS = 200
 
 
 def sparing(here: Difference, spared: Callable[[Difference], bool]) -> Any:
-    """The desired value, but with each part that `spared` accepts left as it is live."""
+    """Returns the desired value, but with the live value in each part that `spared` accepts."""
 
     def settle(part: Difference) -> Any:
         same = identical(part.desired, part.live)
@@ -35,7 +35,7 @@ def sparing(here: Difference, spared: Callable[[Difference], bool]) -> Any:
 
 
 def nodes(here: Difference) -> Iterator[Difference]:
-    """`here`, and every node below it at which the two sides differ."""
+    """Yields `here`, and every node below it at which the two sides differ."""
     yield here
     if here.form == "order":
         return
@@ -49,7 +49,7 @@ def nodes(here: Difference) -> Iterator[Difference]:
 
 
 def leaves(here: Difference) -> Iterator[Difference]:
-    """The items and fields inside `here` that came, went or changed."""
+    """Yields the items and fields inside `here` that were added, removed or changed."""
     if identical(here.desired, here.live):
         return
     if here.one_sided or not _opens(here):

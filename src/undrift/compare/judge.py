@@ -20,7 +20,10 @@ class Explained(Struct, frozen=True):
 
 
 class Standing(Struct, frozen=True):
-    """`wanted` is the desired value, with whatever is explained inside it left as it is live."""
+    """A difference that no rule explains, and so becomes a finding.
+
+    `wanted` is the desired value, but with the live value in each part that is explained.
+    """
 
     difference: Difference
     wanted: Any
@@ -45,11 +48,12 @@ class Judge:
 
     def _explain(self, difference: Difference) -> Why | None:
         why = self.rules.explain(difference)
-        # A default has no owner either, but must change when a heal changes what it follows from.
+        # A default looks like an addition by admission, as neither has an owner. They are told
+        # apart because a heal must also change the defaults that follow from what it changes.
         return DEFAULT if why in (None, ADMISSION) and self._follows(difference) else why
 
     def _follows(self, difference: Difference) -> bool:
-        """Whether neither side holds more than a default, which another field has moved."""
+        """Whether both sides hold only a default, which differs because another field does."""
         sides = self._sides
         return (
             difference.form == "value"
@@ -71,12 +75,12 @@ class Judge:
         return verdicts
 
     def _atomic(self, difference: Difference) -> Verdict:
-        """Judges each item and field of an unkeyed list. What stands of it is one finding."""
+        """Judges each item and field of an unkeyed list. All unexplained parts form one finding."""
         reasons: list[Why] = []
 
         def spared(part: Difference) -> bool:
             why = self.rules.explain(part)
-            # An item is admitted only with its list, which was judged whole just before.
+            # The admission rule applies only to a whole list, and this list was judged just before.
             if why and why is not ADMISSION:
                 reasons.append(why)
                 return True

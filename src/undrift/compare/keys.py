@@ -1,4 +1,4 @@
-"""Spells a path as a finding does, however it picks its list items."""
+"""Rewrites a path to the form that findings use."""
 
 from typing import Any
 

@@ -25,7 +25,7 @@ class KnownType(Struct, frozen=True):
     type: str
 
     def equates(self, difference: Difference) -> bool:
-        """Whether the two sides are spellings of one value. A type that is unknown equates none."""
+        """Whether the two sides are spellings of one value. Always false for an unknown type."""
         inner = self._below(difference.path)
         if inner is None or difference.form != "value":
             return False

@@ -16,8 +16,9 @@ from undrift.model.scrub.output import scrub_pair
 from undrift.model.scrub.seen import SEEN
 from undrift.model.scrub.values import scrub_value
 
-# A mistake in indentation can put a value anywhere, so only these very places are shown.
-# Annotations are not: people and tools copy values there, past ones too, which nothing can tell.
+# The only places in a Secret that are shown, since a mistake in indentation can put a value
+# anywhere. Annotations are hidden because tools copy values there, even old ones that cannot be
+# recognized.
 _PUBLIC = frozenset(
     {(name,) for name in ("apiVersion", "kind", "type", "immutable")}
     | {("metadata", name) for name in ("name", "generateName", "namespace", *SERVER_METADATA)}
@@ -42,7 +43,7 @@ class Mask:
                 SEEN.add(version)
 
     def value(self, path: Path, value: Any) -> Any:
-        """`value`, which stands at `path`, as it may be shown. Keys stay visible."""
+        """Masks `value`, which stands at `path`. Keys stay visible."""
         if value is ABSENT or (path in _PUBLIC and not isinstance(value, dict)):
             return value
         value = without_hidden(path, value, self._hidden)
@@ -57,7 +58,7 @@ class Mask:
         return value if in_list or path in _PUBLIC else MASK
 
     def pair(self, path: Path, desired: Any, live: Any) -> tuple[Any, Any]:
-        """Both sides of a difference as they may be shown, still visibly different."""
+        """Masks both sides of a difference, so that they still look different."""
         shown = self.value(path, desired), self.value(path, live)
         return shown if self._secret else scrub_pair((desired, live), shown)
 
@@ -78,7 +79,7 @@ def hidden_paths(source: Desired, shape: Shape) -> tuple[Path, ...]:
 
 
 def without_hidden(path: Path, value: Any, hidden: Sequence[Path]) -> Any:
-    """`value`, which stands at `path`, with a mask on each scalar at or below a hidden path.
+    """Masks each scalar of `value`, which stands at `path`, that is at or below a hidden path.
 
     An index stands for every item of its list, because an edit can move the secret one.
     """
@@ -101,7 +102,7 @@ def _hide(node: Any, place: Path) -> Any:
 
 
 def masked(obj: Object, *other_versions: Object) -> Object:
-    """A whole object as it may be shown."""
+    """Masks a whole object."""
     shown: Object = Mask(Ref.of(obj), obj, *other_versions).value((), obj)
     return shown
 

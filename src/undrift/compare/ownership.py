@@ -30,12 +30,12 @@ class Entry(Struct, frozen=True, eq=False):
 
     @property
     def is_servers(self) -> bool:
-        """Whether the server made the entry up, so that it does not say who wrote its fields."""
+        """Whether the server created the entry itself, so that it names no real writer."""
         return self.manager in (BEFORE_FIRST_APPLY, ANCIENT_CHANGES)
 
     @property
     def writes_status(self) -> bool:
-        """An empty status does not count, as any Go client sends one with the rest."""
+        """Whether it wrote the status. An empty one, which Go clients send, does not count."""
         return self.subresource == "status" or bool(self.fields.get("f:status"))
 
 
@@ -60,16 +60,16 @@ def step_of(name: str) -> Step | None:
 
 
 class Ownership:
-    """One object's record. Clients can write it, so any part may be missing or malformed."""
+    """One object's `managedFields`. Clients can write it, so any part may be malformed."""
 
     def __init__(self, managed_fields: Iterable[Any]) -> None:
         self.entries = tuple(_entry(raw) for raw in managed_fields if isinstance(raw, dict) and raw)
         self._items: dict[tuple[Entry, Path], dict[Step | None, Any]] = {}
 
     def owners(self, path: Path, *, maybe_atomic: bool = False) -> list[Entry]:
-        """The entries that own `path` or something below it; first those that own it themselves.
+        """Lists the entries that own `path`, then those that own only something below it.
 
-        With `maybe_atomic`, for a value with no schema, a leaf above `path` owns it too.
+        With `maybe_atomic`, which is for a value with no schema, a leaf above `path` owns it too.
         """
         found = [(self.find(entry, path, maybe_atomic), entry) for entry in self.entries]
         owning = [(bool(node) and "." not in node, e) for node, e in found if node is not None]
@@ -85,7 +85,7 @@ class Ownership:
             if depth and not node and maybe_atomic:
                 break
             if isinstance(step, Key):
-                # A long list is asked about once for each of its items.
+                # Each list is indexed once, since it may be searched once for each of its items.
                 if (items := self._items.get((entry, path[:depth]))) is None:
                     items = self._items[entry, path[:depth]] = _by_step(node)
                 child = items.get(_sorted(step))

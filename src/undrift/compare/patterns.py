@@ -30,7 +30,7 @@ def any_glob(globs: Iterable[str], text: str) -> bool:
 
 
 def kind_matches(globs: Iterable[str], group: str, kind: str) -> bool:
-    """A glob is over `group/Kind` if it has a slash (`/Service` is core), else over the kind."""
+    """Matches globs over `Kind` or `group/Kind`. The core group is written as in `/Service`."""
     return any(glob_matches(f"{group}/{kind}" if "/" in glob else kind, glob) for glob in globs)
 
 
@@ -84,6 +84,6 @@ def _step_matches(wanted: str | int | Key, step: str | dict[str, Any]) -> bool:
 
 
 def _field_matches(item: dict[str, Any], field: str, glob: str) -> bool:
-    """With dots, `field` reaches into the item."""
+    """Matches one field of an item. A `field` with dots may name a nested one."""
     value = item[field] if field in item else value_at(item, tuple(field.split(".")))
     return value is not ABSENT and glob_matches(key_text(value), glob)

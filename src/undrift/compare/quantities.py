@@ -13,7 +13,7 @@ _LARGEST_BINARY = (2**63 - 1) * _NANOS
 
 
 def canonical_quantity(value: object, *, milli: bool = False) -> str | None:
-    """One spelling for each amount, or None if the server would not read `value` as a quantity.
+    """Returns one spelling for each amount, or None if `value` is not a quantity.
 
     The server rounds away from zero: to 1n, or with `milli`, as in a list of resources, to 1m.
     """
@@ -33,7 +33,7 @@ def _canonical(text: str, milli: bool) -> str | None:
 
 
 def parse_nanos(text: str) -> int:
-    """A quantity in billionths. Raises ValueError if `text` is none."""
+    """Parses a quantity into billionths. Raises ValueError if `text` is not one."""
     match = _QUANTITY.fullmatch(text.strip(" "))
     if match is None or not match[0]:
         raise ValueError("not a quantity")

@@ -1,9 +1,8 @@
-"""Keys that a pod's lists give twice, which the server accepts there and hardly anywhere else."""
+"""Finds repeated keys in a container's `env` and `ports`, where the server accepts them."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from undrift.model.objects import Object
+from undrift.model.objects import Object, maps_in
 from undrift.model.paths import Key, Path
 
 _KEYS = {"env": ("name",), "ports": ("containerPort", "protocol")}
@@ -13,9 +12,9 @@ def repeated_keys(obj: Object) -> Iterator[Path]:
     """Finds repeated keys in a canonical object. For speed, it looks only in containers."""
     path, spec = _pod_spec(obj)
     for group in ("initContainers", "containers"):
-        for container in _maps(spec.get(group)):
+        for container in maps_in(spec.get(group)):
             for name, fields in _KEYS.items():
-                items = _maps(container.get(name))
+                items = maps_in(container.get(name))
                 if len(items) > 1 and len({str(x.get(fields[0])) for x in items}) < len(items):
                     keys = [Key.of(item, fields) for item in items]
                     at = (*path, group, Key.of(container, ("name",)), name)
@@ -30,10 +29,6 @@ def _pod_spec(obj: Object) -> tuple[Path, Object]:
             return (*path, "spec"), spec
         path, obj = (*path, "spec", below), spec[below]
     return path, {}
-
-
-def _maps(items: Any) -> list[Object]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def _seen_twice(keys: list[Key]) -> Iterator[Key]:

@@ -34,7 +34,7 @@ def _table() -> _Table:
 
 
 def respelled(sides: Sides, at: Difference) -> Why | None:
-    """Explains another spelling of one value. Only a custom kind stores what it is sent."""
+    """Explains two spellings of one value in a custom kind, which is stored as it was sent."""
     if not sides.shape.custom or at.form != "value" or at.path[0] == "metadata":
         return None
     if covers(_table().opaque, at.trail):
@@ -80,6 +80,7 @@ def _same_amount(at: Difference) -> Why | None:
 
 
 def _zero(sides: Sides, at: Difference) -> Why | None:
+    """Explains an empty value that a controller's Go types added or dropped."""
     name, value = at.path[-1], present(at.live, at.desired)
     if not isinstance(name, str) or not _is_zero(name, value) or not _parents_agree(sides, at):
         return None
@@ -104,5 +105,5 @@ def _is_zero(name: str, value: Any) -> bool:
 
 
 def _parents_agree(sides: Sides, at: Difference) -> bool:
-    """Whether both sides have the enclosing map, since `automated: {prune: false}` is not none."""
+    """Whether both sides have the enclosing map. Even `automated: {prune: false}` has an effect."""
     return all(isinstance(parent, dict) for parent in sides.parents(at))

@@ -3,11 +3,7 @@
 from collections.abc import Callable
 
 from undrift.compare.scalars import to_base64
-from undrift.model.objects import Object
-
-
-def _dicts(items: object) -> list[Object]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+from undrift.model.objects import Object, maps_in
 
 
 def _secret(secret: Object) -> None:
@@ -49,7 +45,7 @@ def _service_spec(spec: Object) -> None:
 
 
 def _service_account(account: Object) -> None:
-    for reference in _dicts(account.get("secrets")):
+    for reference in maps_in(account.get("secrets")):
         for field in reference.keys() - {"name"}:
             del reference[field]
 
@@ -61,7 +57,7 @@ def _namespace_spec(spec: Object) -> None:
 
 
 def _stateful_set_spec(spec: Object) -> None:
-    for template in _dicts(spec.get("volumeClaimTemplates")):
+    for template in maps_in(spec.get("volumeClaimTemplates")):
         for field in ("apiVersion", "kind", "status"):
             template.pop(field, None)
 

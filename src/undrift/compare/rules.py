@@ -36,11 +36,11 @@ ADMISSION = Why("admission", "no manager wrote it, so admission added it")
 
 
 class Rules:
-    """The rules as they apply to one object. Those that need no managedFields come first."""
+    """Applies the rules to one object. Those that need no `managedFields` are tried first."""
 
     def __init__(self, sides: Sides) -> None:
         self._sides, self._context = sides, sides.context
-        # About ignore rules that could not be applied, and so explain nothing.
+        # Warnings about ignore rules that could not be applied, and so explain nothing.
         self.warnings: dict[str, Notice] = {}
         self.grants = Grants(sides)
         self._edited_units: dict[Path, bool] = {}
@@ -113,7 +113,10 @@ class Rules:
         return None
 
     def _left_by_deployer(self, difference: Difference) -> Why | None:
-        """Obeys the deployer's own mark. An item added to an unkeyed list changes Git's value."""
+        """Explains what a mark tells the deployer to leave.
+
+        An item in an unkeyed list is no addition.
+        """
         grant = self._sides.source.grant
         if grant and (
             grant.covers == "everything"
@@ -134,7 +137,7 @@ class Rules:
         return Why("aggregated", "the rules are gathered from other ClusterRoles")
 
     def _not_comparable(self, difference: Difference) -> Why | None:
-        """Explains a value that Git cannot tell. A key that came or went is still a finding."""
+        """Explains a value that Git does not determine. An added or removed key is still drift."""
         source = self._sides.source
         if difference.one_sided:
             return self._randomly_named(difference) if source.volatile else None
@@ -233,10 +236,11 @@ class Rules:
         return None
 
     def _beside_an_edit(self, difference: Difference) -> Why | None:
-        """Spares a controller's part of an atomic value in which someone changed another part.
+        """Explains a controller's part of an atomic value in which someone changed another part.
 
-        The last writer owns all of such a value, so the record cannot say who wrote this part. It
-        is spared only while the other part is a finding, so the object is never called Synced.
+        The last writer owns all of such a value, so `managedFields` cannot say who wrote this part.
+        It is explained only while the other part is a finding, so the object is never called
+        Synced.
         """
         attribution = self._sides.attribution
         owners = attribution.owners(difference) if difference.is_in_atomic else []
@@ -254,7 +258,7 @@ class Rules:
         return self._edited_units[unit]
 
     def _whole(self, at: Difference) -> Difference:
-        """The value that has one owner as a whole, and holds `at`."""
+        """Returns the difference of the whole atomic value that contains `at`."""
         unit = at.unit or at.path
         values = self._sides.in_desired(unit), self._sides.in_live(unit)
         return Difference(unit, *values, ANY, at.trail[: len(unit)], unit)

@@ -41,8 +41,8 @@ SCHEMA_FILE = Path(__file__).with_name("data") / "schema.json"
 class Shape:
     """One node of a schema. Children are built on first use, so types may be recursive.
 
-    `type` is `object`, `array`, `any`, or a scalar type of `distil`. `custom` tells a node that the
-    server stores as written from one that it decodes into a Go type.
+    `type` is `object`, `array`, `any`, or one of `distil`'s scalar types. `custom` is true if the
+    server stores the node as written, and false if it decodes it into a Go type.
     """
 
     __slots__ = (
@@ -76,7 +76,7 @@ class Shape:
         self.is_open: bool = node.get("open", False)
         self.nullable: bool = node.get("nullable", False)
         self.default: Any = node.get("default")
-        # What `canonical` has prepared for this node. It lives and dies with the schema.
+        # The converters for this node. They are cached here so that they are freed with the schema.
         self.compiled: dict[object, Callable[[Any], Any]] = {}
 
     @property

@@ -1,4 +1,4 @@
-"""How much a difference matters."""
+"""Rates how much a difference matters."""
 
 from functools import cache, lru_cache
 
@@ -12,7 +12,7 @@ from undrift.model.objects import Ref
 from undrift.model.report import Severity
 
 _LOW = ("**.metadata.labels", "**.metadata.annotations")
-# Here a key is its author's own word, so `image` does not name an image.
+# In these maps the user chooses the keys, so a key called `image` is not a container's image.
 _FREE_KEYS = (*_LOW, "data", "binaryData", "**.matchLabels", "**.nodeSelector", "spec.selector")
 
 

@@ -47,7 +47,7 @@ class Context(Struct, frozen=True, kw_only=True):
 
 
 class Sides:
-    """The desired and the live object. Most need no more, so the rest is worked out on demand."""
+    """The desired and the live object in canonical form. The rest is computed only on demand."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class Sides:
 
     @cached_property
     def in_bare_live(self) -> Lookup:
-        """Looks in the live object less every value that is a default."""
+        """Looks up paths in the live object without its default values."""
         return Lookup(without_defaults(self.live, self.shape))
 
     @cached_property

@@ -32,7 +32,7 @@ def suggestions(sides: Sides, drifts: Iterable[Drift]) -> Iterator[Notice]:
 
 
 def _entry(sides: Sides, manager: str, parts: list[Difference]) -> str:
-    """As JSON, which is YAML on one line whatever the names hold."""
+    """Writes the entry as JSON, which is valid YAML on one line whatever the names hold."""
     ref = sides.ref
     entry = {
         "name": manager,
@@ -47,7 +47,7 @@ def _entry(sides: Sides, manager: str, parts: list[Difference]) -> str:
 
 
 def _pattern(part: Difference) -> str:
-    """An item of an unkeyed list is picked by its name if it has one, since its index may move."""
+    """Writes a part's path as a pattern. List items are picked by name, as indexes may move."""
     steps = list(part.path)
     for at, item in enumerate(part.trail):
         if isinstance(item, dict) and isinstance(steps[at], int):

@@ -1,6 +1,6 @@
-"""What the server would reject as ill-typed, or prune as unknown, in a manifest.
+"""Finds the values in a manifest that the server would reject or prune.
 
-Messages never quote a value: it may be a Secret's.
+Messages never quote a value, since it may be a Secret's.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,12 +10,13 @@ from msgspec import Struct
 
 from undrift.compare.scalars import READERS
 from undrift.compare.schema import Shape
+from undrift.model.manifests import type_name
 from undrift.model.objects import Object
 from undrift.model.paths import Path, format_path
 
 
 class Problem(Struct, frozen=True):
-    """A list step in `path` is an index. `message` names the path."""
+    """One such value. `path` picks list items by index, and `message` names the path."""
 
     type: Literal["wrong-type", "unknown-field"]
     path: Path
@@ -48,18 +49,10 @@ _EXPECTED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "time": ("a time such as 2026-01-31T09:00:00Z", _readable("time")),
     "microtime": ("a time such as 2026-01-31T09:00:00.000000Z", _readable("microtime")),
 }
-_FOUND = {
-    dict: "a map",
-    list: "a list",
-    str: "a string",
-    bool: "a boolean",
-    int: "a number",
-    float: "a number",
-}
 
 
 def problems(manifest: Object, shape: Shape) -> list[Problem]:
-    """Lists a manifest's problems in its order. `status` is skipped, and a null is never one."""
+    """Lists a manifest's problems in the order written. `status` and nulls are not checked."""
     return list(_check({k: v for k, v in manifest.items() if k != "status"}, shape, ()))
 
 
@@ -82,7 +75,7 @@ def _check(value: Any, shape: Shape, path: Path) -> Iterator[Problem]:
 
 def _wrong_type(value: Any, shape: Shape, path: Path) -> str:
     message = f"{format_path(path)} must be {_EXPECTED[shape.type][0]}"
-    found = _FOUND.get(type(value), "something else")
+    found = type_name(value)
     if isinstance(value, str) and shape.type in READERS:
         return message
     if found == "a number" and shape.type.startswith("int"):

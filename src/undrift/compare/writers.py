@@ -1,4 +1,4 @@
-"""Says whose change a finding is, which decides who may revert it."""
+"""Classifies who made a change, which decides who may revert it."""
 
 import enum
 from collections.abc import Iterable, Sequence
@@ -21,14 +21,15 @@ class Writer(enum.Enum):
     # The deployer of this object, or undrift.
     DEPLOYER = enum.auto()
     OTHER_DEPLOYER = enum.auto()
-    # It changed or removed only what Git declares.
+    # A machine changed or removed only what Git declares.
     MACHINE_CHANGED = enum.auto()
-    # It wrote something of which Git says nothing, perhaps beside changes in one unkeyed list.
+    # A machine added something that Git does not declare, and may have changed more in the same
+    # list.
     MACHINE_ADDED = enum.auto()
 
 
 def writer_of(sides: Sides, owners: Sequence[Entry], parts: Iterable[Difference]) -> Writer:
-    """Of several owners, the one whose change is the riskiest to revert decides."""
+    """Classifies a change. Of several owners, the one that is riskiest to revert decides."""
     attribution = sides.attribution
     actors = {attribution.actor(owner) for owner in owners}
     if not actors or not actors <= {"person", "deployer"}:
@@ -39,9 +40,9 @@ def writer_of(sides: Sides, owners: Sequence[Entry], parts: Iterable[Difference]
 
 
 def maybe_earlier(sides: Sides, owners: Sequence[Entry], parts: Sequence[Difference]) -> list[Path]:
-    """The parts of an atomic value that a controller may have added before its last writer came.
+    """Lists the parts of an atomic value that a controller may have added before the last write.
 
-    That writer changed something, so a lone part is its own.
+    The last writer changed something, so if only one part differs, that part is the last writer's.
     """
     if len(parts) < 2:
         return []
@@ -67,10 +68,10 @@ def maybe_earlier(sides: Sides, owners: Sequence[Entry], parts: Sequence[Differe
 
 
 def controller_signs(managed_fields: Iterable[Any], policy: Policy) -> frozenset[str]:
-    """The managers of one live object that write its status or hold a finalizer on it.
+    """Names the managers that act like a controller: they write the status or hold a finalizer.
 
-    A manager that the catalogue has is left out, since anyone can borrow its name. One that
-    is known to keep its state inside a value of Git's is always included.
+    A manager in the catalogue is left out, since anyone can borrow its name. One that is known to
+    keep its state inside a value that Git declares is always included.
     """
     return signs_in(Ownership(managed_fields), policy)
 

@@ -39,7 +39,7 @@ def demo_scan(*, explain: bool = False) -> Scan:
 
 
 def demo_scan_by_app() -> Scan:
-    """Each file is an app, with the verdict that its recorded Application has."""
+    """Scans the recording with each file as an app, and Argo CD's recorded verdict on it."""
     cluster, targets, apps = _cluster(), [], []
     listing = cluster.list(cluster.discovery().versions("argoproj.io", "Application")[0])
     verdicts = {live.name: live.whole()["status"]["sync"]["status"] for live in listing.items}

@@ -32,7 +32,7 @@ def manifests_from(documents: Iterable[Document], name: str) -> list[Desired]:
 
 def type_name(value: Any) -> str:
     """Names the type of a JSON value, for a message that must not show the value itself."""
-    return _TYPE_NAMES[type(value)]
+    return _TYPE_NAMES.get(type(value), "something else")
 
 
 def _flatten(document: Document, name: str) -> Iterator[Desired]:

@@ -107,6 +107,11 @@ def _metadata_map(obj: Object, name: str) -> dict[str, str]:
     return found if isinstance(found, dict) else {}
 
 
+def maps_in(items: object) -> list[Object]:
+    """Returns the maps in a list, or none if a malformed object has no list there."""
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
 _sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from undrift.model.errors import InputError
 from undrift.model.field_sets import Member, granted, identity_of, less, members_of, owning
-from undrift.model.objects import LAST_APPLIED, Object, annotations_of
+from undrift.model.objects import LAST_APPLIED, Object, annotations_of, maps_in
 from undrift.model.paths import (
     ABSENT,
     Key,
@@ -222,8 +222,7 @@ def _key_fields(item: Object, key: Key) -> Object:
 
 
 def _entries(obj: Object) -> list[Object]:
-    entries = value_at(obj, _ENTRIES)
-    return [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
+    return maps_in(value_at(obj, _ENTRIES))
 
 
 def _with_entries(obj: Object, entries: list[Object]) -> Object:
