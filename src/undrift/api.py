@@ -38,7 +38,7 @@ def diff(
     managers: Iterable[str] = (),
     explain: bool = False,
 ) -> Report:
-    """Compares `sources` with the cluster, as `undrift diff` does. Never writes.
+    """Compares `sources` with the cluster, as `undrift diff` does. Changes nothing.
 
     Raises UndriftError for bad input, or a cluster out of reach. What could not be checked is in
     the report, so decide by `Report.exit_code()` and not by the findings alone.

@@ -244,7 +244,7 @@ def test_a_hold_ends_by_the_checks_clock_and_a_damaged_one_is_a_state():
 
     end, hold = datetime(2001, 1, 1, tzinfo=UTC), format_holds([Hold("2001-01-01T00:00:00Z", "x")])
     before = check(hold, end - timedelta(seconds=1))
-    assert (before.report.severity, before.holds.next_expiry) == (None, end)
+    assert (before.report.severity, before.holds.active[0].expiry) == (None, end)
     assert check(hold, end).report.severity
     assert isinstance(check("{", end).holds, UnreadableHolds)
 

@@ -61,6 +61,16 @@ def test_every_help_has_an_example_that_parses(name):
     assert name in parse_examples(group.get_command(context, name).help.partition("Example")[2])
 
 
+@pytest.mark.parametrize(
+    ("name", "offered"),
+    [("diff", True), ("heal", False), ("undo", False), ("reveal", False), ("watch", False)],
+)
+def test_a_snapshot_is_offered_only_where_it_works_but_is_always_parsed(name, offered):
+    command = group.get_command(click.Context(group), name)
+    assert ("--live" in command.get_help(click.Context(command))) == offered
+    assert parse_examples(f"undrift {name} --live saved.yaml") == {name}
+
+
 def test_the_commands_in_the_docs_parse():
     shown = set()
     for page in PAGES:

@@ -1,4 +1,4 @@
-"""The command line: arguments in, exit code out. No logic."""
+"""The command line. It parses arguments and sets exit codes, and leaves logic to other layers."""
 
 import gc
 

@@ -4,7 +4,7 @@ import click
 from msgspec.structs import replace
 
 from undrift.cli.console import painter, progress, show, show_json
-from undrift.cli.options import request_options, typed_arguments
+from undrift.cli.options import request_options, text_or_json_option, typed_arguments
 from undrift.report.apis import apis_text
 from undrift.scan.apis import apis_of
 from undrift.scan.deprecations import Release, release_of
@@ -30,9 +30,7 @@ def _release(_ctx: click.Context, _param: click.Parameter, text: str | None) -> 
     callback=_release,
     help="Judge by this Kubernetes release, not the cluster's.",
 )
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@text_or_json_option
 def apis(
     request: Request, all_namespaces: bool, target_version: Release | None, output: str
 ) -> int:

@@ -3,7 +3,7 @@
 import click
 
 from undrift.cli.console import painter, show, show_json
-from undrift.cli.options import audit_option, cluster_options
+from undrift.cli.options import audit_option, cluster_options, text_or_json_option
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy import Policy
@@ -22,9 +22,7 @@ def _kind_and_name(_ctx: click.Context, _param: click.Parameter, words: list[str
 @click.argument("target", metavar="KIND/NAME", nargs=-1, required=True, callback=_kind_and_name)
 @cluster_options
 @audit_option
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@text_or_json_option
 def blame(
     cluster: ClusterOptions,
     policy: Policy,

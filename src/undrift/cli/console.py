@@ -49,7 +49,7 @@ def show_document(text: str) -> None:
 
 
 def show_bytes(data: bytes) -> None:
-    """Prints unscrubbed. Only `adopt` may call it: a patch with a mask in it would not apply."""
+    """Prints without scrubbing: data that is scrubbed, or a patch that a mask would break."""
     sys.stdout.flush()
     view = memoryview(data)
     while view:
@@ -63,7 +63,7 @@ def show_json(value: object) -> None:
 
 @contextlib.contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Gives a function to tell what is going on. A short run shows nothing."""
+    """Yields a function that reports what is being done. A short run shows nothing."""
     redraw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
     doing, done = "starting", threading.Event()
 

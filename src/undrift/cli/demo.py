@@ -6,6 +6,7 @@ import click
 from click.core import ParameterSource
 
 from undrift.cli.console import painter, show, show_json
+from undrift.cli.options import text_or_json_option
 from undrift.demo.recording import demo_scan, demo_scan_by_app
 from undrift.model.errors import InputError
 from undrift.model.times import now
@@ -13,9 +14,7 @@ from undrift.report.text import text_report
 
 
 @click.command()
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@text_or_json_option
 @click.option(
     "--explain", is_flag=True, help="Also list the differences that are no drift, and why."
 )

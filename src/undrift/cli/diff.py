@@ -36,7 +36,7 @@ def diff(
     summary: bool,
     new_only: bool,
 ) -> int:
-    """Report drift, and who made it. Never writes.
+    """Report drift, and who made it. Changes nothing.
 
     Exit codes: 0 no drift, 1 drift, 2 something could not be checked.
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import click
 
 from undrift.cli.console import painter, progress, show, show_json
-from undrift.cli.options import DurationType, audit_option, cluster_options
+from undrift.cli.options import DurationType, audit_option, cluster_options, text_or_json_option
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy import Policy
@@ -25,9 +25,7 @@ from undrift.scan.selection import Selection
 @click.option(
     "--exclude", multiple=True, metavar="KIND[/NAME]", help="Leave this kind or object out."
 )
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@text_or_json_option
 def edits(
     cluster: ClusterOptions,
     policy: Policy,

@@ -11,7 +11,12 @@ from msgspec.structs import replace
 from undrift.cli import prompts
 from undrift.cli.console import painter, progress, show, show_json
 from undrift.cli.heal_text import outcome_lines, plan_lines, result_lines
-from undrift.cli.options import DurationType, finding_options
+from undrift.cli.options import (
+    DurationType,
+    finding_options,
+    needs_real_cluster,
+    text_or_json_option,
+)
 from undrift.heal.journal import Journal
 from undrift.heal.plan import Plan, plan
 from undrift.heal.write import run
@@ -21,6 +26,7 @@ from undrift.report.text import remark_lines
 from undrift.scan.run import Request, Scan, scanning
 
 
+@needs_real_cluster
 @click.command()
 @finding_options
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
@@ -31,9 +37,7 @@ from undrift.scan.run import Request, Scan, scanning
     "--batch", type=click.IntRange(min=1), metavar="N", help="Restart N at a time, and --wait."
 )
 @click.option("--timeout", type=DurationType(), help="For each batch: 5m by default.")
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@text_or_json_option
 def heal(
     request: Request,
     yes: bool,

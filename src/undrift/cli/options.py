@@ -95,7 +95,12 @@ _CLUSTER = (
         "--kubeconfig", type=click.Path(readable=False), metavar="FILE", help="As for kubectl."
     ),
     click.option("--context", metavar="NAME", help="The kubeconfig context."),
-    click.option("-n", "--namespace", metavar="NS", help="For objects that name no namespace."),
+    click.option(
+        "-n",
+        "--namespace",
+        metavar="NS",
+        help="The namespace to look in, and of manifests that name none. Apps are narrowed to it.",
+    ),
     click.option("--as", "as_user", metavar="USER", help="Impersonate this user."),
     _many("--as-group", "as_groups", metavar="GROUP", help="Impersonate this group."),
     click.option(
@@ -129,8 +134,20 @@ audit_option = _many(
     help="Name users from this Kubernetes audit log: a file, a folder or -.",
 )
 
+text_or_json_option = click.option(
+    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
+)
 
-def _with(options: tuple[Callable[[Command], Command], ...], command: Command) -> Command:
+
+def needs_real_cluster(command: click.Command) -> click.Command:
+    """Hides `--live` from the help. It is still parsed, so that the command can say why not."""
+    for parameter in command.params:
+        if isinstance(parameter, click.Option) and parameter.name == "live":
+            parameter.hidden = True
+    return command
+
+
+def with_options(options: tuple[Callable[[Command], Command], ...], command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
@@ -158,7 +175,7 @@ def cluster_options(command: Command) -> Command:
     def run(**given: Any) -> Any:
         return command(cluster=_cluster(given), policy=_policy(given), **given)
 
-    return _with((*_CLUSTER, *_POLICY), run)
+    return with_options((*_CLUSTER, *_POLICY), run)
 
 
 def request_options(command: Command) -> Command:
@@ -182,12 +199,12 @@ def request_options(command: Command) -> Command:
             raise InputError("-f and --audit-log cannot both read standard input: give one a file")
         return command(request=request, **given)
 
-    return _with((*_SOURCES, *_SELECTION, *_CLUSTER, *_POLICY), run)
+    return with_options((*_SOURCES, *_SELECTION, *_CLUSTER, *_POLICY), run)
 
 
 def finding_options(command: Command) -> Command:
     """`request_options`, and the flags that choose among the findings of one run."""
-    return _with(_FINDINGS, request_options(command))
+    return with_options(_FINDINGS, request_options(command))
 
 
 def _was_typed(name: str) -> bool:

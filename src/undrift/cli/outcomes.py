@@ -3,7 +3,7 @@
 import click
 
 from undrift.cli.console import painter, show, show_document, show_json
-from undrift.cli.options import Command
+from undrift.cli.options import Command, with_options
 from undrift.model.report import SEVERITIES
 from undrift.model.times import now
 from undrift.report.outcome import Outcome
@@ -28,13 +28,11 @@ _OPTIONS = (
 
 def outcome_options(command: Command) -> Command:
     """Adds `-o`, `--fail-on` and `--baseline`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(_OPTIONS, command)
 
 
 def show_for_programs(outcome: Outcome, output: str) -> None:
-    """Prints any format but `text`, which each command has its own of."""
+    """Prints any format except `text`, which each command prints in its own way."""
     match output:
         case "json":
             show_json(outcome.for_json())

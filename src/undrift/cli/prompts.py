@@ -16,7 +16,7 @@ from undrift.report.terminal import printable
 
 
 def confirm(verb: str, question: str) -> bool:
-    """Anything but a yes is a no."""
+    """Asks a yes-or-no question. An empty answer is a no."""
     return _ask(verb, f"{question} [y/N]", ("yes", "no")) == "yes"
 
 
@@ -40,7 +40,7 @@ def choose(verb: str, keys: Mapping[str, str]) -> str:
 
 
 def text(verb: str, question: str) -> str:
-    """One line. The end of input raises Abort."""
+    """Asks for one line of text. The end of input raises Abort."""
     with _keyboard(verb) as keyboard:
         click.echo(f"{printable(question)} ", err=True, nl=False)
         if not (line := keyboard.readline()):
@@ -56,7 +56,7 @@ class Picker:
         self._rest: bool | None = None
 
     def wants(self, lines: Iterable[str]) -> bool:
-        """`lines` show the thing, and are already fit for a terminal. Quitting raises Abort."""
+        """Shows `lines`, which are ready for a terminal, and asks. Quitting raises Abort."""
         if self._rest is not None:
             return self._rest
         click.echo("\n".join(["", *lines]), err=True)

@@ -5,19 +5,18 @@ from functools import partial
 import click
 
 from undrift.cli.heal import carry_out
-from undrift.cli.options import finding_options
+from undrift.cli.options import finding_options, needs_real_cluster, text_or_json_option
 from undrift.heal.plan import plan
 from undrift.model.errors import InputError
 from undrift.scan.run import Request
 
 
+@needs_real_cluster
 @click.command()
 @finding_options
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Have the server validate the plan; write nothing.")
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@text_or_json_option
 def reveal(request: Request, yes: bool, dry_run: bool, output: str) -> int:
     """Make Argo CD show added fields, and remove them at its next sync.
 

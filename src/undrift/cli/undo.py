@@ -5,7 +5,7 @@ import click
 from undrift.cli import prompts
 from undrift.cli.console import painter, show, show_json
 from undrift.cli.heal_text import journal_lines, plan_lines, result_lines
-from undrift.cli.options import cluster_options
+from undrift.cli.options import cluster_options, needs_real_cluster, text_or_json_option
 from undrift.cluster.options import ClusterOptions
 from undrift.heal.journal import Journal
 from undrift.heal.listing import summaries
@@ -14,6 +14,7 @@ from undrift.model.errors import InputError
 from undrift.model.policy import Policy
 
 
+@needs_real_cluster
 @click.command()
 @click.argument("heal_id", metavar="[ID]", required=False)
 @cluster_options
@@ -21,9 +22,7 @@ from undrift.model.policy import Policy
 @click.option("--only", multiple=True, metavar="KIND/NAME", help="Take back just this object.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Have the server validate the undo; write nothing.")
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The format."
-)
+@text_or_json_option
 def undo(
     heal_id: str | None,
     cluster: ClusterOptions,

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from undrift.cli.options import DurationType, audit_option, request_arguments, request_options
+from undrift.cli.options import (
+    DurationType,
+    audit_option,
+    needs_real_cluster,
+    request_arguments,
+    request_options,
+)
 from undrift.cli.reveal import require_applications
 from undrift.model.errors import InputError
 from undrift.model.policy import GuardMode
@@ -25,6 +31,7 @@ _SERVER_EXTRA = ("flask", "waitress", "prometheus_client", "cryptography")
 _FILE = click.Path(readable=False)
 
 
+@needs_real_cluster
 @click.command()
 @request_options
 @audit_option

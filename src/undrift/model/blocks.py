@@ -18,7 +18,7 @@ class Block(Struct, frozen=True, rename="camel", omit_defaults=True, kw_only=Tru
 
 
 def typed(value: Any, shape: type[T], what: str) -> T:
-    """`value` as a `shape`, with null taken for absent. The error names a field, never a value."""
+    """Converts `value` to `shape`, treating null as absent. An error never quotes a value."""
     # Most values hold no null, and `repr` shows that far sooner than a walk would.
     may_hold_null = "None" in repr(value)
     try:

@@ -1,1 +1,1 @@
-"""Joins sources, cluster and comparison."""
+"""The scan: it places each desired object in its cluster, compares it, and gathers results."""

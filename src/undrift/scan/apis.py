@@ -1,4 +1,4 @@
-"""The API versions that the sources or the live objects use, and where each of them stands."""
+"""Finds the API versions in the sources or the live objects, and whether each is current."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +30,7 @@ from undrift.sources import registry
 from undrift.sources.load import check_flags, load
 from undrift.sources.target import Target
 
-# An upgrade moves these along by itself.
+# These managers are upgraded with the cluster, so the versions that they write need no action.
 _CONTROL_PLANE = (
     "kube-apiserver",
     "kube-controller-manager",
@@ -47,7 +47,7 @@ _LAST_APPLIED = "last-applied"
 
 
 class Use(Struct, frozen=True, kw_only=True):
-    """One object that uses a version: in Git by `app` and `origin`, or live by `managers`."""
+    """One object that uses a version. One in Git has `app` and `origin`, a live one `managers`."""
 
     namespace: str | None
     name: str
@@ -80,7 +80,10 @@ _Found = tuple[str, str, Use]
 
 
 def apis_of(request: Request, target: Release | None, *, all_namespaces: bool) -> ApisReport:
-    """Of the sources or, with none, of the live objects. `target` is a release to upgrade to."""
+    """Reports on the sources, or on the live objects if no source is named.
+
+    `target` is the Kubernetes release that the user wants to upgrade to.
+    """
     label = target and f"{target[0]}.{target[1]}"
     with Clusters(request.cluster) as clusters:
         if not registry.named(request.sources):

@@ -1,6 +1,6 @@
-"""`-n` with apps: an app that says where it deploys is narrowed to that one namespace.
+"""Applies `-n` to apps that name their own destination, by narrowing them to that namespace.
 
-For files and Helm releases `-n` keeps the meaning that kubectl and helm give it.
+For files and Helm releases, `-n` keeps the meaning that kubectl and helm give it.
 """
 
 from collections.abc import Iterable, Iterator

@@ -13,9 +13,9 @@ from undrift.scan.placement import ResolvedObject
 
 
 class Lookups:
-    """All that one comparison may ask for as it goes: related objects, and jq.
+    """Serves what a comparison may ask for while it runs: related objects, and jq.
 
-    `were_used` tells that its outcome rests on more than its arguments.
+    If `were_used`, the outcome depends on more than the arguments, and must not be remembered.
     """
 
     def __init__(self, lister: Lister) -> None:

@@ -1,4 +1,4 @@
-"""What a report must say about what it did not cover, so that a gap never reads as "in sync"."""
+"""Notes and errors about what a scan did not cover, so that a gap never reads as "in sync"."""
 
 from collections.abc import Collection, Iterable, Iterator
 
@@ -19,7 +19,7 @@ _KINDS_NAMED = 5
 def blind_spots(
     cluster: str, placement: Placement, forbidden: Iterable[str], verbs: str = "list"
 ) -> Iterator[str]:
-    """Gives notes on where orphans were not looked for. RBAC denied `verbs` on `forbidden`."""
+    """Notes where orphans were not looked for. RBAC denied `verbs` on the `forbidden` kinds."""
     kinds = sorted(set(forbidden))
     if len(kinds) > _KINDS_NAMED:
         kinds[_KINDS_NAMED:] = [f"{len(kinds) - _KINDS_NAMED} more kinds"]
@@ -69,7 +69,7 @@ def search_failure(cluster: str, resource: Resource, cause: object) -> Failure:
 
 
 def selection_errors(results: Collection[CheckResult], selection: Selection) -> Iterator[str]:
-    """Gives an error for each `--only` that matches nothing, and for an `--exclude` of all."""
+    """Gives an error for each `--only` that matches nothing, and if no object is left at all."""
     if selection.only:
         matched: set[str] = set()
         for result in results:
@@ -115,9 +115,9 @@ def selection_notes(results: Collection[CheckResult], selection: Selection) -> I
 
 
 def is_chosen(result: CheckResult, selection: Selection) -> bool:
-    """Whether a result belongs in the report, where ids or filters choose findings.
+    """Whether a result belongs in a report that is narrowed by ids or filters.
 
-    An object that could not be checked may hold such a finding, so it stays.
+    An object that could not be checked may hold a matching finding, so it stays.
     """
     if result.drifts or isinstance(result, Unknown):
         return True

@@ -19,10 +19,10 @@ SHIPPED_RELEASE: Release = (1, int(BUILTIN_VERSION.partition(".")[2]))
 
 
 class Removal(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
-    """A built-in API version, and the release without it. No `kinds` means all of its kinds."""
+    """A built-in API version, and the release that removes it. No `kinds` means all its kinds."""
 
     api_version: str
-    # None for one that is deprecated with no end in sight.
+    # None if it is deprecated, but its removal is not planned.
     removed: str | None = None
     deprecated: str | None = None
     kinds: tuple[str, ...] = ()
@@ -52,7 +52,7 @@ def removal_of(api_version: str, kind: str) -> Removal | None:
 
 
 def deprecated(resource: Resource, warning: str, discovery: Discovery) -> Notice:
-    """The server's own words. The replacement is the one that they name, or else a newer one."""
+    """Turns the server's warning into a notice, with the version it names or the preferred one."""
     named = (v for v in _NAMED_VERSION.findall(warning) if v != resource.api_version)
     preferred = discovery.versions(resource.group, resource.kind)[0].api_version
     replacement = next(named, None if preferred == resource.api_version else preferred)
@@ -60,7 +60,7 @@ def deprecated(resource: Resource, warning: str, discovery: Discovery) -> Notice
 
 
 def removed(api_version: str, kind: str, discovery: Discovery) -> Notice | None:
-    """For a version that is not served. None if nothing is known of the kind at all."""
+    """Makes the notice for a version that is not served. None if the kind is wholly unknown."""
     served = discovery.versions(group_of(api_version), kind)
     removal = removal_of(api_version, kind)
     if removal is None and not served:

@@ -23,7 +23,7 @@ from undrift.model.times import parse_time
 from undrift.scan.attribution.audit.log import read_audit_logs
 from undrift.scan.attribution.change import AuthorSource, FieldChange, Subject
 from undrift.scan.attribution.step import author_of
-from undrift.scan.handwritten import Handwriting, suspects
+from undrift.scan.handwritten import HandEdits, suspects
 from undrift.scan.holds import Holds, holds_of, with_hold
 from undrift.scan.inventory import is_snapshot, take_inventory
 from undrift.scan.jq_paths import select_paths
@@ -50,7 +50,7 @@ class EditedObject(Struct, frozen=True, rename="camel", kw_only=True):
     kind: str
     namespace: str | None
     name: str
-    # None if the edits took all of its fields, and so its place in the record.
+    # None if edits took over all of the deployer's fields, which removes it from `managedFields`.
     deployer: str | None
     edits: tuple[Edit, ...]
 
@@ -60,7 +60,7 @@ class EditedObject(Struct, frozen=True, rename="camel", kw_only=True):
 
 
 class EditsReport(Struct, frozen=True, kw_only=True):
-    """The edits in a namespace or, with None, a cluster. `examined` counts all its objects."""
+    """The edits in a namespace, or in a whole cluster. `examined` counts all objects seen."""
 
     version: int = 1
     cluster: str
@@ -145,12 +145,12 @@ class EditSearch(Struct, frozen=True):
         shape = self.cluster.shape(resource) or UNKNOWN_KIND
         policy = self.policy.in_force(self.cluster.name, None, self.clock.now())
         context = Context(cluster=self.cluster.name, select=select_paths, policy=policy)
-        writing = Handwriting(live, shape, context)
+        by_hand = HandEdits(live, shape, context)
         holds = holds_of(live.body(), self.policy, self.clock.now())
         active = holds.active if isinstance(holds, Holds) else ()
         edits = tuple(
             (entry, with_hold(drift, active))
-            for entry, drift in writing.edits()
+            for entry, drift in by_hand.edits()
             if self._is_recent(entry) and self._resource_for(entry, live, listed) == resource
         )
         if edits:
@@ -159,7 +159,7 @@ class EditSearch(Struct, frozen=True):
                 kind=live.kind,
                 namespace=live.namespace or None,
                 name=live.name,
-                deployer=writing.deployer.manager if writing.deployer else None,
+                deployer=by_hand.deployer.manager if by_hand.deployer else None,
                 edits=tuple(_edit(entry, drift) for entry, drift in edits),
             )
             subject = Subject(resource, live)

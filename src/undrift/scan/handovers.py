@@ -7,7 +7,7 @@ from undrift.scan.lister import Lister, Unreadable
 
 
 def find_holders(lister: Lister, row: Handover, ref: Ref) -> Holders:
-    """The objects of the row's kind that name `ref`. If they are unreadable, Git's stand in."""
+    """Finds the objects of the row's kind that name `ref`. Git's are used if none can be read."""
     live = lister.live(*row.holder_kind, ref.namespace)
     in_git = lister.declared(*row.holder_kind, ref.namespace)
     related = in_git if isinstance(live, Unreadable) else live

@@ -1,4 +1,4 @@
-"""What people's tools wrote on one object, as its managedFields tell. No Git is needed."""
+"""Finds what people's tools wrote on one object, from its `managedFields` alone."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +25,7 @@ _CREATORS = ("kubectl-create", "kubectl-client-side-apply")
 
 
 class _Written(Struct, frozen=True):
-    """A value that a person's tool owns. Unless `chosen`, a default there is the server's."""
+    """A value that a person's tool owns. If `chosen`, the person set even a default value."""
 
     entry: Entry
     difference: Difference
@@ -46,7 +46,7 @@ def suspects(live: Live, policy: Policy) -> list[Entry]:
 
 
 def last_applied(obj: Object) -> Object | None:
-    """Reads the last-applied annotation, unmasked. A controller's copy of another's is None."""
+    """Reads the last-applied annotation, unmasked. None if it was copied from another kind."""
     try:
         applied = msgspec.json.decode(annotations_of(obj).get(LAST_APPLIED) or "null")
     except (msgspec.DecodeError, RecursionError, TypeError):
@@ -55,7 +55,7 @@ def last_applied(obj: Object) -> Object | None:
     return as_applied(applied) if is_own else None
 
 
-class Handwriting:
+class HandEdits:
     """One object's hand edits. `deployer` is None if there is none, or a controller owns it."""
 
     def __init__(self, live: Live, shape: Shape, context: Context) -> None:
@@ -107,9 +107,9 @@ class Handwriting:
         return deployer
 
     def _displaced(self) -> bool:
-        """Whether edits took all the fields of a server-side apply, whose entry then goes.
+        """Whether edits took over all the fields of a server-side apply, which removed its entry.
 
-        Whoever makes a map in any other way stays on record as the owner of the map itself.
+        Whoever creates a map in any other way stays on record as the owner of the map itself.
         """
         entries = [entry for entry in self._ownership.entries if entry.subresource != "status"]
         path = ("spec",) if self._shape.custom else ("data",)
@@ -120,7 +120,7 @@ class Handwriting:
     def _below(
         self, entry: Entry, record: FieldSet, here: Difference, chosen: bool
     ) -> Iterator[_Written]:
-        """The highest nodes under `here` that `entry` wrote and no deployer wants as they are."""
+        """Yields the highest nodes under `here` that `entry` wrote and no deployer also set."""
         for name, owned in record.items():
             part = _part(here, name)
             if part is None or not isinstance(owned, dict):

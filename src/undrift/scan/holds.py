@@ -1,4 +1,4 @@
-"""Marks the findings that a hold lets stand."""
+"""Reads an object's holds, and marks the findings that they cover."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
@@ -25,11 +25,6 @@ class Holds(Struct, frozen=True):
 
     active: tuple[Hold, ...] = ()
     notices: tuple[Notice, ...] = ()
-
-    @property
-    def next_expiry(self) -> datetime | None:
-        """When the verdict on the object will change, though the object does not."""
-        return min((hold.expiry for hold in self.active), default=None)
 
 
 class UnreadableHolds(Struct, frozen=True):

@@ -22,7 +22,7 @@ REQUESTS_AT_ONCE = 8
 
 
 class Inventory(Struct, Generic[T], frozen=True):
-    """`count` objects were seen, and `errors` name the kinds that could not be."""
+    """What was found among `count` objects. `errors` name the kinds that could not be listed."""
 
     found: list[T]
     count: int

@@ -1,5 +1,7 @@
-"""Runs `jqPathExpressions`. An Application's are untrusted, and jq cannot be interrupted, so they
-run in one long-lived process that has a time limit and a memory limit."""
+"""Runs `jqPathExpressions` in one long-lived process that has time and memory limits.
+
+An Application's expressions are untrusted, and jq cannot be interrupted within this process.
+"""
 
 import atexit
 import contextlib

@@ -1,7 +1,7 @@
-"""The process that runs jq: for each line `[expression, object]`, one line of paths.
+"""The process that runs jq. For each line `[expression, object]` it prints a line of paths.
 
-The answer is null for an expression that is no valid jq, and false for one that breaks off on this
-object. Past its limits the process just dies.
+The answer is null if the expression is not valid jq, and false if it fails on this object. The
+process dies when it passes a limit.
 """
 
 import contextlib
@@ -36,7 +36,7 @@ def _paths(expression: str, obj: Any) -> Any:
     try:
         paths.extend(program.input_value(obj))
     except ValueError as error:
-        # As in Argo CD it takes nothing out, which is just what is meant if the field is not there.
+        # A field that is not there is no error: as in Argo CD, nothing is ignored.
         return [] if not paths and str(error).startswith(_NOT_THERE) else False
     return paths
 

@@ -1,4 +1,7 @@
-"""Where one API version stands in one cluster: by the server's word, its CRD, then the table."""
+"""Decides whether an API version is current, deprecated or removed in one cluster.
+
+It goes by the server's warning first, then by the CRD, and then by the shipped table.
+"""
 
 import base64
 import hashlib
@@ -10,6 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from undrift.cluster.addresses import group_path
 from undrift.cluster.base import Cluster, Name
 from undrift.cluster.definitions import Definition
 from undrift.cluster.resources import CRDS, Discovery, Resource
@@ -36,7 +40,7 @@ _REMOVED_IN = re.compile(r"unavailable in v(1\.[0-9]+)\+")
 
 
 class Lifecycle(Struct, frozen=True, rename="camel", kw_only=True):
-    """`preferred` and `stored` are versions within the group. `stored` is empty if not known."""
+    """The state of one API version. `preferred` and `stored` are versions in the same group."""
 
     status: ApiStatus
     message: str | None = None
@@ -48,7 +52,7 @@ class Lifecycle(Struct, frozen=True, rename="camel", kw_only=True):
 
 
 class Lifecycles:
-    """Thread-safe. `target` is the release to judge by; by default the cluster's own."""
+    """Judges by the release `target`, or by default the cluster's own. Thread-safe."""
 
     def __init__(self, cluster: Cluster, target: Release | None, crds: Iterable[Object]) -> None:
         """`crds` are those in Git, which speak for the kinds that the cluster does not have yet."""
@@ -57,7 +61,7 @@ class Lifecycles:
         self._planned = {(d.group, d.names.kind): d for d in map(Definition.of, crds) if d}
 
     def of(self, api_version: str, kind: str, sample: Name) -> Lifecycle:
-        """`sample` names an object to ask for. It need not exist: the warning comes anyway."""
+        """Judges one version by requesting `sample`. The server warns even if that is absent."""
         served = self._discovery.versions(group_of(api_version), kind)
         crd = self._crd(served[0]) if served else None
         row = removal_of(api_version, kind) or Removal(api_version)
@@ -107,7 +111,7 @@ class Lifecycles:
         return replace(known, status="unknown", message=message)
 
     def _by_release(self, found: Lifecycle, subject: str) -> Lifecycle:
-        """The cluster serves the version, so only a target release can be without it."""
+        """Applies the release dates to a served version. Only a target release can lack it."""
         if self._target and is_reached(found.removed_in, self._target):
             message = f"{subject} is removed in Kubernetes {found.removed_in}"
             return replace(found, status="removed", message=message)
@@ -132,14 +136,13 @@ class Lifecycles:
         return tuple(resource.version for resource in served if _hash_of(resource) == digest)
 
     def _storage_hash(self, resource: Resource) -> Any:
-        """Discovery names the version in which a kind is now written only by this hash."""
+        """Reads the hash by which discovery names the version that a kind is stored in."""
         from undrift.cluster.api import ApiCluster
 
         if not isinstance(self._cluster, ApiCluster):
             return None
         try:
-            path = f"/{'apis' if resource.group else 'api'}/{resource.api_version}"
-            listed = msgspec.json.decode(self._cluster.get_raw(path))
+            listed = msgspec.json.decode(self._cluster.get_raw(group_path(resource.api_version)))
         except (ClusterError, msgspec.DecodeError):
             return None
         entry = ("resources", Key((("name", resource.plural),)))
@@ -157,7 +160,7 @@ def _is_built_in(resource: Resource) -> bool:
 
 
 def _warnings_of(definition: Definition | None, resource: Resource) -> tuple[str, ...]:
-    """A CRD may deprecate a version and silence the warning."""
+    """Returns a CRD's deprecation warning, and supplies one if the CRD has silenced it."""
     if definition and any(v.deprecated and v.name == resource.version for v in definition.versions):
         plain = f"{resource.api_version} {resource.kind} is deprecated"
         return definition.warnings(resource.version) or (plain,)

@@ -1,4 +1,4 @@
-"""How a check reads the objects that bear on the one in hand, such as its autoscaler."""
+"""Gives a check the related objects that it needs, such as a workload's autoscaler."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -11,14 +11,14 @@ from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.compare.handovers import kinds_with_weights
 from undrift.model.errors import ClusterError
-from undrift.model.objects import Object
+from undrift.model.objects import Object, group_of
 
 # Gives the keys under which an object is indexed, such as the workloads that it refers to.
 Indexer = Callable[[Object], Iterable[Hashable]]
 
 
 class Unreadable(Struct, frozen=True):
-    """A kind could not be listed, which never means that it has no objects."""
+    """A kind could not be listed. This must never be taken to mean that it has no objects."""
 
     kind: str
     reason: str
@@ -59,7 +59,7 @@ def related_object(live: Live) -> Object:
 
 
 class Lister(Protocol):
-    """Thread-safe. The namespace of a cluster-scoped kind is empty."""
+    """A thread-safe source of related objects. A cluster-scoped kind has the namespace ""."""
 
     def live(self, group: str, kind: str, namespace: str) -> Related | Unreadable:
         """Live objects, as `related_object` gives them. A kind that is not served has none.
@@ -116,7 +116,7 @@ class ClusterLister:
         versions = discovery.versions(group, kind)
         if not versions:
             for version, cause in discovery.failures.items():
-                if version.rpartition("/")[0] == group:
+                if group_of(version) == group:
                     raise ClusterError(f"cannot discover {version}: {cause}")
             return {}
         by_namespace: dict[str, list[Object]] = {}

@@ -24,7 +24,7 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 class Matches:
-    """Holds digests only. `name` says what is compared, such as the sources and the cluster."""
+    """Holds digests of the comparisons that matched. `name` identifies what is compared."""
 
     def __init__(self, *name: object) -> None:
         self._memo = Memo("matches", *name)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from undrift.scan.results import CheckResult
 from undrift.sources import registry
 
-# Of the objects that are in sync only so many are looked at, as each must be decoded again.
+# Only this many objects without drift are examined, as each must be decoded again.
 _SAMPLE = 50
 _FLAGS_NAMED = 3
 

@@ -41,7 +41,7 @@ def _conclusion(record: Record) -> str:
 
 
 def record_of(target: Target) -> Record | None:
-    """The record, if it is evidence: it is none during a release, or for a user's own choice."""
+    """Returns the deployer's record, except during a release or for a revision the user chose."""
     status = target.app.status
     return None if status.deploying or status.basis == "chosen" else target.app.record
 
@@ -128,7 +128,7 @@ def unreported(target: Target, accounted: Container[Ref]) -> Iterator[tuple[Ref,
 def doubts_render(result: CheckResult) -> bool:
     """Whether a cached render may be to blame for this result.
 
-    A `stale` finding is no mismatch, but it is also how a field looks that only a newer render has.
+    A `stale` finding counts too, since a field that only a newer render has looks just like one.
     """
     if isinstance(result, Unknown):
         return result.cause == "render-mismatch"

@@ -31,9 +31,9 @@ UnknownCause = Literal[
 
 
 class _Result(Struct, frozen=True, kw_only=True):
-    """What a view may read of any result. Only `report` is masked: show nothing else.
+    """The fields that every result has. Only `report` is masked, so show nothing else.
 
-    Each state narrows the fields that it is sure to have.
+    Each subclass narrows the types of the fields that it is sure to have.
     """
 
     report: ResourceReport

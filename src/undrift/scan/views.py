@@ -1,4 +1,4 @@
-"""Whole objects for showing. Every one of them is masked."""
+"""Prepares whole objects for display. Every one of them is masked."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,7 +26,7 @@ def desired_view(checked: ShownResult) -> Object | None:
 
 
 def live_view(live: Live, *others: Object, hidden: Sequence[Path] = ()) -> Object:
-    """Without managedFields and last-applied.
+    """Returns the masked live object, without `managedFields` and last-applied.
 
     `others` are unmasked versions of the object, such as Git's, whose values must not show either.
     """
@@ -36,9 +36,9 @@ def live_view(live: Live, *others: Object, hidden: Sequence[Path] = ()) -> Objec
 
 
 def compared_views(checked: ShownResult) -> tuple[Object | None, Object | None]:
-    """The desired and the live object, with no defaults, differing in the findings alone.
+    """Returns the desired and the live object without defaults, differing only in the findings.
 
-    A side that does not exist is None, and so are both of an object that could not be checked.
+    A side that does not exist is None. Both are None for an object that could not be checked.
     """
     if checked.report.status == "Unknown":
         return None, None
@@ -86,7 +86,10 @@ def _versions(checked: ShownResult) -> list[Object]:
 
 
 def _shown(live: Object, *versions: Object) -> Object:
-    """A Secret with no type was read without its values, so no copy of one could be told."""
+    """Masks an object. If a Secret was read without its values, its labels are masked too.
+
+    Such a Secret has no `type`. A label may be a copy of a value, which cannot then be recognized.
+    """
     shown = masked(_headed(live), *versions)
     if Ref.of(live).is_secret and not any("type" in obj for obj in (live, *versions)):
         for path in (("metadata", "labels"), ("metadata", "annotations")):
@@ -100,7 +103,7 @@ def _headed(obj: Object) -> Object:
 
 
 def _unfolded(live: Object, difference: Difference) -> Any:
-    """Puts back a live value that is a default, where Git says otherwise."""
+    """Puts back a live value that was stripped as a default, if it is part of a finding."""
     if difference.form != "value" or difference.live is ABSENT:
         return live
     if difference.desired is ABSENT and value_at(live, difference.path) is not ABSENT:
@@ -134,14 +137,14 @@ def _reverted_items(items: list[Any], difference: Difference, wanted: Any) -> li
 
 
 def _in_order(items: list[Any], keys: list[Key]) -> list[Any]:
-    """The items that `keys` pick trade places, and the others stay where they are."""
+    """Reorders the items that `keys` pick, and leaves the others where they are."""
     picked = [at for key in keys for at, item in enumerate(items) if key.matches(item)]
     source = dict(zip(sorted(picked), picked, strict=True))
     return [items[source.get(at, at)] for at in range(len(items))]
 
 
 def _remove(obj: Object, path: Path, written: Object) -> Any:
-    """Parents that this empties go too, unless `written` has them empty."""
+    """Removes `path`, and each parent that this leaves empty, unless Git has it empty too."""
     obj = with_value(obj, path, ABSENT)
     parent = path[:-1]
     if parent and value_at(obj, parent) in ({}, []) and value_at(written, parent) not in ({}, []):

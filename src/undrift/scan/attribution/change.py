@@ -1,4 +1,4 @@
-"""What attribution asks about, what it answers, and the protocol of those that answer."""
+"""The types of attribution: a change, its author, and a source that can name the author."""
 
 from collections.abc import Iterator
 from functools import cached_property

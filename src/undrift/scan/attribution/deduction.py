@@ -70,7 +70,7 @@ def _effect(write: LoggedWrite, change: FieldChange) -> Effect:
 def _of_timed(
     change: FieldChange, log: WriteLog, writes: Sequence[LoggedWrite], written: float
 ) -> Author:
-    """For a field whose manager last changed anything in the second `written`."""
+    """Attributes a field whose manager last wrote to the object in the second `written`."""
     second = written, written + 1
     manager = change.entry.manager if change.entry else ""
     if not any(write.is_by(manager) and write.overlaps(*second) for write in log.writes):
@@ -88,7 +88,7 @@ def _of_timed(
 
 
 def _of_untimed(change: FieldChange, log: WriteLog, writes: Sequence[LoggedWrite]) -> Author:
-    """For a removal or a scale, of which managedFields keep no time."""
+    """Attributes a removal or a scale, for which `managedFields` keep no time."""
     if log.until + _LAG < max(change.subject.recorded_times, default=0):
         return NOBODY
     if change.entry is None and not change.removed and _was_scaled(change, writes):
@@ -120,7 +120,7 @@ def _back_to_proof(
 
 
 def _first_of_repeats(change: FieldChange, log: WriteLog, write: LoggedWrite) -> LoggedWrite:
-    """A request for the value that the field had just been given changed nothing."""
+    """Goes back to the first of several identical requests, as the later ones changed nothing."""
     for earlier in reversed(log.writes[: log.writes.index(write)]):
         if _effect(earlier, change) == "leaves":
             continue
@@ -131,7 +131,7 @@ def _first_of_repeats(change: FieldChange, log: WriteLog, write: LoggedWrite) ->
 
 
 def _written_since(change: FieldChange, log: WriteLog, write: LoggedWrite) -> bool:
-    """Whether a later write may have taken away the field that `write` was really about."""
+    """Whether a later write may have taken over another field that `write` had set."""
     own = change.entry.time if change.entry else None
     entries = (e for e in change.subject.ownership.entries if e.subresource != "status")
     later = {entry.manager for entry in entries if (entry.time or "") > (own or "")}
@@ -140,7 +140,7 @@ def _written_since(change: FieldChange, log: WriteLog, write: LoggedWrite) -> bo
 
 
 def _agreed(writes: Sequence[LoggedWrite], moment: float | None = None) -> Author:
-    """The user if all these writes have the same one, and the time if there is only one."""
+    """Names the user if all the writes have the same one, and the time if there is one write."""
     if not writes:
         return NOBODY
     if moment is None and len(writes) == 1:

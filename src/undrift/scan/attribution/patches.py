@@ -9,13 +9,13 @@ from undrift.model.paths import ABSENT, Key, Path, index_in, value_at
 
 Effect = Literal["sets", "removes", "leaves", "unknown"]
 
-# A list item's key is never longer, and an annotation that copies the manifest always is.
+# No list item's key is longer than this, and an annotation that copies a manifest always is.
 _LONGEST_KEY = 253
 _LARGEST_OUTLINE = 8192
 
 
 def outline(body: Any) -> bytes | None:
-    """Keeps of a patch what `effect_of` needs. None if it is too large, or is a whole object."""
+    """Reduces a patch to what `effect_of` needs. None if it is too large, or a whole object."""
     if isinstance(body, dict):
         body = {name: value for name, value in body.items() if name != "@type"}
         if "kind" in body:
@@ -27,7 +27,7 @@ def outline(body: Any) -> bytes | None:
 
 
 def effect_of(patch: bytes | None, path: Path) -> Effect:
-    """`patch` is the outline of a JSON patch, a merge patch or a strategic merge patch."""
+    """Says what the outline of a JSON, merge or strategic merge patch did to `path`."""
     body = msgspec.json.decode(patch) if patch else None
     if isinstance(body, list):
         effects = (_of_operation(operation, path) for operation in reversed(body))
@@ -45,7 +45,7 @@ def ask_the_same(one: bytes | None, other: bytes | None, path: Path) -> bool:
 
 
 def _without_values(node: Any, in_item: bool = False) -> Any:
-    """Leaves a checksum for all but nulls, directives, and list items' fields that may be keys."""
+    """Replaces values with checksums, except nulls, directives and possible keys of list items."""
     if isinstance(node, list):
         return [_without_values(item, in_item=True) for item in node]
     if not isinstance(node, dict):

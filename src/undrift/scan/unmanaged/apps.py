@@ -11,13 +11,13 @@ from undrift.sources.source import AppIndex, Claimant
 
 
 class Listed(Struct, frozen=True):
-    """An app's own record has the object."""
+    """An app's own record lists the object."""
 
     app: Claimant
 
 
 class Tracked(Struct, frozen=True):
-    """Its marks name an app that exists, and whose record lacks it."""
+    """The object's marks name an app that exists, but that app's record does not list it."""
 
     app: Claimant
 
@@ -38,11 +38,11 @@ Claim = Listed | Tracked | Unclaimed | Unanswered
 
 
 class Apps:
-    """Not thread-safe. Its requests grow with the number of apps, and not with that of objects."""
+    """Finds the app that claims an object, with a few requests for each app. Not thread-safe."""
 
     def __init__(self, indexes: Iterable[AppIndex]) -> None:
         self._indexes = list(dict.fromkeys(indexes))
-        # An index does not keep every failure, and must not be made to fail once for each object.
+        # Failures are remembered here, so that an index does not fail again for each object.
         self._failures: dict[tuple[AppIndex, str, str | None], Unanswered] = {}
 
     def marked(self, ref: Ref, obj: Object) -> str | None:

@@ -24,7 +24,7 @@ class Maker(enum.Enum):
     # A deployer that keeps its state elsewhere, such as Terraform.
     DEPLOYER = enum.auto()
     CONTROLLER = enum.auto()
-    # A program that only its behaviour can tell from a script, or no manager at all.
+    # No manager at all, or one whose name does not show whether it is a controller or a script.
     UNKNOWN = enum.auto()
 
 

@@ -1,4 +1,4 @@
-"""A whole search for unmanaged objects: which clusters, which namespace, and the report."""
+"""Runs a whole search for unmanaged objects, over every cluster, and builds the report."""
 
 from collections.abc import Sequence
 

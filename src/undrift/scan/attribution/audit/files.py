@@ -28,7 +28,7 @@ _FRAME = re.compile(rb'[\s\[\]},]*|\s+"\w+"\s*:.*')
 
 
 class Parser:
-    """Takes one file's bytes in any portions. A record is a line, or an indented JSON object."""
+    """Parses one file, fed in pieces of any size. A record is a line or an indented object."""
 
     def __init__(self) -> None:
         self.events = 0

@@ -40,7 +40,7 @@ class _Status(Struct):
 
 
 class Event(Struct, rename="camel", gc=False):
-    """An audit.k8s.io event. What only a wanted write needs is left undecoded."""
+    """An audit.k8s.io event. Its larger fields are decoded only for the writes that are wanted."""
 
     verb: str
     stage: str = "ResponseComplete"
@@ -67,7 +67,7 @@ class Event(Struct, rename="camel", gc=False):
         return ref.api_group, ref.resource, "" if is_namespace else ref.namespace, ref.name
 
     def write(self) -> LoggedWrite | None:
-        """None for a dry run, a refused request, or the record of a request's start."""
+        """Converts it to a write. None for a dry run, a refused request, or a request's start."""
         status, time = _status(self.response_status), seconds(self.stage_timestamp)
         if self.stage != "ResponseComplete" or time is None or self.object_ref is None:
             return None

@@ -17,7 +17,11 @@ _WRITES_KEPT = 200
 
 
 class AuditLog:
-    """Thread-safe. With `several_clusters`, it must show for each object that it is of that one."""
+    """The logged writes to the wanted objects. Thread-safe.
+
+    With `several_clusters`, a write counts only if the log matches the times that the object
+    records.
+    """
 
     def __init__(self, *, several_clusters: bool = False) -> None:
         self.several_clusters = several_clusters
