@@ -7,6 +7,7 @@ syncs again whenever an app with `selfHeal` is OutOfSync. It never prunes.
 import contextlib
 import json
 import subprocess
+import sys
 import threading
 from datetime import UTC, datetime
 
@@ -40,7 +41,12 @@ def standing_in(plane, repository):
         with Api(plane) as api:
             controller = _Controller(plane, api, repository)
             while not stopped.wait(0.2):
-                controller.reconcile_all()
+                try:
+                    controller.reconcile_all()
+                except Exception as error:
+                    # A reader may push a commit that does not render, and then mend it.
+                    if not stopped.wait(3):
+                        print(f"Argo CD's stand-in will try again after: {error}", file=sys.stderr)
 
     thread = threading.Thread(target=run)
     thread.start()
@@ -68,8 +74,9 @@ class _Controller:
         desired, status = self._renders[name, revision], dict(before)
         resources = self._compare(desired)
         is_new = before.get("sync", {}).get("revision") != revision
-        automated = spec["syncPolicy"]["automated"]
-        if _verdict(resources) != "Synced" and (is_new or automated.get("selfHeal")):
+        automated = spec.get("syncPolicy", {}).get("automated")
+        may_sync = automated is not None and (is_new or automated.get("selfHeal"))
+        if may_sync and _verdict(resources) != "Synced":
             apply = ("apply", "--validate=false", "--field-manager=argocd-controller")
             self._plane.kubectl(*apply, "-f", "-", stdin=desired)
             resources = self._compare(desired)

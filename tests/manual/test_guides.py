@@ -7,17 +7,17 @@ import pytest
 
 from tests.manual.fleet import Fleet, practice_cluster
 from tests.manual.starts import STARTS
-from tests.manual.transcript import GUIDES, replayed, steady
+from tests.manual.transcript import GUIDES, exit_codes, replayed, steady
 
 
-def check(name, fleet):
+def check(page, fleet):
     """Follows a guide. `tests/argocd/test_guides.py` does so beside real Argo CD."""
-    page = GUIDES / f"{name}.md"
-    STARTS[name](fleet)
+    STARTS[page.stem](fleet)
     shown = page.read_text()
     real = replayed(shown, fleet)
     if os.environ.get("UNDRIFT_TEST_RENEW"):
         page.write_text(real)
+        assert exit_codes(real) == exit_codes(shown), f"{page.name} is renewed, but look at it"
     elif real != shown:
         sides = (text.splitlines(keepends=True) for text in (shown, real))
         difference = "".join(difflib.unified_diff(*sides, page.name, "what really happens"))
@@ -27,7 +27,7 @@ def check(name, fleet):
 @pytest.mark.parametrize("name", STARTS)
 def test_the_guide_shows_what_really_happens(name):
     with practice_cluster() as fleet:
-        check(name, fleet)
+        check(GUIDES / f"{name}.md", fleet)
 
 
 def test_every_guide_is_run():
@@ -49,6 +49,16 @@ def test_stale_output_and_exit_codes_are_noticed(tmp_path, shown, real):
     fleet = Fleet(tmp_path)
     fleet.clone.mkdir()
     assert replayed(f"```console\n{shown}```\n", fleet) == f"```console\n{real}```\n"
+
+
+def test_renewing_fails_if_a_command_has_begun_to_fail(tmp_path, monkeypatch):
+    fleet, page = Fleet(tmp_path), tmp_path / "incident.md"
+    fleet.clone.mkdir()
+    page.write_text("```console\n$ false\n```\n")
+    monkeypatch.setenv("UNDRIFT_TEST_RENEW", "1")
+    with pytest.raises(AssertionError, match="is renewed"):
+        check(page, fleet)
+    assert "[exit code 1]" in page.read_text()
 
 
 def test_counts_ids_and_indentation_are_compared():

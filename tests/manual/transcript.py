@@ -20,6 +20,7 @@ _BLOCK = re.compile(r"(?ms)^```(?P<language>\w*)\n(?P<body>.*?)^```$")
 # A line that ends in a backslash goes on in the next.
 _STEP = re.compile(r"(?m)^\$ (?P<command>(?:.*\\\n)*.*)\n(?P<output>(?:(?!\$ ).*\n)*)")
 _END = "\x1e"
+_PATIENCE_SECONDS = 180
 # What the guides show in place of the practice cluster's folder, and of the daemon's address.
 _HOME, _ADDRESS = "/home/alice", "127.0.0.1:8080"
 # What differs from run to run. A finding's id does not, so it is compared.
@@ -49,6 +50,12 @@ def replayed(text, fleet):
         return f"```console\n{_STEP.sub(step, match['body'])}```"
 
     return _BLOCK.sub(block, text)
+
+
+def exit_codes(text):
+    """Each command, with the exit code that the guide shows for it."""
+    steps = (step for _, body in _BLOCK.findall(text) for step in _STEP.finditer(body))
+    return [(step["command"], re.findall(r"\[exit code \d+\]", step["output"])) for step in steps]
 
 
 def steady(output):
@@ -90,14 +97,15 @@ def _run(commands, fleet):
         ) as shell,
     ):
         try:
-            shell.wait(240)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                shell.wait(_PATIENCE_SECONDS)
         finally:
-            # A guide that has gone stale may leave its daemon running.
+            # A guide that has gone stale may wait for ever, or leave its daemon running.
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGKILL)
     printed = log.read_text().replace(str(fleet.folder), _HOME).replace(address, _ADDRESS)
     *parts, _ = printed.split(_END)
-    assert len(parts) == 2 * sum(shown for _, shown in commands), f"the shell ended:\n{printed}"
+    assert len(parts) == 2 * sum(shown for _, shown in commands), f"it stopped after:\n{printed}"
     return [_shown(text, int(code)) for text, code in zip(parts[::2], parts[1::2], strict=True)]
 
 
