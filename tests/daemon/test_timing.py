@@ -132,7 +132,7 @@ class Announcing:
 
     def __init__(self, clock, store):
         self.clock, self.results, self.deploying, self._sent = clock, Results(clock), False, []
-        self.election = SimpleNamespace(leads=True, refusal=None, other_leader_alive_at=-1)
+        self.election = SimpleNamespace(announces=True, other_leader_alive_at=-1)
         tracker = Tracker(store, lambda key: None, clock)
         self.announcer = Announcer(
             self.results,
@@ -183,10 +183,10 @@ def test_nothing_is_announced_during_a_release(announcing):
 def test_the_next_leader_announces_only_what_the_last_did_not_live_to(
     announcing, leader_lived_until, sent
 ):
-    announcing.election.leads = False
+    announcing.election.announces = False
     announcing.election.other_leader_alive_at = leader_lived_until
     assert announcing.sent_after(20) == []
-    announcing.election.leads = True
+    announcing.election.announces = True
     assert announcing.sent_after(1) == sent
 
 

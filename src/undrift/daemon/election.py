@@ -1,4 +1,4 @@
-"""Leader election by a Lease. No clock is compared with another machine's."""
+"""Leader election: of the replicas that have the same flags, one heals and announces."""
 
 import contextlib
 import math
@@ -7,23 +7,25 @@ from collections.abc import Callable
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.reflector import is_refusal
-from undrift.cluster.resources import Resource
+from undrift.daemon.lease import Lease
 from undrift.daemon.logs import log
 from undrift.model.clock import Clock
 from undrift.model.errors import ClusterError
-from undrift.model.objects import Object
-from undrift.model.paths import value_at, with_value
 
-LEASES = Resource("coordination.k8s.io", "v1", "Lease", "leases", True)
-_LEASE_DURATION = 15
 # Counted from before the renewal was sent, so a leader stops well before another may start.
 _RENEW_DEADLINE = 10
 _RETRY_PERIOD, _RETRY_PERIOD_IF_REFUSED = 2, 10
-_HOLDER = ("spec", "holderIdentity")
+# The identity under which the leaders of all scopes hold the Lease that has no scope.
+_SCOPED_LEADERS = "the daemons that run with -n"
 
 
 class Election:
-    """Thread-safe. With no `name` there is no election, and this daemon always leads."""
+    """Thread-safe. With no `name` there is no election, and this daemon always leads.
+
+    `scope` is the namespace to which `-n` narrows the apps, and each has a Lease of its own. Older
+    releases know only the Lease without a scope. So a scope's leader keeps that one held too, and
+    stands by while a daemon of an older release has it.
+    """
 
     def __init__(
         self,
@@ -32,13 +34,14 @@ class Election:
         name: str | None,
         identity: str,
         clock: Clock,
+        scope: str | None = None,
     ) -> None:
-        self._home, self._namespace, self._name = home, namespace, name
-        self._identity, self._clock = identity, clock
+        self._is_off, self._identity, self._clock = name is None, identity, clock
+        unscoped = Lease(home, namespace, name or "", clock)
+        self._lease = Lease(home, namespace, f"{name}-in-{scope}", clock) if scope else unscoped
+        self._unscoped = unscoped if scope else None
         self._stopped, self._lock = threading.Event(), threading.Lock()
         self._leads_until = -math.inf
-        # The Lease's resourceVersion under another leader, and when it was first seen.
-        self._observed_version, self._observed_at = "", -math.inf
         self._last_logged = ""
         # A time, on the monotonic clock, after which another leader is known to have renewed.
         self.other_leader_alive_at = -math.inf
@@ -47,10 +50,15 @@ class Election:
 
     @property
     def leads(self) -> bool:
-        return self._name is None or self._clock.monotonic() < self._leads_until
+        return self._is_off or self._clock.monotonic() < self._leads_until
+
+    @property
+    def announces(self) -> bool:
+        """With no Lease to be had, announcing twice is better than not at all."""
+        return self.leads or self.refusal is not None
 
     def run(self) -> None:
-        while self._name and not self._stopped.is_set():
+        while not (self._is_off or self._stopped.is_set()):
             self.try_acquire_or_renew()
             self._stopped.wait(_RETRY_PERIOD_IF_REFUSED if self.refusal else _RETRY_PERIOD)
 
@@ -58,76 +66,46 @@ class Election:
         """Gives the Lease up, so that the next leader starts at once. No write may be running."""
         self._stopped.set()
         with self._lock, contextlib.suppress(ClusterError):
-            led, self._leads_until = self._leads_until > -math.inf, -math.inf
-            if not (led and self._name):
-                return
-            found = self._home().get(LEASES, self._namespace, self._name)
-            lease = found.whole() if found else {}
-            if value_at(lease, _HOLDER) == self._identity:
-                self._home().replace(LEASES, with_value(lease, _HOLDER, ""), manager="undrift")
+            self._leads_until = -math.inf
+            if not self._is_off:
+                self._lease.release(self._identity)
 
     def try_acquire_or_renew(self) -> None:
         """Plays one round of the election."""
-        assert self._name
         with self._lock:
+            if self._stopped.is_set():
+                return
             began = self._clock.monotonic()
             try:
-                holder = self._claim(self._name)
+                lease, leader = self._elect()
             except ClusterError as error:
                 self._note_failure(error)
                 return
-            self.refusal = None
-            mine = holder == self._identity
+            self.refusal, self.other_leader_alive_at = None, lease.other_holder_alive_at
+            mine = leader == self._identity
             self._leads_until = began + _RENEW_DEADLINE if mine else -math.inf
-            self._log_once("leading" if mine else "standing by", leader=holder)
+            self._log_once("leading" if mine else "standing by", lease, leader=leader)
+
+    def _elect(self) -> tuple[Lease, str]:
+        """The Lease that decides, and its holder."""
+        holder = self._lease.claim(self._identity, overrides=_SCOPED_LEADERS)
+        if self._unscoped and holder == self._identity:
+            other = self._unscoped.claim(_SCOPED_LEADERS, overrides=self._identity)
+            if self._unscoped.held_by_older_release:
+                return self._unscoped, other
+        return self._lease, holder
 
     def _note_failure(self, error: ClusterError) -> None:
         if is_refusal(error, 403, 404):
             self.refusal = (
-                f"cannot hold the Lease {self._namespace}/{self._name}: {error}: grant get, create "
+                f"cannot hold the Lease {self._lease}: {error}: grant get, create "
                 "and update on leases, or pass --lease-namespace or --no-leader-election"
             )
-            self._log_once("no leader can be elected", reason=self.refusal)
+            self._log_once("no leader can be elected", self._lease, reason=self.refusal)
         elif not self.leads and not is_refusal(error, 409):
-            self._log_once("the Lease is out of reach")
+            self._log_once("the Lease is out of reach", self._lease)
 
-    def _claim(self, name: str) -> str:
-        """Takes the Lease if it is free, expired or already held here, and returns its holder."""
-        home = self._home()
-        found = home.get(LEASES, self._namespace, name)
-        if found is None:
-            head = {"name": name, "namespace": self._namespace}
-            lease: Object = {
-                "apiVersion": LEASES.api_version,
-                "kind": LEASES.kind,
-                "metadata": head,
-            }
-            home.create(LEASES, self._renewed(lease), manager="undrift")
-            return self._identity
-        lease = found.whole()
-        spec = lease.get("spec") or {}
-        holder = str(spec.get("holderIdentity") or "")
-        if holder and holder != self._identity:
-            moment = self._clock.monotonic()
-            if found.resource_version != self._observed_version:
-                self.other_leader_alive_at = self._observed_at
-                self._observed_version, self._observed_at = found.resource_version, moment
-            if moment - self._observed_at < spec.get("leaseDurationSeconds", _LEASE_DURATION):
-                return holder
-        if not self._stopped.is_set():
-            home.replace(LEASES, self._renewed(lease), manager="undrift")
-            return self._identity
-        return holder
-
-    def _renewed(self, lease: Object) -> Object:
-        spec, now = lease.get("spec") or {}, self._clock.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        if spec.get("holderIdentity") != self._identity:
-            spec = {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
-        mine = {"holderIdentity": self._identity, "leaseDurationSeconds": _LEASE_DURATION}
-        return {**lease, "spec": {**spec, **mine, "renewTime": now}}
-
-    def _log_once(self, message: str, **fields: object) -> None:
+    def _log_once(self, message: str, lease: Lease, **fields: object) -> None:
         if message != self._last_logged:
             self._last_logged = message
-            lease = f"{self._namespace}/{self._name}"
-            log("info" if "leader" in fields else "warning", message, lease=lease, **fields)
+            log("info" if "leader" in fields else "warning", message, lease=str(lease), **fields)

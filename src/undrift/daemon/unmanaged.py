@@ -107,8 +107,7 @@ class UnmanagedSearcher:
             self._manager.results.invalidate()
 
     def _announce(self) -> None:
-        # With no Lease to be had, announcing twice is better than not at all.
-        if not (self._election.leads or self._election.refusal is not None):
+        if not self._election.announces:
             return
         waiting, self._unannounced = self._unannounced, {}
         for item, appeared in waiting.values():

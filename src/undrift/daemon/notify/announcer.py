@@ -67,8 +67,7 @@ class Announcer:
         to have outlived their delay. So what a dead leader never sent is sent by the next.
         """
         election, moment = self._election, self._clock.monotonic()
-        # With no Lease to be had, announcing twice is better than not at all.
-        sends = election.leads or election.refusal is not None
+        sends = election.announces
         horizon = moment if sends else election.other_leader_alive_at - PERIOD_SECONDS
         for key in [key for key, due in self._due.items() if due <= horizon]:
             del self._due[key]
