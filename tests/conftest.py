@@ -59,3 +59,20 @@ def each_space(space, request):
     """`space`, once for each way of deploying."""
     space.server_side = request.param == "server-side"
     return space
+
+
+@pytest.fixture(scope="module")
+def browser(_tools):
+    # Imported here, because Playwright is slow to import and most runs do not need it.
+    from tests.support.browser import chromium
+
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    from tests.support.browser import window
+
+    with window(browser) as opened:
+        yield opened

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from tests.extension import react
 from tests.extension.conftest import MARKUP, PROXIED, client_of, view_of
-from tests.support.browser import chromium, window
 from undrift.extension.install import script
 
 pytestmark = pytest.mark.browser
@@ -48,18 +47,6 @@ class Host:
             headers = {**PROXIED, **{name: route.request.headers[name.lower()] for name in sent}}
             reply = self.client.get(f"{url.path.removeprefix(PROXY)}?{url.query}", headers=headers)
             route.fulfill(status=reply.status_code, body=reply.text, content_type=reply.mimetype)
-
-
-@pytest.fixture(scope="module")
-def browser(_tools):
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser):
-    with window(browser) as opened:
-        yield opened
 
 
 def test_from_the_status_item_to_a_command_and_a_diff(page, fleet):

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from undrift.daemon.identity import state_folder
 from undrift.model.times import now
 
 TOKEN = "correct horse ü"
@@ -96,7 +97,7 @@ def test_a_session_outlives_a_restart_but_not_its_time_or_token(view, client_of,
 
     assert status(TOKEN, value) == 200
     assert status("another", value) == status(TOKEN, f"9{value}") == status(TOKEN, "x.é") == 401
-    monkeypatch.setattr("undrift.web.access.now", lambda: now() + timedelta(hours=13))
+    monkeypatch.setattr("undrift.web.sessions.now", lambda: now() + timedelta(hours=13))
     assert status(TOKEN, value) == 401
 
 
@@ -119,6 +120,34 @@ def test_signing_out_ends_that_session_for_every_copy_of_its_cookie(client):
     bare = client.application.test_client(use_cookies=False)
     bare.post("/sign-out", headers={"Cookie": mine})
     assert [bare.get("/", headers={"Cookie": c}).status_code for c in (mine, other)] == [401, 200]
+
+
+def test_a_sign_out_outlives_a_restart_and_is_kept_only_until_the_expiry(
+    view, client_of, monkeypatch
+):
+    def start():
+        return client_of(view, TOKEN).application.test_client(use_cookies=False)
+
+    def sign_in_and_out():
+        cookie = {"Cookie": sign_in(first).headers["Set-Cookie"].partition(";")[0]}
+        assert replica.get("/", headers=cookie).status_code == 200
+        first.post("/sign-out", headers=cookie)
+        return cookie
+
+    first, replica = start(), start()
+    cookie = sign_in_and_out()
+    assert [each.get("/", headers=cookie).status_code for each in (replica, start())] == [401, 401]
+    monkeypatch.setattr("undrift.web.sessions.now", lambda: now() + timedelta(hours=13))
+    sign_in_and_out()
+    assert len(list((state_folder() / "signed-out").iterdir())) == 1
+
+
+def test_a_sign_out_counts_even_if_it_cannot_be_stored(view, client_of, monkeypatch):
+    monkeypatch.setenv("UNDRIFT_STATE_DIR", "/dev/null")
+    client = client_of(view, TOKEN).application.test_client(use_cookies=False)
+    cookie = {"Cookie": sign_in(client).headers["Set-Cookie"].partition(";")[0]}
+    client.post("/sign-out", headers=cookie)
+    assert client.get("/", headers=cookie).status_code == 401
 
 
 def test_guesses_are_limited_by_address_for_a_minute(view, client_of, monkeypatch):

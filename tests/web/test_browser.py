@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium, flaws, window
+from tests.support.browser import flaws
 from tests.support.daemon import watching
 from tests.support.samples import deployment, gadget
 from tests.web.views import Staged, finding, fleet, resource
@@ -15,18 +15,6 @@ from undrift.model.report import Failure, Report
 from undrift.web.server import serving
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def browser(_tools):
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser):
-    with window(browser) as opened:
-        yield opened
 
 
 def served(view, token=None, listen="127.0.0.1:0"):

@@ -16,7 +16,7 @@ from tests.support.repos import application, serving
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from tests.web.views import scanned
 from undrift.demo.view import RecordedView
-from undrift.model.history import Episode
+from undrift.model.history import Episode, Gap
 from undrift.model.policy_file import parse_policy
 from undrift.model.report import Failure
 from undrift.model.times import now
@@ -208,7 +208,9 @@ def test_history_says_how_each_finding_ended(read):
     episode = Episode(path="", type="Missing", severity="high", manager=None, began=began, **ended)
     view.history = lambda *_: [episode]
     words = read(view, object_link(scan.report.resources[0], tab="history"))
-    assert re.search("Put back The whole object .* Missing, first seen 5h ago, .* lasted 3m", words)
+    assert re.search(
+        "Put back The whole object .* Missing, first seen 5h ago, .* lasted at least 3m", words
+    )
 
 
 def test_an_unknown_object_or_version_is_explained(view, client_of, read):
@@ -217,3 +219,22 @@ def test_an_unknown_object_or_version_is_explained(view, client_of, read):
     scan = scanned([config_map()], [config_map()])
     url = object_link(scan.report.resources[0], tab="live", version="../v9")
     assert "does not serve this kind" in read(RecordedView(scan), url)
+
+
+def test_history_shows_the_gaps_of_its_own_cluster_and_app_among_the_episodes(read):
+    scan = scanned([config_map()], [config_map()])
+    view, at = RecordedView(scan), now()
+    hours = [at - timedelta(hours=n) for n in range(10)]
+    episode = Episode(path="data.a", type="added", severity="low", manager=None, began=hours[5])
+    view.history = lambda *_: [episode]
+    view.gaps = lambda since: [
+        Gap(start=since, end=hours[9], cause="no history"),
+        Gap(start=hours[8], end=hours[5], cause="not running"),
+        Gap(start=hours[4], end=None, cause="could not check", cluster="elsewhere"),
+        Gap(start=hours[4], end=None, cause="could not check", app="another"),
+        Gap(start=hours[3], end=None, cause="could not check", cluster="prod"),
+    ]
+    words = read(view, object_link(scan.report.resources[0], tab="history"))
+    order = "prod could not be checked from 3h .* data.a .* not running for 3h.* begins 9h ago"
+    assert re.search(order, words)
+    assert words.count("Gap") == 3

@@ -2,16 +2,17 @@ import re
 from datetime import timedelta
 
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from tests.support.samples import config_map
 from tests.web.views import Staged, application, finding, fleet, resource, scanned
 from undrift.daemon.view import Freshness
 from undrift.demo.view import RecordedView
-from undrift.model.history import Episode, History
+from undrift.model.history import Episode, Gap, History
 from undrift.model.objects import Notice
-from undrift.model.report import Failure, Report
+from undrift.model.report import AppReport, Failure, Report
 from undrift.model.times import now
+from undrift.model.unmanaged import UnmanagedResource
 from undrift.web.overview import Filters, Overview
 
 HELD = finding(held_until="2999-01-01T00:00:00Z", held_reason="incident")
@@ -198,3 +199,33 @@ def test_one_bulk_change_is_one_cause_that_leads_to_its_objects(read):
     view = RecordedView(scanned([named(name, size="1") for name in "abcde"], live))
     assert re.search("Causes .*changed data.size 3 ", read(view))
     assert "Objects 3 of 5" in read(view, "/?cause=changed+data.size")
+
+
+def test_the_chart_marks_and_names_its_gaps(view, client_of, read):
+    start, step = now() - timedelta(minutes=30), timedelta(hours=1) / 47
+    view.trend = lambda instants: [0] * len(instants)
+    view.gaps = lambda since: [
+        Gap(start=since, end=start, cause="no history"),
+        Gap(start=start, end=start + 3 * step, cause="not running"),
+        Gap(start=now() - step / 2, end=None, cause="could not check", app="shop"),
+    ]
+    assert client_of(view).get("/?span=1h").text.count('class="unwatched"') == 4 + 1
+    words = read(view, "/?span=1h")
+    assert re.search("2 gaps .* shop could not be checked from .* was not running for 3m", words)
+
+
+def test_users_unmanaged_objects_and_flux_apps_are_shown_and_can_be_chosen(read):
+    stray = UnmanagedResource(
+        **{**asdict(resource("stray")), "status": "Unmanaged", "severity": "high"},
+        manager="kubectl-create",
+        user="alice@example.com",
+    )
+    app = AppReport(name="kustomization/flux-system/shop", type="kustomization", cluster="prod")
+    edited = (resource(name, finding(user=f"{name}@example.com")) for name in ("alice", "bob"))
+    view = Staged(Report(apps=(app,), resources=(stray, *edited)))
+    words = read(view)
+    assert "Users alice@example.com 2 findings bob@example.com 1 finding" in words
+    assert "alice@example.com with kubectl-create" in words
+    assert "kustomization/flux-system/shop Flux" in words
+    for query in ("user=alice@example.com", "q=alice@"):
+        assert re.findall(r"Deployment/(\w+)", read(view, f"/?{query}")) == ["stray", "alice"]

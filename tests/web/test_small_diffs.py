@@ -43,3 +43,31 @@ def test_a_long_line_is_cut_around_its_change(before, after):
     (_, removed), (_, added) = line_diff(old, new)
     assert removed.replace("OLD", "NEWER") == added != removed
     assert len(added) < 100
+
+
+def changed_rows(desired, live):
+    (result,) = scanned([desired], [live]).checked
+    rows = (row for row in side_by_side(result) if row.differs)
+    return [tuple(line and line.text.strip() for line in (row.desired, row.live)) for row in rows]
+
+
+def test_only_lines_about_the_same_thing_are_paired():
+    desired, live = config_map(a="1", b="x", c="3"), config_map(b="z", bb="2", c="4", d="5")
+    assert sorted(changed_rows(desired, live), key=str) == [
+        ('a: "1"', None),
+        ("b: x", "b: z"),
+        ('c: "3"', 'c: "4"'),
+        (None, 'bb: "2"'),
+        (None, 'd: "5"'),
+    ]
+
+
+def test_in_a_text_a_setting_is_paired_with_itself_and_other_lines_stay_in_blocks():
+    desired = config_map(file="old one\nold two\nsize = 1\n")
+    live = config_map(file="new one\nnew two\nnew three\nsize = 2\n")
+    assert changed_rows(desired, live) == [
+        ("old one", None),
+        ("old two", None),
+        *((None, f"new {word}") for word in ("one", "two", "three")),
+        ("size = 1", "size = 2"),
+    ]

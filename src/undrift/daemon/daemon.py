@@ -37,7 +37,7 @@ from undrift.daemon.view import Freshness, differs
 from undrift.heal.journal import Journal
 from undrift.model.clock import SYSTEM_CLOCK, Clock
 from undrift.model.errors import UndriftError
-from undrift.model.history import Episode, History, HistoryQuery
+from undrift.model.history import Episode, Gap, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.policy_file import DEFAULT_FILE
 from undrift.model.report import AppReport, Report
@@ -192,6 +192,9 @@ class Daemon:
     def past(self, query: HistoryQuery) -> History:
         return self._store.past(query)
 
+    def gaps(self, since: datetime) -> Sequence[Gap]:
+        return self._store.gaps(since)
+
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
         return self._store.trend(instants)
 
@@ -232,6 +235,7 @@ class Daemon:
             name if options.leader_election else None,
             identity,
             self._clock,
+            self._manager.checker.selection.app_namespace,
         )
 
     def _check_health(self) -> None:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from undrift.model.history import Episode, History, HistoryQuery
+from undrift.model.history import Episode, Gap, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.report import AppReport, Report
 from undrift.scan.results import CheckResult
@@ -53,6 +53,9 @@ class View(Protocol):
 
     def past(self, query: HistoryQuery) -> History:
         """The episodes of all objects, and the gaps."""
+
+    def gaps(self, since: datetime) -> Sequence[Gap]:
+        """The times since then in which drift may have gone unseen, the oldest first."""
 
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
         """The most findings open at once in the step up to each instant; None before the history.

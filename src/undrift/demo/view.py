@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from undrift.daemon.view import Freshness, belongs_to, differs
-from undrift.model.history import Episode, History, HistoryQuery
+from undrift.model.history import Episode, Gap, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.report import AppReport, Report, ResourceReport
 from undrift.model.times import now, parse_time
@@ -45,6 +45,9 @@ class RecordedView:
     def past(self, query: HistoryQuery) -> History:
         episodes = filter(query.keeps, (e for r in self._report.resources for e in _episodes(r)))
         return History(episodes=tuple(sorted(episodes, key=lambda episode: episode.began)))
+
+    def gaps(self, since: datetime) -> Sequence[Gap]:
+        return ()
 
     def trend(self, instants: Sequence[datetime]) -> Sequence[int | None]:
         starts = [episode.began for r in self._report.resources for episode in _episodes(r)]

@@ -20,9 +20,7 @@ class AppSummary(Struct, frozen=True):
 
     @property
     def held(self) -> int:
-        """How many findings and orphans are held."""
-        orphans = sum(r.status == "Orphaned" and not r.severity for r in self.resources)
-        return orphans + sum(bool(f.held_until) for r in self.resources for f in r.findings)
+        return sum(map(held_in, self.resources))
 
     @property
     def verdict(self) -> str:
@@ -32,6 +30,12 @@ class AppSummary(Struct, frozen=True):
     @property
     def missed_by_argocd(self) -> bool:
         return self.app.argocd_status == "Synced" and self.severities.total() > 0
+
+
+def held_in(resource: ResourceReport) -> int:
+    """Counts the held findings. A held orphan, which has lost its severity, counts as one."""
+    whole = resource.status == "Orphaned" and not resource.severity
+    return whole + sum(bool(finding.held_until) for finding in resource.findings)
 
 
 def severities(resources: Iterable[ResourceReport]) -> Counter[Severity]:

@@ -11,11 +11,12 @@ from undrift.daemon.view import View
 from undrift.model.errors import UndriftError, bug
 from undrift.model.scrub.output import scrub_document, scrubbed
 from undrift.web import markup
-from undrift.web.access import Gate, refusal, signing
+from undrift.web.access import Access
 from undrift.web.address import is_expected_host
 from undrift.web.api import api, probes
 from undrift.web.extension import Proxy, extension
 from undrift.web.pages import pages
+from undrift.web.sign_in import refusal, signing
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -42,7 +43,7 @@ def application(
     app = Flask(__name__)
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
     markup.install(app)
-    gate = Gate(token) if token else None
+    access = Access(token) if token else None
     for routes in (
         probes(view),
         api(view),
@@ -50,23 +51,23 @@ def application(
         extension(view, proxy, arguments),
     ):
         app.register_blueprint(routes)
-    if gate:
-        app.register_blueprint(signing(gate))
+    if access:
+        app.register_blueprint(signing(access))
 
     # Argo CD's proxy forwards any path, and the metrics name every app.
     open_routes = _OPEN if proxy or private_metrics else {*_OPEN, "api.metrics"}
 
     @app.before_request
-    def guard() -> Response | None:
+    def check_access() -> Response | None:
         if request.blueprint == "probes":
             return None
         if not is_expected_host(request.headers.get("Host", ""), allowed_hosts):
             abort(403, "undrift does not answer to this host name: add it with --allowed-host.")
         if request.blueprint == "extension":
             return None  # It has a token of its own.
-        if gate is None or request.endpoint is None or request.endpoint in open_routes:
+        if access is None or request.endpoint is None or request.endpoint in open_routes:
             return None
-        g.signed_in = gate.admits_request()
+        g.signed_in = access.admits_request()
         return None if g.signed_in else refusal()
 
     app.after_request(_with_headers)

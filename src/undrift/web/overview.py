@@ -13,7 +13,7 @@ from undrift.model.history import Episode
 from undrift.model.objects import Ref
 from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
 from undrift.model.unmanaged import UnmanagedResource
-from undrift.report.summary import AppSummary, app_summaries, headline, severities
+from undrift.report.summary import AppSummary, app_summaries, headline, held_in, severities
 from undrift.web.causes import ShownCause
 
 _STALE_AFTER = timedelta(minutes=10)
@@ -31,6 +31,7 @@ class Filters(Struct, frozen=True):
     status: str = ""
     severity: str = ""
     manager: str = ""
+    user: str = ""
     # A deprecated or removed `APIVERSION KIND`.
     api: str = ""
     # `missed`: only the apps that Argo CD calls Synced though they have drifted.
@@ -58,6 +59,7 @@ class Filters(Struct, frozen=True):
             finding
             for finding in resource.findings
             if self.manager in ("", finding.manager)
+            and self.user in ("", finding.user)
             and (not self.severity or self.severity == finding.severity)
             and (bool(finding.held_until) if self.status == "Held" else True)
             and not (finding.held_until and self.severity and self.status != "Held")
@@ -69,17 +71,16 @@ class Filters(Struct, frozen=True):
         if self.cluster not in ("", resource.cluster) or self.app not in ("", resource.app):
             return False
         if self.status not in ("", resource.status) and not (
-            self.status == "Held" and _held(resource)
+            self.status == "Held" and held_in(resource)
         ):
             return False
         if self.api and self.api != _old_api(resource):
             return False
-        if not resource.findings:
-            return self.manager in ("", *_managers(resource)) and self.severity in (
-                "",
-                resource.severity,
-            )
-        return not (self.manager or self.severity) or bool(self.findings(resource))
+        if resource.findings:
+            return not (self.manager or self.user or self.severity) or bool(self.findings(resource))
+        manager, user = next(iter(_authors(resource)), (None, None))
+        asked = (self.manager, manager), (self.user, user), (self.severity, resource.severity)
+        return all(wanted in ("", actual) for wanted, actual in asked)
 
 
 class OldApi(Struct, frozen=True):
@@ -103,7 +104,7 @@ class Overview:
         self.apps = sorted(app_summaries(report), key=_app_order)
         unsynced = [resource for resource in self.resources if resource.status != "Synced"]
         self.severities = severities(unsynced)
-        self.held = sum(map(_held, unsynced))
+        self.held = sum(map(held_in, unsynced))
         self.differing = sum(resource.status != "Unknown" for resource in unsynced)
         self.unknown = Counter(r.reason or "" for r in unsynced if r.status == "Unknown")
         unchecked = {(r.cluster, r.app, r.ref) for r in unsynced if r.status == "Unknown"}
@@ -116,7 +117,9 @@ class Overview:
         self.last_differing = len(self._last_known)
         self.last_severities = Counter(e.severity for es in self._last_known.values() for e in es)
         self.resources.sort(key=lambda r: (_urgency(r.status, r.severity), not self.last_known(r)))
-        self.managers = Counter(manager for r in unsynced for manager in _managers(r))
+        authors = [author for resource in unsynced for author in _authors(resource)]
+        self.managers = Counter(manager for manager, _ in authors)
+        self.users = Counter(user for _, user in authors if user)
         self.missed = {item.app.name for item in self.apps if item.missed_by_argocd}
         self.old_apis = _old_apis(self.resources)
         named = {r.cluster for r in self.resources} | {app.cluster for app in report.apps}
@@ -192,7 +195,7 @@ def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> b
     if filters.status == "Synced" and item.status != "Synced":
         return False
     return app.name in owners or (
-        not (filters.severity or filters.manager or filters.api or filters.argocd or filters.cause)
+        filters.given.keys() <= {"q", "cluster", "app", "status"}
         and filters.cluster in ("", app.cluster)
         and filters.app in ("", app.name)
         and filters.status in ("", item.status)
@@ -204,29 +207,26 @@ def _text(resource: ResourceReport, project: str | None, kinds: Iterable[str]) -
     """What a search looks in. `kinds` are kubectl's other names for the object's kind."""
     parts = [str(resource.ref), resource.namespace, resource.app, resource.cluster, project]
     parts += [resource.api_version, *(f"{kind}/{resource.name}" for kind in kinds)]
+    parts += [name for author in _authors(resource) for name in author]
     for finding in resource.findings:
-        parts += [finding.id, finding.path, finding.user, *finding.managers]
+        parts += [finding.id, finding.path, *finding.managers]
         parts += [str(v)[:_SEARCHED] for v in (finding.desired, finding.live) if v is not None]
     return " ".join(filter(None, parts)).casefold()
 
 
-def _managers(resource: ResourceReport) -> list[str | None]:
-    """The manager of each thing that the tiles count: a finding, or a whole object."""
-    if resource.status in ("Missing", "Orphaned", "Unmanaged"):
-        return [resource.manager if isinstance(resource, UnmanagedResource) else None]
-    return [finding.manager for finding in resource.findings]
+def _authors(resource: ResourceReport) -> list[tuple[str | None, str | None]]:
+    """The manager and the user of each thing that the tiles count: a finding, or a whole object."""
+    if isinstance(resource, UnmanagedResource) and resource.status == "Unmanaged":
+        return [(resource.manager, resource.user)]
+    if resource.status in ("Missing", "Orphaned"):
+        return [(None, None)]
+    return [(finding.manager, finding.user) for finding in resource.findings]
 
 
 def _failed_sources(report: Report, counted: set[str | None]) -> int:
     """How many apps failed with no Unknown object to show it. Errors of no app count as one."""
     failed = {error.app for error in report.errors} - counted
     return len(failed - {None} if counted else failed)
-
-
-def _held(resource: ResourceReport) -> int:
-    """Counts the held findings. A held orphan, which has lost its severity, counts as one."""
-    whole = resource.status == "Orphaned" and not resource.severity
-    return whole + sum(bool(finding.held_until) for finding in resource.findings)
 
 
 def _urgency(status: str, worst: Severity | None) -> int:

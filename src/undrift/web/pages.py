@@ -23,7 +23,6 @@ from undrift.report.values import line_diff
 from undrift.scan.results import CheckResult, Orphaned
 from undrift.scan.views import desired_view
 from undrift.web.causes import shown_causes
-from undrift.web.chart import SPANS, chart
 from undrift.web.commands import Commands
 from undrift.web.latest import Latest
 from undrift.web.limits import limits_of
@@ -39,6 +38,8 @@ from undrift.web.overview import (
 )
 from undrift.web.paging import Page
 from undrift.web.sides import folded, side_by_side
+from undrift.web.timeline import timeline
+from undrift.web.trend import SPANS, trend
 
 _APPS, _OBJECTS, _ENTRIES, _LINES = 12, 30, 25, 1000
 _STALE_NOTICES = 5
@@ -84,7 +85,7 @@ def pages(view: View, arguments: Sequence[str]) -> Blueprint:
             stale_notices=g.stale[:_STALE_NOTICES],
             errors=_page(errors, 5, "errors"),
             reasons=reasons,
-            chart=chart(view, request.args.get("span"), now()),
+            trend=trend(view, request.args.get("span"), now()),
             spans=SPANS,
             by_cluster=by_cluster,
         )
@@ -114,12 +115,13 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
     query = request.args
     ref = Ref(*(query.get(field, "") for field in Ref.__struct_fields__))
     cluster, tab = query.get("cluster", ""), query.get("tab", "findings")
-    checked = view.inspect(cluster, query.get("app") or None, ref)
+    app = query.get("app") or None
+    checked = view.inspect(cluster, app, ref)
     if checked is None:
         if not (episodes := view.history(cluster, ref)):
             abort(404, "undrift does not watch this object. It may have left Git and the cluster.")
-        past = _page(episodes, _ENTRIES)
-        return render_template("object/gone.html", ref=ref, last=episodes[0], episodes=past)
+        history = _history(view, cluster, app, episodes)
+        return render_template("object/gone.html", ref=ref, last=episodes[0], **history)
     checked = replace(checked, report=scrubbed(checked.report))
     tabs: dict[str, Callable[[], dict[str, Any]]] = {
         "findings": lambda: _findings(checked, arguments),
@@ -127,7 +129,7 @@ def _object_page(view: View, arguments: Sequence[str]) -> str:
         "desired": lambda: _desired(checked),
         "live": lambda: _live(checked),
         "explained": lambda: {"entries": _page(checked.report.explained, _ENTRIES)},
-        "history": lambda: {"episodes": _page(view.history(cluster, ref), _ENTRIES)},
+        "history": lambda: _history(view, cluster, app, view.history(cluster, ref)),
     }
     if tab not in tabs:
         abort(404)
@@ -173,6 +175,13 @@ def _desired(checked: CheckResult) -> dict[str, Any]:
 def _live(checked: CheckResult) -> dict[str, Any]:
     live = live_manifest(checked, request.args.get("version"))
     return {"live": live, "lines": _page(live.lines, _LINES)}
+
+
+def _history(
+    view: View, cluster: str, app: str | None, episodes: Sequence[Episode]
+) -> dict[str, Any]:
+    entries = _page(timeline(view, cluster, app, episodes), _ENTRIES)
+    return {"entries": entries, "has_episodes": bool(episodes)}
 
 
 def _page(items: Sequence[Any], size: int, parameter: str = "page") -> Page[Any]:

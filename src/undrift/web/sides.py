@@ -1,7 +1,8 @@
 """The desired and the live object, line beside line."""
 
-from collections.abc import Sequence
-from itertools import groupby, zip_longest
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ from undrift.scan.views import compared_views
 
 _CONTEXT_LINES = 12
 _SHORTEST_FOLD = 8
+_WORD = re.compile(r"\w[\w./-]*")
 
 
 class Row(Struct, frozen=True):
@@ -30,11 +32,30 @@ def side_by_side(checked: CheckResult) -> list[Row]:
     if live and checked.live:
         # The policy only says which of a line's managers comes first.
         right = blame_lines(checked.live, checked.shape, Policy(), live)
-    return [
-        Row(one, other, tag != "equal")
-        for tag, i1, i2, j1, j2 in opcodes(_keys(left), _keys(right))
-        for one, other in zip_longest(left[i1:i2], right[j1:j2])
-    ]
+    rows: list[Row] = []
+    for tag, i1, i2, j1, j2 in opcodes(_keys(left, str), _keys(right, str)):
+        ones, others = left[i1:i2], right[j1:j2]
+        if tag == "equal":
+            rows += (Row(one, other, False) for one, other in zip(ones, others, strict=True))
+        else:
+            rows += _changed_rows(ones, others)
+    return rows
+
+
+def _changed_rows(left: Sequence[Line], right: Sequence[BlamedLine]) -> Iterator[Row]:
+    """Pairs only the lines that are about the same thing. The others each get a row of their own.
+
+    A phone shows a row's two lines one above the other, so any other pair would mix two blocks.
+    """
+    is_one_line = len(left) == len(right) == 1
+    part = (lambda _: "") if is_one_line else _first_word
+    for tag, i1, i2, j1, j2 in opcodes(_keys(left, part), _keys(right, part)):
+        ones, others = left[i1:i2], right[j1:j2]
+        if tag == "equal":
+            yield from (Row(one, other, True) for one, other in zip(ones, others, strict=True))
+        else:
+            yield from (Row(one, None, True) for one in ones)
+            yield from (Row(None, other, True) for other in others)
 
 
 def folded(rows: Sequence[Row]) -> list[Row | int]:
@@ -52,9 +73,13 @@ def folded(rows: Sequence[Row]) -> list[Row | int]:
     return shown
 
 
-def _keys(lines: Sequence[Line] | Sequence[BlamedLine]) -> list[str]:
-    """Keys each line by its text and path, so it cannot match one in another container."""
+def _first_word(text: str) -> str:
+    return "".join(_WORD.findall(text)[:1])
+
+
+def _keys(lines: Sequence[Line] | Sequence[BlamedLine], part: Callable[[str], str]) -> list[str]:
+    """Keys each line by a part of its text and by its path, so it matches none elsewhere."""
     return [
-        repr((line.text, [step for step in line.path if not isinstance(step, int)]))
+        repr((part(line.text), [step for step in line.path if not isinstance(step, int)]))
         for line in lines
     ]

@@ -19,8 +19,11 @@ def history_of(execute: Execute, query: HistoryQuery, now: datetime) -> History:
     since = query.since.timestamp() if query.since else 0
     rows = execute("SELECT * FROM episodes WHERE ended IS NULL OR ended >= ? ORDER BY began", since)
     episodes = filter(query.keeps, map(episode_of, rows))
-    gaps = sorted(filter(query.keeps_gap, _gaps(execute, query, now)), key=lambda gap: gap.start)
-    return History(episodes=tuple(episodes), gaps=tuple(gaps))
+    return History(episodes=tuple(episodes), gaps=tuple(gaps_of(execute, query, now)))
+
+
+def gaps_of(execute: Execute, query: HistoryQuery, now: datetime) -> list[Gap]:
+    return sorted(filter(query.keeps_gap, _gaps(execute, query, now)), key=lambda gap: gap.start)
 
 
 def episode_of(row: sqlite3.Row) -> Episode:

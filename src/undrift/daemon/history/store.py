@@ -11,14 +11,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from undrift.daemon.history.rows import episode_of, history_of, hold_of
+from undrift.daemon.history.rows import episode_of, gaps_of, history_of, hold_of
 from undrift.daemon.history.schema import migrate, require_known
 from undrift.daemon.logs import log
 from undrift.daemon.results import Key
 from undrift.model.clock import Clock
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.folders import make_private
-from undrift.model.history import Ending, Episode, EpisodeHold, History, HistoryQuery
+from undrift.model.history import Ending, Episode, EpisodeHold, Gap, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.policy import History as Retention
 from undrift.model.report import Severity
@@ -138,6 +138,9 @@ class HistoryStore:
             return history_of(read, query, self._clock.now())
         except sqlite3.Error as error:
             raise UndriftError(f"cannot read the history {self._path}: {error}") from None
+
+    def gaps(self, since: datetime) -> list[Gap]:
+        return gaps_of(self.execute, HistoryQuery(since=since), self._clock.now())
 
     def trend(self, instants: Sequence[datetime]) -> list[int | None]:
         """The most episodes open at once in the step up to each instant, as `View.trend` says."""
