@@ -205,3 +205,26 @@ def test_a_watch_that_falls_silent_is_noticed_though_the_server_answers(space):
             proxy.mend()
             gate.set()
             daemon.becomes("ConfigMap/flags", "Drifted")
+
+
+def test_a_new_app_is_not_in_sync_before_all_of_it_has_been_looked_at(space, argo):
+    gate = threading.Event()
+
+    def slow(exchange):
+        gate.wait(60)
+        forward(exchange)
+
+    with (
+        FaultyProxy(space.plane) as proxy,
+        watching(space, *argo.flags, "--kubeconfig", proxy.kubeconfig) as daemon,
+    ):
+        proxy.fail(slow, "/services")
+        try:
+            argo.deploy("shop", service())
+            argo.sync("shop", config_map())
+            daemon.becomes("ConfigMap/flags", "Synced")
+            assert [error["app"] for error in daemon.report()["errors"]] == [argo.name("shop")]
+        finally:
+            gate.set()
+        daemon.becomes("Service/web", "Orphaned")
+        eventually(lambda: daemon.report()["errors"] == [])

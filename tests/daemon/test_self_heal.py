@@ -115,15 +115,24 @@ def test_a_heal_that_is_undone_stays_undone(space):
 
 
 def test_a_deploy_of_changed_files_is_not_reverted(space):
+    """The deploy lands before the daemon has read the files, which are still being written."""
     quick_policy(space, selfHeal={"grace": "0"})
     space.deploy(config_map())
+    file, done = space.folder / "git.yaml", threading.Event()
+
+    def keep_writing():
+        while not done.wait(0.02):
+            file.touch()
+
     with watching(space, *HEALING) as daemon:
-        for colour in ("red", "green"):
-            space.write("git.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: flags}")
-            space.deploy(config_map(colour=colour))
-            eventually(lambda: daemon.records("finding ended"))
-            daemon.becomes("ConfigMap/flags", "Synced")
-            assert data_of(space) == {"colour": colour}
+        threading.Thread(target=keep_writing, daemon=True).start()
+        try:
+            space.deploy(config_map(colour="red"))
+            daemon.logged("not healed", name="flags")
+        finally:
+            done.set()
+        daemon.becomes("ConfigMap/flags", "Synced")
+        assert data_of(space) == {"colour": "red"}
         assert not daemon.records("healed")
 
 

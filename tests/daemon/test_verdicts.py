@@ -204,3 +204,15 @@ def test_a_shard_with_no_app_is_no_error(space, argo):
     argo.sync("only", config_map())
     reports = [space.report(*argo.flags, "--shard", shard, exits=0) for shard in ("0/2", "1/2")]
     assert sorted(len(report["resources"]) for report in reports) == [0, 1]
+
+
+def test_a_manager_is_remembered_after_the_server_has_merged_its_record(space):
+    space.deploy(config_map())
+    space.patch("configmap/flags", {"data": {"colour": "red"}}, "kubectl-edit")
+    with watching(space) as daemon:
+        for number in range(11):
+            space.patch("configmap/flags", {"data": {f"key{number}": "1"}}, f"tool-{number}")
+        daemon.logged("finding", path="data.key10")
+        found = {f["path"]: f for f in daemon.resource("ConfigMap/flags")["findings"]}
+        assert found["data.colour"]["manager"] == "kubectl-edit"
+        assert "kubectl-edit" not in found["data.colour"]["managers"]

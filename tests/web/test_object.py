@@ -238,3 +238,11 @@ def test_history_shows_the_gaps_of_its_own_cluster_and_app_among_the_episodes(re
     order = "prod could not be checked from 3h .* data.a .* not running for 3h.* begins 9h ago"
     assert re.search(order, words)
     assert words.count("Gap") == 3
+
+
+def test_a_port_that_was_changed_is_one_card(space, client_of):
+    space.deploy(service())
+    space.patch("service/web", [{"op": "replace", "path": "/spec/ports/0/port", "value": 81}])
+    scan = scanned([service()], live(space, "service/web"))
+    page = next(pages(client_of(RecordedView(scan)), scan))
+    assert (page.count('id="finding-'), page.count('data-remedy="heal"')) == (2, 1)

@@ -13,7 +13,8 @@ from undrift.model.objects import Notice
 from undrift.model.report import AppReport, Failure, Report
 from undrift.model.times import now
 from undrift.model.unmanaged import UnmanagedResource
-from undrift.web.overview import Filters, Overview
+from undrift.web.filters import Filters
+from undrift.web.overview import Overview
 
 HELD = finding(held_until="2999-01-01T00:00:00Z", held_reason="incident")
 OLD = Notice("deprecated-api", "too old", "example.org/v1")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.samples import config_map, gadget
+from tests.support.samples import config_map, deployment, gadget
 from tests.web.views import scanned
 from undrift.model.yaml.reader import read_documents
 from undrift.model.yaml.writer import display
@@ -71,3 +71,10 @@ def test_in_a_text_a_setting_is_paired_with_itself_and_other_lines_stay_in_block
         *((None, f"new {word}") for word in ("one", "two", "three")),
         ("size = 1", "size = 2"),
     ]
+
+
+def test_an_added_item_stays_with_its_list_when_the_next_field_was_removed():
+    desired, live = deployment(), deployment()
+    desired["spec"]["template"]["spec"]["containers"][0]["workingDir"] = "/srv"
+    live["spec"]["template"]["spec"]["containers"][0]["env"].append({"name": "TRACE"})
+    assert changed_rows(desired, live) == [(None, "- name: TRACE"), ("workingDir: /srv", None)]

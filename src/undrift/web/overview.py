@@ -1,7 +1,7 @@
 """The overview's model: one report sorted and counted once, then filtered for each request."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -11,76 +11,12 @@ from undrift.compare.schema import builtin_kinds
 from undrift.daemon.view import API_WARNINGS, Freshness
 from undrift.model.history import Episode
 from undrift.model.objects import Ref
-from undrift.model.report import SEVERITIES, Failure, Finding, Report, ResourceReport, Severity
-from undrift.model.unmanaged import UnmanagedResource
+from undrift.model.report import SEVERITIES, Failure, Report, ResourceReport, Severity
 from undrift.report.summary import AppSummary, app_summaries, headline, held_in, severities
 from undrift.web.causes import ShownCause
+from undrift.web.filters import Filters, authors_of, old_api_of, search_text
 
 _STALE_AFTER = timedelta(minutes=10)
-# How many characters of a finding's value a search looks in.
-_SEARCHED = 1000
-
-
-class Filters(Struct, frozen=True):
-    """The query of the overview's URL. An empty value filters nothing."""
-
-    q: str = ""
-    cluster: str = ""
-    app: str = ""
-    # An object's status, or Held.
-    status: str = ""
-    severity: str = ""
-    manager: str = ""
-    user: str = ""
-    # A deprecated or removed `APIVERSION KIND`.
-    api: str = ""
-    # `missed`: only the apps that Argo CD calls Synced though they have drifted.
-    argocd: str = ""
-    # The name of a cause.
-    cause: str = ""
-
-    @classmethod
-    def of(cls, query: Mapping[str, str]) -> "Filters":
-        given = {name: query.get(name, "").strip() for name in cls.__struct_fields__}
-        given.update(status=given["status"].capitalize(), severity=given["severity"].lower())
-        return cls(**given)
-
-    @property
-    def given(self) -> dict[str, str]:
-        return {name: value for name in self.__struct_fields__ if (value := getattr(self, name))}
-
-    @property
-    def words(self) -> list[str]:
-        return self.q.casefold().split()
-
-    def findings(self, resource: ResourceReport) -> list[Finding]:
-        """The findings that pass the filters, the worst first."""
-        passing = (
-            finding
-            for finding in resource.findings
-            if self.manager in ("", finding.manager)
-            and self.user in ("", finding.user)
-            and (not self.severity or self.severity == finding.severity)
-            and (bool(finding.held_until) if self.status == "Held" else True)
-            and not (finding.held_until and self.severity and self.status != "Held")
-        )
-        return worst_first(passing)
-
-    def passes(self, resource: ResourceReport) -> bool:
-        """Whether an object passes, leaving aside the search words and Argo CD's verdict."""
-        if self.cluster not in ("", resource.cluster) or self.app not in ("", resource.app):
-            return False
-        if self.status not in ("", resource.status) and not (
-            self.status == "Held" and held_in(resource)
-        ):
-            return False
-        if self.api and self.api != _old_api(resource):
-            return False
-        if resource.findings:
-            return not (self.manager or self.user or self.severity) or bool(self.findings(resource))
-        manager, user = next(iter(_authors(resource)), (None, None))
-        asked = (self.manager, manager), (self.user, user), (self.severity, resource.severity)
-        return all(wanted in ("", actual) for wanted, actual in asked)
 
 
 class OldApi(Struct, frozen=True):
@@ -105,6 +41,7 @@ class Overview:
         unsynced = [resource for resource in self.resources if resource.status != "Synced"]
         self.severities = severities(unsynced)
         self.held = sum(map(held_in, unsynced))
+        self.has_unmanaged = any(resource.status == "Unmanaged" for resource in unsynced)
         self.differing = sum(resource.status != "Unknown" for resource in unsynced)
         self.unknown = Counter(r.reason or "" for r in unsynced if r.status == "Unknown")
         unchecked = {(r.cluster, r.app, r.ref) for r in unsynced if r.status == "Unknown"}
@@ -117,7 +54,7 @@ class Overview:
         self.last_differing = len(self._last_known)
         self.last_severities = Counter(e.severity for es in self._last_known.values() for e in es)
         self.resources.sort(key=lambda r: (_urgency(r.status, r.severity), not self.last_known(r)))
-        authors = [author for resource in unsynced for author in _authors(resource)]
+        authors = [author for resource in unsynced for author in authors_of(resource)]
         self.managers = Counter(manager for manager, _ in authors)
         self.users = Counter(user for _, user in authors if user)
         self.missed = {item.app.name for item in self.apps if item.missed_by_argocd}
@@ -152,7 +89,8 @@ class Overview:
         projects = {app.name: app.project for app in self.report.apps}
         spellings = {k.kind: (k.plural, *k.short_names) for k in builtin_kinds()}
         return [
-            _text(r, projects.get(r.app or ""), spellings.get(r.kind, ())) for r in self.resources
+            search_text(r, projects.get(r.app or ""), spellings.get(r.kind, ()))
+            for r in self.resources
         ]
 
 
@@ -167,7 +105,7 @@ def stale(freshness: Sequence[Freshness], at: datetime) -> list[Freshness]:
     return [f for f in freshness if f.trouble or not f.last_good or at - f.last_good > _STALE_AFTER]
 
 
-def untold(
+def new_troubles(
     whole: Overview, clusters: Sequence[Freshness]
 ) -> tuple[list[Failure], list[tuple[str, int]]]:
     """The errors, and the reasons for Unknown, that no notice before them has given already."""
@@ -175,19 +113,6 @@ def untold(
     errors = [e for e in whole.report.errors if (e.app, e.cluster, e.message) not in troubles]
     told = {each.trouble for each in clusters} | {error.message for error in errors}
     return errors, [pair for pair in whole.unknown.most_common() if pair[0] not in told]
-
-
-def errors_about(resource: ResourceReport, report: Report) -> list[Failure]:
-    """The errors that may put an object's verdict in doubt, such as a failed render."""
-    return [
-        error
-        for error in report.errors
-        if error.app in (None, resource.app) and error.cluster in (None, resource.cluster)
-    ]
-
-
-def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (bool(f.held_until), -SEVERITIES.index(f.severity)))
 
 
 def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> bool:
@@ -201,26 +126,6 @@ def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> b
         and filters.status in ("", item.status)
         and all(word in f"{app.name} {app.project or ''}".casefold() for word in filters.words)
     )
-
-
-def _text(resource: ResourceReport, project: str | None, kinds: Iterable[str]) -> str:
-    """What a search looks in. `kinds` are kubectl's other names for the object's kind."""
-    parts = [str(resource.ref), resource.namespace, resource.app, resource.cluster, project]
-    parts += [resource.api_version, *(f"{kind}/{resource.name}" for kind in kinds)]
-    parts += [name for author in _authors(resource) for name in author]
-    for finding in resource.findings:
-        parts += [finding.id, finding.path, *finding.managers]
-        parts += [str(v)[:_SEARCHED] for v in (finding.desired, finding.live) if v is not None]
-    return " ".join(filter(None, parts)).casefold()
-
-
-def _authors(resource: ResourceReport) -> list[tuple[str | None, str | None]]:
-    """The manager and the user of each thing that the tiles count: a finding, or a whole object."""
-    if isinstance(resource, UnmanagedResource) and resource.status == "Unmanaged":
-        return [(resource.manager, resource.user)]
-    if resource.status in ("Missing", "Orphaned"):
-        return [(None, None)]
-    return [(finding.manager, finding.user) for finding in resource.findings]
 
 
 def _failed_sources(report: Report, counted: set[str | None]) -> int:
@@ -245,15 +150,10 @@ def _app_order(item: AppSummary) -> tuple[int, str]:
     return min(_urgency(item.status, worst), _urgency(item.status, None)), item.app.name
 
 
-def _old_api(resource: ResourceReport) -> str | None:
-    warned = any(warning.type in API_WARNINGS for warning in resource.warnings)
-    return f"{resource.api_version} {resource.kind}" if warned else None
-
-
 def _old_apis(resources: Iterable[ResourceReport]) -> list[OldApi]:
     users: dict[str, list[ResourceReport]] = {}
     for resource in resources:
-        if resource.warnings and (name := _old_api(resource)):
+        if resource.warnings and (name := old_api_of(resource)):
             users.setdefault(name, []).append(resource)
     found = []
     for name, objects in users.items():

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
+from flask import request
+
 T = TypeVar("T")
 
 
@@ -15,3 +17,8 @@ class Page(Generic[T]):
         self.number = min(max(number, 1), self.pages)
         self.skipped = (self.number - 1) * size
         self.items = everything[self.skipped : self.skipped + size]
+
+
+def asked_page(items: Sequence[T], size: int, parameter: str = "page") -> Page[T]:
+    """The page that the request's query names in `parameter`."""
+    return Page(items, request.args.get(parameter, 1, type=int), size)

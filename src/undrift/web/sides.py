@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from msgspec import Struct
 
@@ -54,8 +54,14 @@ def _changed_rows(left: Sequence[Line], right: Sequence[BlamedLine]) -> Iterator
         if tag == "equal":
             yield from (Row(one, other, True) for one, other in zip(ones, others, strict=True))
         else:
-            yield from (Row(one, None, True) for one in ones)
-            yield from (Row(None, other, True) for other in others)
+            yield from _unpaired_rows(ones, others)
+
+
+def _unpaired_rows(left: Sequence[Line], right: Sequence[BlamedLine]) -> list[Row]:
+    """Git's lines come first, but the lines that continue a deeper block stay with that block."""
+    rows = [*(Row(one, None, True) for one in left), *(Row(None, other, True) for other in right)]
+    depths = [d for side in (left, right) for d in accumulate((len(x.path) for x in side), min)]
+    return [row for _, row in sorted(zip(depths, rows, strict=True), key=lambda pair: -pair[0])]
 
 
 def folded(rows: Sequence[Row]) -> list[Row | int]:

@@ -260,4 +260,5 @@ def _first_known(
         return _Learned(Author(changed_at=seen.time), value, uid, version, seen.manager)
     if stored and stored.live_digest == live_digest(result, drift):
         return _Learned(stored.author, value, uid, manager=stored.manager)
-    return _Learned(NOBODY, value, uid)
+    # The server merges its oldest managers once an object has ten, and then no longer names it.
+    return _Learned(NOBODY, value, uid, manager=drift.finding.manager)
