@@ -14,7 +14,7 @@ from undrift.model.objects import Ref
 from undrift.model.times import format_time, now
 from undrift.sources.argocd.project.permissions import Project
 from undrift.sources.argocd.project.windows import Window
-from undrift.sources.argocd.status import Wanted
+from undrift.sources.argocd.status import DestinationSpec
 
 NOON = datetime.fromisoformat("2026-03-02T12:00:00Z")
 ACCOUNTS = [{"server": "*", "namespace": "*", "defaultServiceAccount": "ci:deployer"}]
@@ -62,8 +62,8 @@ def test_a_schedule_may_name_its_zone_and_an_unknown_zone_is_utc(schedule, zone,
 
 def test_a_window_matches_only_the_name_or_server_that_the_app_has_written():
     window = Window(clusters=("in-cluster",))
-    assert window.applies_to("shop", Wanted(name="in-cluster"))
-    assert not window.applies_to("shop", Wanted(server="https://kubernetes.default.svc"))
+    assert window.applies_to("shop", DestinationSpec(name="in-cluster"))
+    assert not window.applies_to("shop", DestinationSpec(server="https://kubernetes.default.svc"))
 
 
 def refusals(checks, action="patch", name="flags", automatic=False):

@@ -4,7 +4,7 @@ import pytest
 
 from undrift.sources.argocd.project.cron import Schedule
 from undrift.sources.argocd.project.windows import Window, reason_to_wait
-from undrift.sources.argocd.status import Wanted
+from undrift.sources.argocd.status import DestinationSpec
 
 # A Monday.
 NOON = datetime.fromisoformat("2026-03-02T12:00:00Z")
@@ -65,5 +65,5 @@ def test_a_denial_beats_an_allowance_and_one_open_allowance_is_enough():
 @pytest.mark.parametrize(("and_operator", "applies"), [(False, True), (True, False)])
 def test_a_windows_selectors_are_alternatives_unless_it_says_otherwise(and_operator, applies):
     window = Window(applications=("other",), clusters=("prod-*",), and_operator=and_operator)
-    place = Wanted(name="prod-eu", server="", namespace="shop")
+    place = DestinationSpec(name="prod-eu", server="", namespace="shop")
     assert window.applies_to("shop", place) == applies

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from undrift.model.folders import cache_dir, make_private, write_private
+from undrift.model.cache_files import read_cached, write_cached
+from undrift.model.folders import cache_dir, make_private
 
-_CHECKSUM_BYTES = 32
 _LOCK = ".lock"
 _encode = msgspec.json.Encoder(order="sorted").encode
 
@@ -34,18 +34,13 @@ class Cache:
 
     def get(self, key: str) -> bytes | None:
         path = self._root / key
-        try:
-            stored = path.read_bytes()
+        with contextlib.suppress(OSError):
             os.utime(path)
-        except OSError:
-            return None
-        checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        return data if hashlib.sha256(data).digest() == checksum else None
+        return read_cached(path)
 
     def put(self, key: str, data: bytes) -> None:
         self._grown = True
-        with contextlib.suppress(OSError):
-            write_private(self._root / key, hashlib.sha256(data).digest() + data)
+        write_cached(self._root / key, data)
 
     @contextlib.contextmanager
     def folder(self, key: str) -> Iterator[Path]:

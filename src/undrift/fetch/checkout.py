@@ -65,6 +65,14 @@ def seal(root: Path) -> Checkout:
     return Checkout(root)
 
 
+def link_or_copy(source: str | Path, copy: str | Path) -> None:
+    """Makes a hard link, or a copy on a file system that has none."""
+    try:
+        os.link(source, copy)
+    except OSError:
+        shutil.copyfile(source, copy)
+
+
 def _leaves(link: Path, root: Path) -> bool:
     return link.readlink().is_absolute() or not Path(os.path.realpath(link)).is_relative_to(root)
 

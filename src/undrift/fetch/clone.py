@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from undrift.fetch import git
-from undrift.fetch.mirrors import find_commit
+from undrift.fetch.checkout import Checkout, seal
+from undrift.fetch.commits import find_commit
 from undrift.fetch.urls import try_url
 from undrift.model.errors import InputError, RenderError
 from undrift.tools.process import Limits, ToolFailed
@@ -52,6 +53,14 @@ class Clone:
     def copy(self, into: Path) -> None:
         """Copies what a commit of everything would hold: no ignored file, and no `.git`."""
         _copy_files(self.root, into, self._limits)
+
+    def scratch_copy(self, into: Path) -> Checkout:
+        """Makes a sealed copy in which edits can be tried. Raises InputError."""
+        try:
+            self.copy(into)
+        except OSError as error:
+            raise InputError(f"cannot copy {self.root}: {error.strerror}") from None
+        return seal(into)
 
     def _ask(self, *args: str) -> str:
         try:

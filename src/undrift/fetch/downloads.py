@@ -75,7 +75,7 @@ class Downloads:
         login = with_address_login(Credentials(), url)
 
         def download() -> bytes:
-            return http.get(url, login, self._limits).content(url.text.partition("?")[0])
+            return http.get(url, login, self._limits).content(url.without_query)
 
         return self._files.get(url, download)
 

@@ -16,9 +16,10 @@ from undrift.fetch import archives
 from undrift.fetch.cache import key_of
 from undrift.fetch.checkout import Checkout
 from undrift.fetch.clone import Clone
+from undrift.fetch.commits import write_tree
 from undrift.fetch.credentials import Keyring
 from undrift.fetch.downloads import Downloads
-from undrift.fetch.mirrors import Mirrors, write_tree
+from undrift.fetch.mirrors import Mirrors
 from undrift.fetch.store import Store
 from undrift.fetch.urls import DIGEST, Url, parse_url, with_scheme
 from undrift.model.errors import RenderError
@@ -150,24 +151,17 @@ class Fetcher(contextlib.ExitStack):
             return self._archives.get(identify(pin), lambda: self._archive(pin))
 
     def _archive(self, pin: Pin) -> tuple[bytes, bool]:
-        key, remote, downloads = identify(pin), pin.remote, self._downloads
+        key, remote, keyring = identify(pin), pin.remote, self.keyring
         if not self.fresh and (kept := self._store.cache.get(key)):
             return kept[1:], bool(kept[0])
+        url, downloads, passes = remote.url(), self._downloads, remote.pass_credentials
         if remote.type == "artifact":
-            archive, is_chart = downloads.artifact(
-                remote.url(), self.keyring, pin.version, remote.layer
-            )
+            archive, is_chart = downloads.artifact(url, keyring, pin.version, remote.layer)
         else:
-            archive, is_chart = (
-                downloads.chart(
-                    remote.url(),
-                    self.keyring,
-                    remote.chart,
-                    pin.version,
-                    pass_credentials=remote.pass_credentials,
-                ),
-                True,
+            archive = downloads.chart(
+                url, keyring, remote.chart, pin.version, pass_credentials=passes
             )
+            is_chart = True
         # A proxy's error page must not be kept as a chart.
         archives.check(archive, describe(pin))
         self._store.cache.put(key, bytes([is_chart]) + archive)

@@ -62,8 +62,8 @@ def get(
         cause = "the address, the proxy or the credentials are malformed"
     except (NotConnected, OSError) as error:
         cause = str(error)
-    shown = url.text.partition("?")[0]
-    raise RenderError(without_secrets(f"cannot download {shown}: {cause}", credentials.secrets))
+    message = f"cannot download {url.without_query}: {cause}"
+    raise RenderError(without_secrets(message, credentials.secrets))
 
 
 def decode_json(body: bytes | str, shape: type[T], sender: str) -> T:

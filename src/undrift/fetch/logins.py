@@ -12,12 +12,10 @@ import msgspec
 from msgspec import Struct
 
 from undrift.fetch.credentials import Credentials
-from undrift.fetch.urls import Url, try_url, with_scheme
+from undrift.fetch.urls import DOCKER_HUB, Url, try_url, with_scheme
 from undrift.model.errors import UndriftError
 from undrift.model.yaml.reader import read_one
 from undrift.tools.process import Limits, run
-
-_DOCKER_HUB = ("docker.io", "registry-1.docker.io", "index.docker.io")
 
 
 def helm_repository(name: str) -> str | None:
@@ -83,7 +81,7 @@ class _DockerConfig(Struct, rename="camel"):
 
 def _registry_login(url: Url, limits: Limits) -> dict[str, Any]:
     docker = Path(os.environ.get("DOCKER_CONFIG") or "~/.docker", "config.json")
-    server = "https://index.docker.io/v1/" if url.host in _DOCKER_HUB else url.authority
+    server = "https://index.docker.io/v1/" if url.host in DOCKER_HUB else url.authority
     for path in (_helm_file("HELM_REGISTRY_CONFIG", "registry/config.json"), docker):
         with contextlib.suppress(msgspec.MsgspecError, ValueError, UndriftError):
             config = msgspec.convert(_read_map(path), _DockerConfig)

@@ -15,7 +15,7 @@ from undrift.model.errors import RenderError
 from undrift.tools.process import Limits
 
 
-class Budget(Protocol):
+class FetchPolicy(Protocol):
     """The part of the policy that bounds fetching and rendering."""
 
     @property
@@ -31,7 +31,7 @@ class Store:
     Thread-safe. Its temporary files go when it is closed, or at exit.
     """
 
-    def __init__(self, policy: Budget) -> None:
+    def __init__(self, policy: FetchPolicy) -> None:
         self.limits = Limits(seconds=policy.timeout_seconds)
         try:
             self.scratch = Path(tempfile.mkdtemp(prefix="undrift-")).resolve()

@@ -10,6 +10,7 @@ from undrift.tools.redact import without_userinfo
 
 DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
+DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 _HOST = r"(?P<host>[A-Za-z0-9_][A-Za-z0-9_.-]*|\[[0-9A-Fa-f:.]+\])"
 _URL = re.compile(
     rf"(?P<scheme>(?i:https?|ssh|oci))://(?:(?P<user>[^/?#@\s\\]*)@)?{_HOST}"
@@ -39,6 +40,11 @@ class Url(Struct, frozen=True):
     @property
     def origin(self) -> str:
         return f"{self.scheme}://{self.authority}"
+
+    @property
+    def without_query(self) -> str:
+        """The address for a message, since a query may hold a token."""
+        return self.text.partition("?")[0]
 
     @property
     def is_loopback(self) -> bool:

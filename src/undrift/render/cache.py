@@ -117,7 +117,7 @@ def _decoded(data: bytes | None, helm: str) -> Rendered | None:
 def _moving(pins: Iterable[Pin]) -> list[str]:
     """A caveat for each remote base, dependency or file that no version holds still."""
     remotes = (pin.remote for pin in pins if pin.remote.revision != pin.version)
-    names = (remote.chart or remote.url().text.partition("?")[0] for remote in remotes)
+    names = (remote.chart or remote.url().without_query for remote in remotes)
     return [
         f"{name} is not pinned, and may have moved since it was deployed"
         for name in dict.fromkeys(names)

@@ -6,13 +6,13 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import InputError, RenderError
+from undrift.model.paths import scalars
 from undrift.model.yaml.reader import read_documents
 from undrift.render import chart, templates, volatile
 from undrift.render.chart import Files
@@ -138,7 +138,8 @@ class _Template:
         for name, content in {"values.yaml": files.get("values.yaml", b""), **self.inputs}.items():
             texts.append(content.decode(errors="replace").strip())
             with contextlib.suppress(InputError):
-                texts += _strings([document.value for document in read_documents(content, name)])
+                values = [document.value for document in read_documents(content, name)]
+                texts += (str(value) for _, value in scalars(values))
         paths = " ".join(re.findall(r"\S*/templates/\S*", said))
         texts = [text for text in texts if len(text) >= _SHORTEST_SECRET and text not in paths]
         return texts + [base64.b64encode(text.encode()).decode() for text in texts]
@@ -187,10 +188,3 @@ def _parameter_flags(release: Release) -> Iterator[str]:
         is_list = value.startswith("{") and value.endswith("}")
         escaped = value if is_list else re.sub(r"(?<!\\),", r"\\,", value)
         yield f"--set{'-string' if is_string else ''}={name}={escaped}"
-
-
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, (dict, list)):
-        items = value.values() if isinstance(value, dict) else value
-        return [text for item in items for text in _strings(item)]
-    return [str(value)]

@@ -16,12 +16,17 @@ class Capabilities(Struct, frozen=True):
     api_versions: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, cluster: Cluster) -> "Capabilities":
-        """What the cluster says of itself. Raises ClusterError if it does not answer."""
+    def of(cls, cluster: Cluster, *, only_watchable: bool = False) -> "Capabilities":
+        """Asks the cluster for its version and its kinds. Raises ClusterError.
+
+        With `only_watchable`, it leaves out the kinds that cannot be listed and watched.
+        """
         discovery = cluster.discovery()
         served = [
             r for kind in discovery.preferred() for r in discovery.versions(kind.group, kind.kind)
         ]
+        if only_watchable:
+            served = [r for r in served if {"list", "watch"} <= r.verbs or not r.verbs]
         apis = {r.api_version for r in served} | {f"{r.api_version}/{r.kind}" for r in served}
         version = re.search(r"\d+\.\d+(\.\d+)?", cluster.version() or "")
         return cls(version[0] if version else "", tuple(sorted(apis | set(discovery.failures))))

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 import posixpath
 import shutil
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from undrift.fetch import semver
-from undrift.fetch.checkout import Checkout
+from undrift.fetch.checkout import Checkout, link_or_copy
 from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import InputError, RenderError
 from undrift.model.yaml.reader import read_documents, read_one
@@ -64,7 +63,7 @@ class Stage:
             return folder
         root = self._top.fetcher.folder()
         for index, each in enumerate(self._checkouts):
-            shutil.copytree(each.root, root / str(index), symlinks=True, copy_function=_link)
+            shutil.copytree(each.root, root / str(index), symlinks=True, copy_function=link_or_copy)
         for (each, name), content in self._edits.items():
             replace_file(root / str(self._checkouts.index(each)) / name, content)
         return root / str(self._checkouts.index(checkout)) / checkout.name(folder)
@@ -211,13 +210,6 @@ def _is_object(value: Any) -> bool:
 def _stays(text: str) -> bool:
     """Whether `text` would be harmless as a path too."""
     return posixpath.normpath(text).split("/")[0] not in ("", "..")
-
-
-def _link(source: str, copy: str) -> None:
-    try:
-        os.link(source, copy)
-    except OSError:
-        shutil.copyfile(source, copy)
 
 
 def replace_file(path: Path, content: bytes) -> None:

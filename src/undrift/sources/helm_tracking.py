@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from undrift.model.objects import Object, Ref, annotations_of, labels_of
-from undrift.sources.marking import is_copy, is_kept_by_helm
+from undrift.sources.marking import is_copy, is_event, is_kept_by_helm
 from undrift.sources.target import Marks
 
 # The type of app of a release that Helm itself deploys.
@@ -32,4 +32,4 @@ class HelmTracking(Struct, frozen=True):
         )
 
     def covers(self, group: str, kind: str) -> bool:
-        return kind != "Event" or group not in ("", "events.k8s.io")
+        return not is_event(group, kind)

@@ -11,7 +11,7 @@ import msgspec
 from undrift.fetch.cache import key_of
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Desired, Object, Ref
-from undrift.model.paths import Path, value_at
+from undrift.model.paths import Path, scalars, value_at
 from undrift.model.policy import Policy
 from undrift.model.version import VERSION
 from undrift.render import templates
@@ -113,7 +113,4 @@ def _decoded(text: str) -> str:
 
 
 def _holds(values: Any, texts: Sequence[str]) -> bool:
-    if isinstance(values, (dict, list)):
-        items = values.values() if isinstance(values, dict) else values
-        return any(_holds(item, texts) for item in items)
-    return str(values).strip() in texts
+    return any(str(value).strip() in texts for _, value in scalars(values))

@@ -1,4 +1,4 @@
-"""What Argo CD's and Helm's ways of marking their objects have in common."""
+"""What the deploy tools' ways of marking their objects have in common."""
 
 from msgspec.structs import replace
 
@@ -18,6 +18,11 @@ def is_copy(ref: Ref, live: Object, deployer: str) -> bool:
     if not managers:
         return (ref.group, ref.kind) in _INHERITORS
     return not any(deployer in manager or manager == "undrift" for manager in managers)
+
+
+def is_event(group: str, kind: str) -> bool:
+    """Whether the kind is an Event, which may carry an app's marks and is never its object."""
+    return kind == "Event" and group in ("", "events.k8s.io")
 
 
 def with_labels_overwritten(desired: Desired, marks: dict[str, str]) -> Desired:

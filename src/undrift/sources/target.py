@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from undrift.cluster.base import Cluster
 from undrift.compare.known_types import KnownType
+from undrift.model.errors import UndriftError, bug
 from undrift.model.objects import Desired, Object, Ref, identical
 from undrift.model.policy import IgnoreRule
 from undrift.model.report import AppReport, Failure
@@ -97,3 +98,10 @@ class Loaded(Struct, frozen=True, kw_only=True):
             apps=tuple(app for part in parts for app in part.apps),
             notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         )
+
+    @classmethod
+    def failed(cls, app: AppReport, error: Exception) -> "Loaded":
+        """Reports an app that could not be loaded. The text of a bug could quote a Secret."""
+        cause = str(error) if isinstance(error, (UndriftError, OSError)) else bug(error)
+        failure = Failure(message=f"{app.name}: {cause}", app=app.name, cluster=app.cluster)
+        return cls(errors=(failure,), apps=(app,))

@@ -10,6 +10,11 @@ from undrift.model.clock import Clock
 from undrift.model.threads import Spawner
 from undrift.sources.target import Loaded, Target
 
+# A watcher renders this many batches at once, so that one slow repository holds up no other app.
+BATCHES_AT_ONCE = 4
+# An app that failed is tried again after this pause, which then doubles up to the interval.
+FIRST_RETRY_SECONDS = 2
+
 
 class Sink(Protocol):
     """The daemon's store of one source's apps, by `AppRef.name`. It is thread-safe."""

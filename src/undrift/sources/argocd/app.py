@@ -19,12 +19,12 @@ from undrift.sources.app import (
     Record,
     Verdict,
 )
+from undrift.sources.argocd.annotations import SYNC_OPTIONS, options_in
 from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.desired import DesiredState, Unrenderable
-from undrift.sources.argocd.extras import SYNC_OPTIONS, created_namespace
+from undrift.sources.argocd.extras import created_namespace
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.live import CONTROLLER, last_applied, ownership_of, sync_entries
-from undrift.sources.argocd.settings import comma_separated
 from undrift.sources.argocd.source import APPLICATION
 from undrift.sources.argocd.tracking import TRACKING_ID, ArgoTracking
 from undrift.sources.argocd.users import SERVER, server_writes
@@ -81,7 +81,7 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
 
     def object_options(self, obj: Object) -> ObjectOptions:
         common = self.application.declared.spec.sync_policy.sync_options
-        own = comma_separated(str(annotations_of(obj).get(SYNC_OPTIONS, "")))
+        own = options_in(obj, SYNC_OPTIONS)
         pairs = (option.partition("=") for option in (*common, *own))
         options = {name: value for name, _, value in pairs}
         replaces, prune = options.get("Replace") == "true", options.get("Prune")

@@ -5,7 +5,7 @@ from undrift.model.report import AppReport
 from undrift.sources.argocd.app import ArgoApp
 from undrift.sources.argocd.application import Application, instance_of
 from undrift.sources.argocd.desired import DesiredState
-from undrift.sources.argocd.destinations import Place
+from undrift.sources.argocd.destinations import ResolvedDestination
 from undrift.sources.argocd.live import CONTROLLER
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.argocd.tracking import ArgoTracking
@@ -18,7 +18,7 @@ def assemble(
     application: Application,
     report: AppReport,
     state: DesiredState,
-    place: Place,
+    place: ResolvedDestination,
     settings: Settings,
 ) -> Target:
     spec, main = application.declared.spec, state.main
@@ -39,7 +39,7 @@ def assemble(
 
 
 def _tracking(
-    application: Application, state: DesiredState, place: Place, settings: Settings
+    application: Application, state: DesiredState, place: ResolvedDestination, settings: Settings
 ) -> ArgoTracking:
     namespace = Ref("", "Namespace", "", place.destination.namespace)
     creates = application.declared.spec.sync_policy.creates_namespace

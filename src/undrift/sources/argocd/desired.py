@@ -20,7 +20,7 @@ from undrift.sources.argocd.choice import (
     with_move,
 )
 from undrift.sources.argocd.deployed import Basis
-from undrift.sources.argocd.destinations import Place
+from undrift.sources.argocd.destinations import ResolvedDestination
 from undrift.sources.argocd.extras import is_lasting_hook, managed_namespace, namespace_doubt
 from undrift.sources.argocd.live import read_live
 from undrift.sources.argocd.manifests import Manifests
@@ -55,12 +55,13 @@ class DesiredState(Struct, frozen=True, kw_only=True):
     @property
     def main(self) -> Manifests:
         """The release that the report names: Argo CD's own, unless some object is at another."""
-        is_current = isinstance(self.compared, Manifests) and not self.choice.awaiting
-        return self.compared if is_current and isinstance(self.compared, Manifests) else self.base
+        if isinstance(self.compared, Manifests) and not self.choice.awaiting:
+            return self.compared
+        return self.base
 
 
 def find_desired(
-    declared: Declared, place: Place, releases: Releases, planner: Planner
+    declared: Declared, place: ResolvedDestination, releases: Releases, planner: Planner
 ) -> DesiredState:
     """Raises UndriftError if what was deployed cannot be rendered."""
     read = partial(read_live, place.cluster)
@@ -109,7 +110,11 @@ def _as_deployed(declared: Declared, releases: Releases, read: ReadLive) -> Desi
 
 
 def _lasting_hooks(
-    state: DesiredState, declared: Declared, place: Place, releases: Releases, read: ReadLive
+    state: DesiredState,
+    declared: Declared,
+    place: ResolvedDestination,
+    releases: Releases,
+    read: ReadLive,
 ) -> tuple[dict[Ref, Desired], dict[Ref, Doubt]]:
     """The hooks that stay after a sync and exist, as the last sync that ran hooks made them.
 

@@ -1,12 +1,10 @@
 """Objects that Argo CD deploys and then never compares: hooks that stay, and its Namespace."""
 
-from undrift.model.objects import Desired, Object, Origin, Ref, annotations_of
+from undrift.model.objects import Desired, Object, Origin, Ref
+from undrift.sources.argocd.annotations import SYNC_OPTIONS, options_in
 from undrift.sources.argocd.application import Declared
 from undrift.sources.argocd.choice import Choice, Doubt
-from undrift.sources.argocd.settings import comma_separated
 from undrift.sources.argocd.status import NamespaceMetadata
-
-SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 
 _KINDS_THAT_RUN = (("batch", "Job"), ("", "Pod"), ("argoproj.io", "Workflow"))
 _SYNC_PHASES = {"PreSync", "Sync", "PostSync"}
@@ -16,17 +14,14 @@ _DELETED_AFTERWARDS = {"HookSucceeded", "hook-succeeded"}
 
 def is_lasting_hook(ref: Ref, hook: Object) -> bool:
     """Whether each sync makes this hook and leaves it in place, as charts do with a Secret."""
-    annotations = annotations_of(hook)
 
-    def values(key: str) -> set[str]:
-        return set(comma_separated(str(annotations.get(key, ""))))
+    def values(*keys: str) -> set[str]:
+        return {value for key in keys for value in options_in(hook, key)}
 
     # Argo CD's own annotation replaces Helm's.
     phases = values("argocd.argoproj.io/hook")
     is_synced = phases & _SYNC_PHASES if phases else values("helm.sh/hook") & _HELM_SYNC_PHASES
-    policies = values("argocd.argoproj.io/hook-delete-policy") | values(
-        "helm.sh/hook-delete-policy"
-    )
+    policies = values("argocd.argoproj.io/hook-delete-policy", "helm.sh/hook-delete-policy")
     runs = (ref.group, ref.kind) in _KINDS_THAT_RUN
     return bool(is_synced) and not runs and not policies & _DELETED_AFTERWARDS
 

@@ -19,7 +19,7 @@ from undrift.sources.argocd.revealer import request_refresh
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.settings import Settings, read_settings
 from undrift.sources.argocd.source import APPLICATION
-from undrift.sources.argocd.status import Status, Wanted
+from undrift.sources.argocd.status import DestinationSpec, Status
 from undrift.sources.argocd.tracking import TRACKING_ID, application_named
 from undrift.sources.argocd.write_policy import activity_objections
 from undrift.sources.options import Sources
@@ -60,7 +60,7 @@ class ApplicationIndex:
         return objects
 
     def connect(self, server: str) -> Cluster:
-        return self._destinations.find(Wanted(server=server)).cluster
+        return self._destinations.find(DestinationSpec(server=server)).cluster
 
     @cached_property
     def _destinations(self) -> Destinations:
@@ -70,7 +70,9 @@ class ApplicationIndex:
     def _may_deploy_to(self, raw: Object, cluster: Cluster) -> bool:
         """False only if the Application's destination is known to be another cluster."""
         try:
-            wanted = typed(value_at(raw, ("spec", "destination")), Wanted, "its destination")
+            wanted = typed(
+                value_at(raw, ("spec", "destination")), DestinationSpec, "its destination"
+            )
             theirs = self._destinations.find(wanted)
         except UndriftError:
             return True
@@ -106,13 +108,8 @@ class ApplicationIndex:
         return None
 
     def _read(self, namespace: str, name: str) -> Object | None:
-        def read() -> Object | None:
-            reading = self._home.read(APPLICATIONS, [(namespace, name)])
-            for reason in reading.failures.values():
-                raise ClusterError(reason)
-            return next((live.whole() for live in reading.objects.values()), None)
-
-        return self._applications.get((namespace, name), read)
+        ref = Ref(APPLICATIONS.group, APPLICATIONS.kind, namespace, name)
+        return self._applications.get(ref, lambda: read_live(self._home, [ref]).get(ref))
 
     def _claimant(self, raw: Object) -> Claimant:
         name, reverts = label_of(raw, self._namespace), None

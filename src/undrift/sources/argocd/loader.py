@@ -1,8 +1,6 @@
 """Turns the Applications of one Argo CD into targets."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from msgspec.structs import replace
@@ -14,7 +12,7 @@ from undrift.fetch.store import Store
 from undrift.model.errors import RenderError, UndriftError
 from undrift.model.objects import LAST_APPLIED, Object, annotations_of
 from undrift.model.paths import value_at
-from undrift.model.report import AppReport, Failure
+from undrift.model.report import AppReport
 from undrift.render.result import Rendered
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.app import ArgoApp
@@ -35,12 +33,9 @@ from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.server import Server
 from undrift.sources.argocd.settings import read_settings
 from undrift.sources.argocd.version import Version, parse_version
+from undrift.sources.parallel import render_pool
 from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target
-from undrift.tools import process
-
-# Enough to keep the cores busy while some apps wait for the network.
-_WORKERS = min(16, (os.cpu_count() or 1) + 4)
 
 
 class ApplicationLoader:
@@ -98,18 +93,11 @@ class ApplicationLoader:
 
     def load_each(self, applications: Sequence[Object]) -> list[Loaded]:
         """Like `load`, with one result for each Application."""
-        pool = ThreadPoolExecutor(_WORKERS, "undrift-render")
-        try:
+        with render_pool() as pool:
             # Apps at one commit then run together, and share its checkout.
             order = sorted(range(len(applications)), key=lambda i: _commit_hint(applications[i]))
             started = {i: pool.submit(self._load, applications[i]) for i in order}
             parts = [started[i].result() for i in sorted(started)]
-        except (KeyboardInterrupt, SystemExit):
-            pool.shutdown(wait=False, cancel_futures=True)
-            process.stop_all()
-            raise
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
         self._store.cache.trim()
         return parts
 
@@ -215,9 +203,7 @@ class ApplicationLoader:
             assert target.report
             own_spec = own_spec_target(self._session, app.application, target.report)
         except Exception as error:  # Whatever one app holds, the others must still be checked.
-            message = f"{report.name}: {_explain(error)}"
-            failure = Failure(message=message, app=report.name, cluster=report.cluster)
-            return Loaded(errors=(failure,), apps=(report,))
+            return Loaded.failed(report, error)
         remarks = list(notes_on(app.application.declared, app.desired))
         if self.planner.revision and app.desired.basis != "override":
             remarks.append("--revision is for none of its sources, so what was synced is compared")
@@ -237,13 +223,6 @@ class ApplicationLoader:
             argocd_status=status if isinstance(status, str) else None,
             self_heal=selection.self_heals(raw),
         )
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, (UndriftError, OSError)):
-        return str(error)
-    # Its text could quote a Secret.
-    return f"undrift cannot render it ({type(error).__name__}): please report this"
 
 
 def _commit_hint(raw: Object) -> str:

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from undrift.model.hooks import is_hook
 from undrift.model.objects import Desired, Notice, Ref
 from undrift.render.result import Rendered
-from undrift.sources.argocd.destinations import Place
+from undrift.sources.argocd.destinations import ResolvedDestination
 from undrift.sources.argocd.status import Release
+from undrift.sources.namespacing import placed
 
 
 class Manifests(Struct, frozen=True, kw_only=True):
@@ -37,18 +38,13 @@ class Manifests(Struct, frozen=True, kw_only=True):
                     yield f"its source {source.chart or source.path} renders no object"
 
 
-def collect(release: Release, renders: Sequence[Rendered], place: Place) -> Manifests:
+def collect(release: Release, renders: Sequence[Rendered], place: ResolvedDestination) -> Manifests:
     """Of two objects with one name the last wins, with a warning."""
     discovery = place.cluster.discovery()
     objects: dict[Ref, Desired] = {}
     hooks: dict[Ref, Desired] = {}
     for desired in (desired for rendered in renders for desired in rendered.objects):
-        ref = Ref.of(desired.manifest)
-        served = discovery.versions(ref.group, ref.kind)
-        if served and not served[0].namespaced:
-            ref = replace(ref, namespace="")
-        elif not ref.namespace:
-            ref = replace(ref, namespace=place.destination.namespace)
+        ref = placed(Ref.of(desired.manifest), discovery, place.destination.namespace)
         if is_hook(desired.manifest):
             hooks[ref] = desired
         elif place.coverage.covers(ref.group, ref.kind):

@@ -90,7 +90,7 @@ class OwnSpecApp(PlainApp, frozen=True, kw_only=True):
             yield from activity_objections(raw)
 
 
-def name_of(label: str) -> str:
+def own_spec_name(label: str) -> str:
     """The name in the `AppRef` of an Application's own spec. No Application can have it."""
     return f"{label}#spec"
 
@@ -116,7 +116,7 @@ def own_spec_target(session: Session, application: Application, report: AppRepor
     }
     app = OwnSpecApp(
         session=session,
-        ref=AppRef(APPLICATION, name_of(application.label)),
+        ref=AppRef(APPLICATION, own_spec_name(application.label)),
         status=AppStatus(basis="deployed", self_heal=False),
         home=home_of(application),
         application=application,
@@ -175,7 +175,7 @@ class _Restorer(Struct, frozen=True):
         return {key: value for key, value in restored.items() if value is not ABSENT}
 
     def _value(self, path: Path, live: Any, declared: Any) -> Any:
-        if _essence(path[-1], live) == _essence(path[-1], declared):
+        if _as_stored(path[-1], live) == _as_stored(path[-1], declared):
             return live
         if live is ABSENT:
             return declared if self.declaration.is_exact and self._is_by_hand(path) else ABSENT
@@ -200,13 +200,13 @@ class _Restorer(Struct, frozen=True):
         return not is_declarer and actor_named(entry.manager, self.policy) == "person"
 
 
-def _essence(key: object, value: Any) -> Any:
+def _as_stored(key: object, value: Any) -> Any:
     """The value as Argo CD would write it back."""
     if key == "valuesObject":
         return value
     if isinstance(value, dict):
-        parts = {name: _essence(name, item) for name, item in value.items()}
+        parts = {name: _as_stored(name, item) for name, item in value.items()}
         value = {name: item for name, item in parts.items() if item is not ABSENT}
     elif isinstance(value, list):
-        value = [_essence(None, item) for item in value]
+        value = [_as_stored(None, item) for item in value]
     return value if value or (key in _MEANINGFUL_ZEROS and value is not None) else ABSENT

@@ -11,7 +11,7 @@ from undrift.model.objects import Object
 from undrift.render.result import Rendered
 from undrift.sources.argocd import reuse
 from undrift.sources.argocd.application import Declared
-from undrift.sources.argocd.destinations import Place
+from undrift.sources.argocd.destinations import ResolvedDestination
 from undrift.sources.argocd.live import read_live
 from undrift.sources.argocd.manifests import Manifests, collect
 from undrift.sources.argocd.plan import Planner, Step, steps_of
@@ -30,7 +30,7 @@ class Releases:
         self,
         raw: Object,
         declared: Declared,
-        place: Place,
+        place: ResolvedDestination,
         fetcher: Fetcher,
         render: Callable[[tuple[Step, ...]], Sequence[Rendered]],
         server: Server | None,

@@ -18,12 +18,12 @@ from undrift.compare.findings import Drift
 from undrift.compare.ownership import Ownership
 from undrift.compare.schema import Shape
 from undrift.model.hooks import is_hook
-from undrift.model.objects import Object, Ref, annotations_of
+from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, Key, Path, format_path, value_at
 from undrift.model.reveals import REVEAL_MANAGER, Reveal, deployers_last_applied
+from undrift.sources.argocd.annotations import COMPARE_OPTIONS, options_in
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.live import CONTROLLER
-from undrift.sources.argocd.settings import comma_separated
 from undrift.sources.argocd.write_policy import read_write_policy
 from undrift.sources.revealing import Exposure, Shown, Unshowable
 from undrift.sources.write_policy import Action, Objection, WritePolicy
@@ -31,11 +31,11 @@ from undrift.sources.write_policy import Action, Objection, WritePolicy
 if TYPE_CHECKING:
     from undrift.sources.argocd.app import ArgoApp
 
-_COMPARE_OPTIONS, _REFRESH = "argocd.argoproj.io/compare-options", "argocd.argoproj.io/refresh"
+_REFRESH = "argocd.argoproj.io/refresh"
 _SHOWN = Shown("Argo CD needs no help: it shows this already, and its sync reverts it")
 
 
-class _Deferred(Struct, frozen=True):
+class _WithoutSyncWindows(Struct, frozen=True):
     """A reveal changes nothing until Argo CD syncs, and Argo CD keeps its own sync windows."""
 
     policy: WritePolicy
@@ -96,7 +96,9 @@ class ArgoRevealer(Struct, frozen=True):
         )
 
     def write_policy(self, *, automatic: bool) -> WritePolicy:
-        return _Deferred(read_write_policy(self.app, automatic=automatic, needs_self_heal=False))
+        return _WithoutSyncWindows(
+            read_write_policy(self.app, automatic=automatic, needs_self_heal=False)
+        )
 
     def refresh(self) -> None:
         request_refresh(self.app.application.home, self.app.application.raw)
@@ -104,7 +106,7 @@ class ArgoRevealer(Struct, frozen=True):
     def _diffs_by_owner(self) -> bool:
         """Whether Argo CD's diff is that of a server-side apply, whichever way it syncs."""
         application = self.app.application
-        options = comma_separated(str(annotations_of(application.raw).get(_COMPARE_OPTIONS, "")))
+        options = options_in(application.raw, COMPARE_OPTIONS)
         asked = "ServerSideDiff=true" in options or self.app.tracking.settings.server_side_diff
         applies = "ServerSideApply=true" in application.declared.spec.sync_policy.sync_options
         return applies or (asked and "ServerSideDiff=false" not in options)

@@ -1,10 +1,7 @@
 """Desired state from Argo CD's own API, which can run plugins. Secret values arrive masked."""
 
-import base64
-import binascii
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -12,45 +9,19 @@ from msgspec import Struct, field
 
 from undrift.fetch import http
 from undrift.fetch.credentials import Credentials
-from undrift.fetch.urls import Url, parse_url, try_url
-from undrift.model.blocks import typed
+from undrift.fetch.urls import parse_url, try_url
 from undrift.model.errors import InputError, RenderError, UndriftError
 from undrift.model.objects import LAST_APPLIED, Desired, Object, Origin, Ref, annotations_of
 from undrift.model.paths import ABSENT, with_value
-from undrift.model.yaml.reader import Document, read_one
+from undrift.model.yaml.reader import Document
 from undrift.render.output import read_objects
 from undrift.render.result import Rendered
+from undrift.sources.argocd.cli_config import as_pem, saved_login
 from undrift.sources.argocd.tracking import INSTALLATION_ID, TRACKING_ID
 from undrift.tools.process import Limits
 from undrift.tools.redact import without_secrets, without_userinfo
 
 _NAME = "Argo CD's API"
-
-
-class _Server(Struct, rename="kebab"):
-    server: str = ""
-    insecure: bool = False
-    plain_text: bool = False
-    grpc_web_root_path: str = ""
-    certificate_authority_data: str = ""
-
-
-class _Context(Struct):
-    name: str = ""
-    server: str = ""
-    user: str = ""
-
-
-class _User(Struct, rename="kebab"):
-    name: str = ""
-    auth_token: str = ""
-
-
-class _Config(Struct, rename="kebab"):
-    current_context: str = ""
-    contexts: list[_Context] = []
-    servers: list[_Server] = []
-    users: list[_User] = []
 
 
 class _About(Struct):
@@ -77,7 +48,7 @@ class Server:
         if url is None or url.scheme not in ("https", "http"):
             shown = without_userinfo(address)
             raise InputError(f'--argocd-server "{shown}" is not like https://argocd.example.com')
-        saved, token = _saved_login(url)
+        saved, token = saved_login(url)
         base = url.text.rstrip("/")
         if "://" not in address and saved.plain_text:
             base = base.replace("https", "http", 1)
@@ -87,7 +58,7 @@ class Server:
         self._login = Credentials(
             token=os.environ.get("ARGOCD_AUTH_TOKEN", "").strip() or token,
             insecure=saved.insecure,
-            authorities=_pem(saved.certificate_authority_data),
+            authorities=as_pem(saved.certificate_authority_data),
         )
 
     def version(self) -> str | None:
@@ -148,37 +119,3 @@ def _unmarked(manifest: Object) -> Object:
         if key in annotations_of(manifest):
             manifest = with_value(manifest, ("metadata", "annotations", key), ABSENT)
     return manifest
-
-
-def _config_file() -> Path:
-    if folder := os.environ.get("ARGOCD_CONFIG_DIR"):
-        return Path(folder, "config")
-    home = Path(os.path.expanduser("~"))  # noqa: PTH111 (It does not raise when there is no home.)
-    if (home / ".argocd").exists():
-        return home / ".argocd" / "config"
-    return Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "argocd", "config")
-
-
-def _saved_login(url: Url) -> tuple[_Server, str]:
-    """Reads what `argocd login` saved for this server. Another's token must not be sent to it."""
-    path = _config_file()
-    try:
-        config = typed(read_one(path.read_bytes(), str(path)) or {}, _Config, str(path))
-    except OSError:
-        config = _Config()
-
-    def is_this(server: str) -> bool:
-        own = try_url(f"{url.scheme}://{server}")
-        return own is not None and own.authority == url.authority
-
-    contexts = [context for context in config.contexts if is_this(context.server)]
-    contexts.sort(key=lambda context: context.name != config.current_context)
-    tokens = (user.auth_token for c in contexts for user in config.users if user.name == c.user)
-    return next((s for s in config.servers if is_this(s.server)), _Server()), next(tokens, "")
-
-
-def _pem(data: str) -> str:
-    try:
-        return data if "-----" in data else base64.b64decode(data).decode()
-    except (binascii.Error, UnicodeError):
-        raise InputError("certificate-authority-data in argocd's config is not base64") from None

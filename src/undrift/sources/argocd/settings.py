@@ -15,6 +15,7 @@ from undrift.model.blocks import Block, typed
 from undrift.model.objects import Object
 from undrift.model.policy import ArgoCD, IgnoreRule
 from undrift.model.yaml.reader import read_one
+from undrift.sources.argocd.annotations import comma_separated
 from undrift.sources.argocd.keyring import Trust
 from undrift.sources.argocd.repo_server.job import ToolSettings
 from undrift.sources.argocd.spec import Rule
@@ -153,10 +154,6 @@ def read_settings(
         namespaces=comma_separated(data[_PARAMETERS].get("application.namespaces", "")),
         unread=reading.failures.get((namespace, _MAIN)),
     )
-
-
-def comma_separated(text: str) -> tuple[str, ...]:
-    return tuple(part.strip() for part in text.split(",") if part.strip())
 
 
 def _data(config_map: Object) -> dict[str, str]:

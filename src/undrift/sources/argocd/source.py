@@ -23,62 +23,20 @@ class ArgoCDSource:
 
     types = (APPLICATION,)
     flags = (
+        Flag("name", "--app [NS/]NAME", "apps", "An Argo CD Application, or a glob."),
+        Flag("choose", "--appset [NS/]NAME", "appsets", "The Applications of this ApplicationSet."),
+        Flag("choose", "--recursive", "recursive", "Also the Applications that these generate."),
+        Flag("choose", "--all-apps", "all_apps", "Every Application."),
+        Flag("choose", "--project NAME", "projects", "Only Applications of this project."),
+        Flag("choose", "-l/--selector LABELS", "selector", "Only Applications with these labels."),
+        Flag("setting", "--argocd-namespace NS", "argocd_namespace", "Where Argo CD runs."),
         Flag(
-            spellings=("--app",),
-            field="apps",
-            metavar="[NS/]NAME",
-            role="name",
-            help="An Argo CD Application, or a glob.",
+            "setting",
+            "--argocd-server URL",
+            "argocd_server",
+            "Take desired state from Argo CD's API.",
         ),
-        Flag(
-            spellings=("--appset",),
-            field="appsets",
-            metavar="[NS/]NAME",
-            role="choose",
-            help="The Applications of this ApplicationSet.",
-        ),
-        Flag(
-            spellings=("--recursive",),
-            field="recursive",
-            role="choose",
-            help="Also the Applications that these generate.",
-        ),
-        Flag(spellings=("--all-apps",), field="all_apps", role="choose", help="Every Application."),
-        Flag(
-            spellings=("--project",),
-            field="projects",
-            metavar="NAME",
-            role="choose",
-            help="Only Applications of this project.",
-        ),
-        Flag(
-            spellings=("-l", "--selector"),
-            field="selector",
-            metavar="LABELS",
-            role="choose",
-            help="Only Applications with these labels.",
-        ),
-        Flag(
-            spellings=("--argocd-namespace",),
-            field="argocd_namespace",
-            metavar="NS",
-            role="setting",
-            help="Where Argo CD runs.",
-        ),
-        Flag(
-            spellings=("--argocd-server",),
-            field="argocd_server",
-            metavar="URL",
-            role="setting",
-            help="Take desired state from Argo CD's API.",
-        ),
-        Flag(
-            spellings=("--revision",),
-            field="revision",
-            metavar="REV",
-            role="setting",
-            help="Compare this commit, not the synced one.",
-        ),
+        Flag("setting", "--revision REV", "revision", "Compare this commit, not the synced one."),
     )
     shared_flags = ("revision", "checkout", "shard", "exclude_apps")
     names_own_cluster = True

@@ -7,7 +7,7 @@ from undrift.model.errors import RenderError
 from undrift.model.objects import Object
 from undrift.model.policy import IgnoreRule
 from undrift.sources.argocd.repo_server.source import Source
-from undrift.sources.argocd.status import NamespaceMetadata, Sourced, Wanted
+from undrift.sources.argocd.status import DestinationSpec, NamespaceMetadata, Sourced
 
 
 class _Branch(Block, frozen=True):
@@ -66,7 +66,7 @@ class Rule(Block, frozen=True):
 
 class Spec(Sourced, frozen=True):
     project: str = ""
-    destination: Wanted = Wanted()
+    destination: DestinationSpec = DestinationSpec()
     source_hydrator: _Hydrator | None = None
     sync_policy: SyncPolicy = SyncPolicy()
     ignore_differences: tuple[Rule, ...] = ()
@@ -88,7 +88,7 @@ class Spec(Sourced, frozen=True):
         address = synced.repo_url or dry.repo_url
         return (Source(repo_url=address, path=synced.path, target_revision=synced.target_branch),)
 
-    def destination_differs(self, other: Wanted) -> bool:
+    def destination_differs(self, other: DestinationSpec) -> bool:
         """Only a part that both have counts, as an older Argo CD fills in the name or server."""
         ours = self.destination
         pairs = (

@@ -23,7 +23,7 @@ class Release(Struct, frozen=True):
         return ",".join(revision or "HEAD" for revision in short)
 
 
-class Wanted(Block, frozen=True):
+class DestinationSpec(Block, frozen=True):
     """A destination as it is written, with either a name or a server."""
 
     name: str = ""
@@ -79,7 +79,7 @@ class Listed(Block, frozen=True):
 
 
 class _ComparedTo(Sourced, frozen=True):
-    destination: Wanted = Wanted()
+    destination: DestinationSpec = DestinationSpec()
 
 
 class _Comparison(Revised, frozen=True):

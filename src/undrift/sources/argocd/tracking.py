@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from undrift.model.hooks import is_hook
 from undrift.model.objects import Desired, Object, Ref, annotations_of, labels_of
 from undrift.model.paths import ABSENT, value_at
+from undrift.sources.argocd.annotations import COMPARE_OPTIONS, options_in
 from undrift.sources.argocd.live import sync_entries
-from undrift.sources.argocd.settings import Coverage, Settings, comma_separated
+from undrift.sources.argocd.settings import Coverage, Settings
 from undrift.sources.marking import is_copy, with_labels_overwritten
 from undrift.sources.target import Marks
 
 TRACKING_ID = "argocd.argoproj.io/tracking-id"
 INSTALLATION_ID = "argocd.argoproj.io/installation-id"
 
-_COMPARE_OPTIONS = "argocd.argoproj.io/compare-options"
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 _LONGEST_LABEL = 63
 
@@ -69,7 +69,7 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
         # An owner shows that a controller made it, unless a sync has written it too.
         if live["metadata"].get("ownerReferences") and not sync_entries(live):
             return False
-        options = comma_separated(str(annotations_of(live).get(_COMPARE_OPTIONS, "")))
+        options = options_in(live, COMPARE_OPTIONS)
         kind = (ref.group, ref.kind)
         return "IgnoreExtraneous" not in options and kind != _CRD and kind not in self.unnamed
 

@@ -19,14 +19,10 @@ from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.lineage import Lineage
 from undrift.sources.argocd.loader import ApplicationLoader
-from undrift.sources.argocd.own_spec import name_of
+from undrift.sources.argocd.own_spec import own_spec_name
 from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target
-from undrift.sources.watching import WatchContext
-
-# So that one slow repository does not hold up every other app.
-_BATCHES_AT_ONCE = 4
-_FIRST_RETRY_SECONDS = 2
+from undrift.sources.watching import BATCHES_AT_ONCE, FIRST_RETRY_SECONDS, WatchContext
 
 
 class ApplicationWatcher:
@@ -72,7 +68,7 @@ class ApplicationWatcher:
         self._batches: list[set[str]] = []
         # What each app was last rendered from.
         self._keys: dict[str, object] = {}
-        self._pause: float = _FIRST_RETRY_SECONDS
+        self._pause: float = FIRST_RETRY_SECONDS
         self._retry_at = self._refresh_at = self._clock.monotonic() + interval
 
     def run(self) -> None:
@@ -152,7 +148,7 @@ class ApplicationWatcher:
             self._changed |= (before ^ self._chosen) & self._live.keys()
         busy = set[str]().union(*self._batches)
         names = set() if self._reflector.errors else (self._changed | self._stale) - busy
-        if len(self._batches) >= _BATCHES_AT_ONCE:
+        if len(self._batches) >= BATCHES_AT_ONCE:
             names = set()
         raws = self._needing_render(names)
         if raws or ticks:
@@ -191,7 +187,9 @@ class ApplicationWatcher:
             latest = self._sink.latest(name)
             if raw is None or not self._selects(name, raw):
                 self._keys.pop(name, None)
-                parts |= {each: None for each in (name, name_of(name)) if self._sink.latest(each)}
+                parts |= {
+                    each: None for each in (name, own_spec_name(name)) if self._sink.latest(each)
+                }
             elif self._keys.get(name) != self._key(raw):
                 raws[name] = raw
                 outdated.append(name)
@@ -240,7 +238,7 @@ class ApplicationWatcher:
                 self._retry_at = min(self._retry_at, self._clock.monotonic() + self._pause)
                 self._pause = min(2 * self._pause, self._interval)
             elif loaded:
-                self._pause = _FIRST_RETRY_SECONDS
+                self._pause = FIRST_RETRY_SECONDS
             self._state.notify()
 
     def _parts(self, loaded: Loaded) -> dict[str, Loaded | None]:
@@ -248,9 +246,9 @@ class ApplicationWatcher:
         name = loaded.apps[0].name
         parts: dict[str, Loaded | None] = {name: replace(loaded, targets=loaded.targets[:1])}
         if own_spec := loaded.targets[1:]:
-            parts[name_of(name)] = Loaded(targets=own_spec)
-        elif self._sink.latest(name_of(name)):
-            parts[name_of(name)] = None
+            parts[own_spec_name(name)] = Loaded(targets=own_spec)
+        elif self._sink.latest(own_spec_name(name)):
+            parts[own_spec_name(name)] = None
         return parts
 
     def _refresh(self) -> bool:

@@ -8,10 +8,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from undrift.fetch.checkout import seal
 from undrift.fetch.fetcher import Fetcher
 from undrift.model import globs
-from undrift.model.errors import InputError, UndriftError
+from undrift.model.errors import UndriftError
 from undrift.model.images import Image
 from undrift.model.objects import Desired, Object, Ref
 from undrift.model.paths import ABSENT, value_at, with_value
@@ -77,11 +76,7 @@ class ApplicationWorkspace:
         assert clone
         held = owner.enter_context(self.loader.fetcher(raw))
         self.root, self.copy = clone.root.resolve(), held.folder()
-        try:
-            clone.copy(self.copy)
-        except OSError as error:
-            raise InputError(f"cannot copy {clone.root}: {error.strerror}") from None
-        self.checkout = seal(self.copy)
+        self.checkout = clone.scratch_copy(self.copy)
         sources = enumerate(Declared.of(raw).spec.current_sources)
         self.parts = [_Source(self, n, held) for n, each in sources if not each.only_lends_files]
 

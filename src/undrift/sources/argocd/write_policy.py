@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _SKIP_RECONCILE = "argocd.argoproj.io/skip-reconcile"
 
 
-class _ByObject(Struct, frozen=True, kw_only=True):
+class _PerObjectPolicy(Struct, frozen=True, kw_only=True):
     """The `WritePolicy` of an Application whose state forbids nothing by itself."""
 
     app: "ArgoApp"
@@ -76,7 +76,7 @@ def read_write_policy(
     if found:
         return AppWide(tuple(found))
     project = read_project_policy(application, app.session, now(), automatic=automatic)
-    return _ByObject(app=app, project=project, automatic=automatic)
+    return _PerObjectPolicy(app=app, project=project, automatic=automatic)
 
 
 def activity_objections(raw: Object) -> Iterator[Objection]:

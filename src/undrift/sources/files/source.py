@@ -22,22 +22,8 @@ class FilesSource:
 
     types = (FILES.type,)
     flags = (
-        Flag(
-            spellings=("-f", "--filename"),
-            field="files",
-            metavar="PATH",
-            is_path=True,
-            role="name",
-            help="A file, a folder or - for stdin.",
-        ),
-        Flag(
-            spellings=("-k", "--kustomize"),
-            field="kustomize",
-            metavar="DIR",
-            is_path=True,
-            role="name",
-            help="A kustomization.",
-        ),
+        Flag("name", "-f/--filename PATH", "files", "A file, a folder or - for stdin."),
+        Flag("name", "-k/--kustomize DIR", "kustomize", "A kustomization."),
     )
     shared_flags = ()
     names_own_cluster = False

@@ -127,11 +127,8 @@ class ClonedRelease:
 
     def _chart_source(self) -> tuple[Repository, RepositorySpec]:
         """The repository of the chart, and the spec of its HelmChart."""
-        spec, namespace, reader = (
-            self._app.spec,
-            self._app.metadata.namespace,
-            self._renderer.reader,
-        )
+        spec, namespace = self._app.spec, self._app.metadata.namespace
+        reader = self._renderer.reader
         template = typed(spec.chart.get("spec", {}), RepositorySpec, "the HelmRelease's chart")
         if spec.chart_ref:
             named = read_repository(reader, spec.chart_ref, namespace)

@@ -9,7 +9,7 @@ from undrift.cluster.base import Cluster
 from undrift.fetch.store import Store
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Desired, Object, Ref
-from undrift.sources.flux import kustomizations, marks, releases, selection
+from undrift.sources.flux import kustomizations, releases, selection
 from undrift.sources.flux.applied import applied_by
 from undrift.sources.flux.destinations import destination_of
 from undrift.sources.flux.kinds import APP_KINDS, HELM_RELEASE, kind_of
@@ -17,6 +17,7 @@ from undrift.sources.flux.objects import HelmRelease, Kustomization, PostBuild, 
 from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.renderer import Renderer
 from undrift.sources.flux.secrets import release_secrets, with_secrets_marked
+from undrift.sources.namespacing import placed
 from undrift.sources.session import Session
 from undrift.sources.source import Claimant
 from undrift.sources.write_policy import AppWide, Objection, WritePolicy
@@ -92,7 +93,7 @@ class FluxIndex:
         discovery, found = self._reader.cluster.discovery(), dict[Ref, list[_App]]()
         for app in self._apps:
             for ref in app.status.listed():
-                found.setdefault(marks.placed(ref, discovery), []).append(app)
+                found.setdefault(placed(ref, discovery), []).append(app)
         return found
 
     def _destination(self, app: _App) -> Cluster | None:

@@ -1,5 +1,7 @@
 """The two kinds of Flux object that deploy, and the names that undrift gives to their apps."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from undrift.model.errors import InputError
@@ -14,7 +16,7 @@ FLUX_NAMESPACE = "flux-system"
 class AppKind(Struct, frozen=True, kw_only=True):
     group: str
     kind: str
-    app_type: str
+    app_type: Literal["kustomization", "flux-release"]
     flag: str
     # The field manager under which its controller writes.
     manager: str
@@ -67,3 +69,8 @@ def is_substituted(obj: Object) -> bool:
 def kind_of(app: str) -> AppKind:
     """The kind that an app's name begins with."""
     return HELM_RELEASE if app.startswith(f"{HELM_RELEASE.kind.lower()}/") else KUSTOMIZATION
+
+
+def kind_named(kind: str) -> AppKind:
+    """Gives the `AppKind` for an object's `kind`."""
+    return HELM_RELEASE if kind == HELM_RELEASE.kind else KUSTOMIZATION

@@ -25,7 +25,8 @@ from undrift.sources.flux.objects import Kustomization
 from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.renderer import Renderer
 from undrift.sources.flux.repositories import GIT, read_source, version_in
-from undrift.sources.marking import is_copy
+from undrift.sources.marking import is_copy, is_event
+from undrift.sources.namespacing import placed
 from undrift.sources.plain import PlainApp
 from undrift.sources.target import Deployer, Loaded, Marks, Target
 from undrift.sources.write_policy import AppWide, Objection, WritePolicy
@@ -61,7 +62,7 @@ class KustomizationTracking(Struct, frozen=True):
         )
 
     def covers(self, group: str, kind: str) -> bool:
-        return kind != "Event" or group not in ("", "events.k8s.io")
+        return not is_event(group, kind)
 
 
 class KustomizationApp(PlainApp, frozen=True, kw_only=True):
@@ -126,7 +127,7 @@ class KustomizationApp(PlainApp, frozen=True, kw_only=True):
         A copy from a backup has that entry too, but one that is older than the object itself.
         """
         app, metadata = self.kustomization, live["metadata"]
-        if ref in {marks.placed(each, self.cluster.discovery()) for each in app.status.listed()}:
+        if ref in {placed(each, self.cluster.discovery()) for each in app.status.listed()}:
             return True
         home = app.spec.target_namespace or ref.namespace
         if ref.namespace not in ("", home) or _RESTORED in labels_of(live):
@@ -259,11 +260,11 @@ def _record(
     if app.status.inventory is None:
         return None
     discovery = cluster.discovery()
-    listed = {marks.placed(ref, discovery) for ref in app.status.listed()} - covered.exempt
+    listed = {placed(ref, discovery) for ref in app.status.listed()} - covered.exempt
     verdicts: dict[Ref, Verdict] = dict.fromkeys(listed, "synced")
     # Flux keeps in the inventory what it failed to prune.
     if app.status.condition("Ready").reason == "PruneFailed":
-        built = {marks.placed(Ref.of(each.manifest), discovery) for each in covered.objects}
+        built = {placed(Ref.of(each.manifest), discovery) for each in covered.objects}
         verdicts |= dict.fromkeys(listed - built, "extra")
     return Record(synced=True, objects=verdicts, caveats=(doubt,) if doubt else ())
 

@@ -1,28 +1,26 @@
 """Turns Flux's objects into targets."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
+
+from msgspec.structs import replace
 
 from undrift.cluster.live import Live
 from undrift.fetch.store import Store
-from undrift.model.errors import InputError, UndriftError, bug
+from undrift.model.errors import InputError
 from undrift.model.report import AppReport, Failure
 from undrift.sources.flux import selection
 from undrift.sources.flux.destinations import destination_of
-from undrift.sources.flux.kinds import HELM_RELEASE
+from undrift.sources.flux.kinds import kind_named
 from undrift.sources.flux.kustomizations import load_kustomization
 from undrift.sources.flux.objects import HelmRelease, parse
 from undrift.sources.flux.releases import load_release
 from undrift.sources.flux.renderer import Renderer
+from undrift.sources.parallel import render_pool
 from undrift.sources.session import Session
 from undrift.sources.shards import is_taken
 from undrift.sources.target import Loaded
-from undrift.tools import process
-
-# Enough to keep the cores busy while some apps wait for the network.
-_WORKERS = min(16, (os.cpu_count() or 1) + 4)
 
 
 def load_flux(session: Session) -> Loaded:
@@ -51,11 +49,8 @@ def load_flux(session: Session) -> Loaded:
 
 def _select(session: Session, renderer: Renderer) -> tuple[dict[str, Live], Loaded]:
     """The apps by name, and what there is to say about those that were not found."""
-    reader, sources, namespace = (
-        renderer.reader,
-        session.sources,
-        session.clusters.options.namespace,
-    )
+    reader, sources = renderer.reader, session.sources
+    namespace = session.clusters.options.namespace
     listed, notes = selection.list_apps(reader, namespace) if sources.all_flux else ([], [])
     found = {selection.name_of(a): a for a in listed if selection.is_selected(a, session)}
     errors = []
@@ -77,35 +72,22 @@ def _select(session: Session, renderer: Renderer) -> tuple[dict[str, Live], Load
 
 def load_each(apps: Sequence[Live], renderer: Renderer) -> Iterator[tuple[str, Loaded]]:
     """Loads them in parallel, and gives each by name as soon as it is done."""
-    pool = ThreadPoolExecutor(_WORKERS, "undrift-render")
-    try:
+    with render_pool() as pool:
         started = {pool.submit(load_one, live, renderer): live for live in apps}
         for future in as_completed(started):
             yield selection.name_of(started[future]), future.result()
-    except (KeyboardInterrupt, SystemExit):
-        pool.shutdown(wait=False, cancel_futures=True)
-        process.stop_all()
-        raise
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
     renderer.store.cache.trim()
 
 
 def load_one(live: Live, renderer: Renderer) -> Loaded:
     """An app that fails has an error, and no target."""
-    name, place = selection.name_of(live), None
+    report = AppReport(name=selection.name_of(live), type=kind_named(live.kind).app_type)
     try:
         app = parse(live.whole())
         cluster = destination_of(app, renderer.reader, renderer.session.clusters)
-        place = cluster.name
+        report = replace(report, cluster=cluster.name)
         if isinstance(app, HelmRelease):
             return load_release(app, cluster, renderer)
         return load_kustomization(app, cluster, renderer)
     except Exception as error:  # Whatever one app holds, the others must still be checked.
-        cause = str(error) if isinstance(error, (UndriftError, OSError)) else bug(error)
-    is_release = live.kind == HELM_RELEASE.kind
-    report = AppReport(
-        name=name, type="flux-release" if is_release else "kustomization", cluster=place
-    )
-    failure = Failure(message=f"{name}: {cause}", app=name, cluster=place)
-    return Loaded(errors=(failure,), apps=(report,))
+        return Loaded.failed(report, error)

@@ -12,14 +12,13 @@ from msgspec.structs import replace
 
 from undrift.cluster.resources import Resource
 from undrift.fetch.credentials import Credentials, with_address_login
-from undrift.fetch.urls import Url, try_url
+from undrift.fetch.urls import DOCKER_HUB, Url, try_url
 from undrift.model.errors import ClusterError
 from undrift.sources.flux.objects import Reference
 from undrift.sources.flux.reader import Reader, data_of
 from undrift.sources.flux.repositories import Repository
 
 _SERVICE_ACCOUNTS = Resource("", "v1", "ServiceAccount", "serviceaccounts", True)
-_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 
 
 class _DockerLogin(Struct):
@@ -98,7 +97,7 @@ def _proxy(secret: dict[str, str]) -> str:
 
 
 def _registry_login(config: str, url: Url) -> tuple[str, str] | None:
-    hosts = _DOCKER_HUB if url.host in _DOCKER_HUB else (url.authority,)
+    hosts = DOCKER_HUB if url.host in DOCKER_HUB else (url.authority,)
     with contextlib.suppress(msgspec.MsgspecError, ValueError):
         for server, login in msgspec.json.decode(config, type=_DockerConfig).auths.items():
             if server.rpartition("://")[2].partition("/")[0] in hosts:

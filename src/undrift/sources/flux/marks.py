@@ -22,6 +22,7 @@ from undrift.model.paths import value_at
 from undrift.model.policy import IgnoreRule
 from undrift.sources.flux.kinds import HELM_RELEASE, KUSTOMIZATION
 from undrift.sources.flux.objects import Ignore, Selector
+from undrift.sources.namespacing import placed
 
 
 class Mark(Struct, frozen=True):
@@ -98,14 +99,6 @@ def covered(
             rule = IgnoreRule(group=ref.group, kind=ref.kind, json_pointers=tuple(paths))
             ignore.append(replace(rule, namespace=ref.namespace, name=ref.name))
     return Covered(tuple(kept), tuple(ignore), frozenset(exempt))
-
-
-def placed(ref: Ref, discovery: Discovery, namespace: str = "") -> Ref:
-    """kustomize gives a namespace even to a custom kind that has none."""
-    served = discovery.versions(ref.group, ref.kind)
-    if served and not served[0].namespaced:
-        return replace(ref, namespace="")
-    return replace(ref, namespace=ref.namespace or namespace)
 
 
 def _selects(target: Selector, ref: Ref, manifest: Object) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.model.errors import UndriftError
-from undrift.sources.flux.kinds import APP_KINDS, HELM_RELEASE, KUSTOMIZATION, AppKind
+from undrift.sources.flux.kinds import APP_KINDS, HELM_RELEASE, KUSTOMIZATION, AppKind, kind_named
 from undrift.sources.flux.objects import HelmRelease, parse
 from undrift.sources.flux.reader import Reader
 from undrift.sources.options import Sources
@@ -22,8 +22,7 @@ def named(sources: Sources) -> Iterator[tuple[AppKind, str, str]]:
 
 
 def name_of(live: Live) -> str:
-    kind = HELM_RELEASE if live.kind == HELM_RELEASE.kind else KUSTOMIZATION
-    return kind.app_ref(live.namespace, live.name).name
+    return kind_named(live.kind).app_ref(live.namespace, live.name).name
 
 
 def list_apps(reader: Reader, fallback: str | None) -> tuple[list[Live], list[str]]:

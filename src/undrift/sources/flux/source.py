@@ -11,6 +11,7 @@ from undrift.sources.flux.kinds import (
     FLUX_NAMESPACE,
     HELM_RELEASE,
     KUSTOMIZATION,
+    AppKind,
     is_substituted,
 )
 from undrift.sources.options import Sources
@@ -23,33 +24,18 @@ if TYPE_CHECKING:
     from undrift.sources.workspace import Workspaces
 
 
+def _naming(kind: AppKind, field: str) -> Flag:
+    return Flag("name", f"{kind.flag} NS/NAME", field, f"A Flux {kind.kind}.", kind.app_type)
+
+
 class FluxSource:
     """A `Source`."""
 
     types = (KUSTOMIZATION.app_type, HELM_RELEASE.app_type)
     flags = (
-        Flag(
-            spellings=(KUSTOMIZATION.flag,),
-            field="kustomizations",
-            metavar="NS/NAME",
-            role="name",
-            app_type=KUSTOMIZATION.app_type,
-            help="A Flux Kustomization.",
-        ),
-        Flag(
-            spellings=(HELM_RELEASE.flag,),
-            field="flux_releases",
-            metavar="NS/NAME",
-            role="name",
-            app_type=HELM_RELEASE.app_type,
-            help="A Flux HelmRelease.",
-        ),
-        Flag(
-            spellings=("--all-flux",),
-            field="all_flux",
-            role="choose",
-            help="Every Kustomization and HelmRelease.",
-        ),
+        _naming(KUSTOMIZATION, "kustomizations"),
+        _naming(HELM_RELEASE, "flux_releases"),
+        Flag("choose", "--all-flux", "all_flux", "Every Kustomization and HelmRelease."),
     )
     shared_flags = ("revision", "checkout", "shard", "exclude_apps")
     names_own_cluster = True

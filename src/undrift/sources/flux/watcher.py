@@ -22,12 +22,8 @@ from undrift.sources.flux.renderer import Renderer
 from undrift.sources.session import Session
 from undrift.sources.shards import is_taken
 from undrift.sources.target import Loaded, Target
-from undrift.sources.watching import WatchContext
+from undrift.sources.watching import BATCHES_AT_ONCE, FIRST_RETRY_SECONDS, WatchContext
 from undrift.sources.write_policy import PAUSE_ANNOTATION
-
-# So that one slow repository does not hold up every other app.
-_BATCHES_AT_ONCE = 4
-_FIRST_RETRY_SECONDS = 2
 
 
 class FluxWatcher:
@@ -51,7 +47,7 @@ class FluxWatcher:
         self._busy: set[str] = set()
         self._failed: set[str] = set()
         self._batches = 0
-        self._pause: float = _FIRST_RETRY_SECONDS
+        self._pause: float = FIRST_RETRY_SECONDS
         self._retry_at = self._refresh_at = context.clock.monotonic() + context.interval
 
     def run(self) -> None:
@@ -134,7 +130,7 @@ class FluxWatcher:
             self._retry_at = moment + interval
             self._due.update(self._failed)
         error = next((str(e) for reflector in self._reflectors for e in reflector.errors), None)
-        ready = set() if error or self._batches >= _BATCHES_AT_ONCE else self._due - self._busy
+        ready = set() if error or self._batches >= BATCHES_AT_ONCE else self._due - self._busy
         self._due -= ready
         if gone := ready - self._live.keys():
             self._failed -= gone
@@ -172,7 +168,7 @@ class FluxWatcher:
         self._sink.update({name: loaded})
         if not loaded.errors:
             self._failed.discard(name)
-            self._pause = self._pause if self._failed else _FIRST_RETRY_SECONDS
+            self._pause = self._pause if self._failed else FIRST_RETRY_SECONDS
             return
         self._failed.add(name)
         retry_at = self._context.clock.monotonic() + self._pause

@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec.structs import replace
 
-from undrift.fetch.checkout import Checkout, seal
+from undrift.fetch.checkout import Checkout
 from undrift.fetch.store import Store
 from undrift.model import sops
 from undrift.model.blocks import typed
-from undrift.model.errors import InputError, RenderError, UndriftError
+from undrift.model.errors import RenderError, UndriftError
 from undrift.model.images import Image
 from undrift.model.objects import Desired, Object
 from undrift.model.paths import scalars, value_at, with_value
@@ -69,15 +69,9 @@ class FluxWorkspace:
         self.noun = self._object.KIND.kind
         clone = renderer.clone
         assert clone
-        self.root, self.copy = (
-            clone.root.resolve(),
-            owner.enter_context(renderer.fetcher()).folder(),
-        )
-        try:
-            clone.copy(self.copy)
-        except OSError as error:
-            raise InputError(f"cannot copy {clone.root}: {error.strerror}") from None
-        files = seal(self.copy)
+        self.root = clone.root.resolve()
+        self.copy = owner.enter_context(renderer.fetcher()).folder()
+        files = clone.scratch_copy(self.copy)
         self.parts: list[Part] = []
         if isinstance(app, ReleaseApp):
             self.parts += [_Release(app, files, renderer)] if app.status.basis == "chosen" else []

@@ -76,8 +76,7 @@ def _load(session: Session, key: ReleaseKey, history: list[Revision]) -> Loaded:
         content = deployed.content()
         rendered, differences, other_chart = _desired(session, content, deployed.number)
     except UndriftError as error:
-        failure = Failure(message=f"{label}: {error}", app=label, cluster=cluster.name)
-        return Loaded(errors=(failure,), apps=(report,))
+        return Loaded.failed(report, error)
     method = Method("helm", server_side=content.apply_method == "ssa")
     status = AppStatus(
         basis="chosen" if is_git else "deployed",

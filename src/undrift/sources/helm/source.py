@@ -22,35 +22,15 @@ class HelmSource:
 
     types = (RELEASE,)
     flags = (
+        Flag("name", "--helm-release NAME", "helm_releases", "A Helm release, as last deployed."),
         Flag(
-            spellings=("--helm-release",),
-            field="helm_releases",
-            metavar="NAME",
-            role="name",
-            help="A Helm release, as last deployed.",
+            "choose",
+            "--all-helm-releases",
+            "all_helm_releases",
+            "Every Helm release, or those in -n.",
         ),
-        Flag(
-            spellings=("--all-helm-releases",),
-            field="all_helm_releases",
-            role="choose",
-            help="Every Helm release, or those in -n.",
-        ),
-        Flag(
-            spellings=("--chart",),
-            field="chart",
-            metavar="PATH",
-            is_path=True,
-            role="setting",
-            help="Compare the release with this chart.",
-        ),
-        Flag(
-            spellings=("--values",),
-            field="values",
-            metavar="FILE",
-            is_path=True,
-            role="setting",
-            help="Values for --chart, as in helm.",
-        ),
+        Flag("setting", "--chart PATH", "chart", "Compare the release with this chart."),
+        Flag("setting", "--values FILE", "values", "Values for --chart, as in helm."),
     )
     shared_flags = ("shard", "exclude_apps")
     names_own_cluster = False

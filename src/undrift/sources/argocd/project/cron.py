@@ -61,13 +61,8 @@ def _field(text: str, least: int, most: int, names: tuple[str, ...]) -> tuple[fr
         step = int(match["step"] or 1)
         low = least if match["any"] else number(match["low"])
         # `5/10` runs from 5 to the end.
-        high = (
-            number(match["high"])
-            if match["high"]
-            else most
-            if match["any"] or match["step"]
-            else low
-        )
+        end = most if match["any"] or match["step"] else low
+        high = number(match["high"]) if match["high"] else end
         if not (least <= low <= high <= most and step):
             raise ValueError(f'"{part}" is not within {least}-{most}')
         values.update(range(low, high + 1, step))

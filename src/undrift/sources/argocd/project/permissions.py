@@ -10,7 +10,7 @@ from undrift.model.paths import ABSENT, value_at
 from undrift.sources.argocd.application import Destination
 from undrift.sources.argocd.project.windows import Window
 from undrift.sources.argocd.settings import namespace_matches
-from undrift.sources.argocd.status import Wanted
+from undrift.sources.argocd.status import DestinationSpec
 
 
 class _Kind(Block, frozen=True):
@@ -34,7 +34,7 @@ class Project(Block, frozen=True):
 
     source_repos: tuple[str, ...] = ()
     source_namespaces: tuple[str, ...] = ()
-    destinations: tuple[Wanted, ...] = ()
+    destinations: tuple[DestinationSpec, ...] = ()
     cluster_resource_whitelist: tuple[_Kind, ...] = ()
     cluster_resource_blacklist: tuple[_Kind, ...] = ()
     # Unlike that of cluster-scoped kinds, no list at all allows every kind.

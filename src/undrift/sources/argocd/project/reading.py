@@ -15,7 +15,7 @@ from undrift.model.yaml.reader import read_one
 from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.project.permissions import Project
 from undrift.sources.argocd.secrets import Secrets
-from undrift.sources.argocd.status import Wanted
+from undrift.sources.argocd.status import DestinationSpec
 
 _PROJECTS = Resource("argoproj.io", "v1alpha1", "AppProject", "appprojects", True)
 _INHERITED = (
@@ -112,7 +112,7 @@ def _with_scoped(home: Cluster, application: Application, project: Project) -> P
     if only_scoped or not project.allows_destination(place, place.namespace):
         servers = [s.server for s in secrets.clusters() if s.project == application.project]
         if place.server in servers and not only_scoped:
-            scoped = Wanted(server=place.server, namespace=place.namespace)
+            scoped = DestinationSpec(server=place.server, namespace=place.namespace)
             project = replace(project, destinations=(*project.destinations, scoped))
         elif place.server not in servers:
             project = replace(project, destinations=())

@@ -10,7 +10,7 @@ from undrift.model.errors import InputError
 from undrift.model.globs import matches
 from undrift.model.times import parse_duration
 from undrift.sources.argocd.project.cron import Schedule
-from undrift.sources.argocd.status import Wanted
+from undrift.sources.argocd.status import DestinationSpec
 
 _CRON_ZONE = re.compile(r"(?:CRON_)?TZ=(\S+) ")
 
@@ -29,7 +29,7 @@ class Window(Block, frozen=True):
     def __str__(self) -> str:
         return f'{self.kind} window "{self.schedule}" for {self.duration}'
 
-    def applies_to(self, app: str, destination: Wanted) -> bool:
+    def applies_to(self, app: str, destination: DestinationSpec) -> bool:
         """Argo CD matches only the name or the server that the Application itself has written."""
         tests = (
             (self.applications, [app]),
@@ -48,10 +48,8 @@ class Window(Block, frozen=True):
             # Argo CD adds the window's offset to the time, and cron reads that in its own zone.
             shifted = moment.astimezone(_zone(self.time_zone)).replace(tzinfo=UTC)
             if prefix := _CRON_ZONE.match(schedule):
-                shifted, schedule = (
-                    shifted.astimezone(ZoneInfo(prefix[1])),
-                    schedule[prefix.end() :],
-                )
+                shifted = shifted.astimezone(ZoneInfo(prefix[1]))
+                schedule = schedule[prefix.end() :]
             return Schedule.parse(schedule).fired_within(span, shifted)
         except (ZoneInfoNotFoundError, OSError):
             cause = "its time zone is not known here"

@@ -1,13 +1,11 @@
 """Makes the files of an artifact again, as source-controller's own copy is out of reach."""
 
-import os
 import posixpath
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from undrift.fetch.cache import key_of
-from undrift.fetch.checkout import Checkout
+from undrift.fetch.checkout import Checkout, link_or_copy
 from undrift.fetch.clone import Clone
 from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import RenderError
@@ -78,7 +76,4 @@ def _write(tree: _Tree, into: Path) -> None:
         copy = into.joinpath(*place)
         (copy.parent if file else copy).mkdir(parents=True, exist_ok=True)
         if file:
-            try:
-                os.link(file, copy)
-            except OSError:  # Some file systems have no hard links.
-                shutil.copyfile(file, copy)
+            link_or_copy(file, copy)
