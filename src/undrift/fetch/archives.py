@@ -1,4 +1,7 @@
-"""Reads tar archives from strangers: only files and links, and only within bounds."""
+"""Reads tar archives that are not trusted.
+
+It allows only files and links, and bounds their size.
+"""
 
 import gzip
 import io
@@ -29,7 +32,7 @@ def gunzip(data: bytes, what: str) -> bytes:
 
 
 def members(archive: bytes, what: str) -> Iterator[tuple[str, bytes]]:
-    """Each file's relative path and content. As in helm, a chart may hold no link."""
+    """Yields each file's relative path and content. As in helm, a chart may hold no link."""
     for name, content in _entries(archive, what):
         if isinstance(content, str):
             raise RenderError(f'{what} holds "{name}", which is not a regular file')
@@ -37,12 +40,12 @@ def members(archive: bytes, what: str) -> Iterator[tuple[str, bytes]]:
 
 
 def check(archive: bytes, what: str) -> None:
-    """Raises RenderError if it is no archive at all."""
+    """Raises RenderError unless `archive` is a tar archive."""
     next(_entries(archive, what), None)
 
 
 def _entries(archive: bytes, what: str) -> Iterator[tuple[str, bytes | str]]:
-    """Each relative path, with a file's content as bytes, or a symlink's target as text."""
+    """Yields each relative path, with a file's content as bytes or a symlink's target as text."""
     try:
         with tarfile.open(fileobj=io.BytesIO(gunzip(archive, what)), mode="r:") as tar:
             for count, member in enumerate(tar):

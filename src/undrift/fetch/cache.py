@@ -25,7 +25,7 @@ class Cache:
     """The cache folder. An entry is a file or a folder. Losing or damaging one costs only time."""
 
     def __init__(self, most_bytes: int, fallback: Path) -> None:
-        """`fallback` serves if the cache folder cannot be written, or is another user's."""
+        """Opens the user's cache folder, or `fallback` if that is read-only or another user's."""
         self._most_bytes, self._grown = most_bytes, False
         self._root = cache_dir() / "sources"
         if not _make_usable(self._root):
@@ -44,7 +44,7 @@ class Cache:
 
     @contextlib.contextmanager
     def folder(self, key: str) -> Iterator[Path]:
-        """A path that no other thread or run touches meanwhile. It may not exist yet."""
+        """Locks the folder of `key` against other threads and runs. It may not exist yet."""
         self._grown = True
         path = self._root / key
         make_private(self._root)

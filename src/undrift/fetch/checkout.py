@@ -28,7 +28,10 @@ class Checkout(Struct, frozen=True):
     root: Path
 
     def locate(self, path: str, folder: str = "") -> Path:
-        """The real place of `path`, which need not exist. `folder` is where it starts from."""
+        """Resolves `path` from `folder`. Raises RenderError if it leads outside the checkout.
+
+        The path need not exist.
+        """
         plain = posixpath.normpath(posixpath.join(folder, path))
         if "\0" in plain or plain.startswith("/") or plain.split("/")[0] == "..":
             raise RenderError(f'the path "{path}" is outside the repository')
@@ -38,11 +41,11 @@ class Checkout(Struct, frozen=True):
         return real
 
     def name(self, path: Path) -> str:
-        """`path` as the repository knows it."""
+        """Gives `path` relative to the root of the repository."""
         return path.relative_to(self.root).as_posix()
 
     def files(self, folder: Path) -> Iterator[Path]:
-        """All files and links below `folder`, in lexical order. Links are not followed."""
+        """Yields all files and links below `folder`, in lexical order. It follows no link."""
         for entry in sorted(folder.iterdir(), key=lambda path: os.fsencode(path.name)):
             if entry.is_dir() and not entry.is_symlink():
                 yield from self.files(entry)

@@ -36,7 +36,7 @@ class Clone:
         self._names = {Path(place).name.lower().removesuffix(".git") for place in places}
 
     def is_of(self, address: str) -> bool:
-        """Whether it has that remote. A clone made over SSH counts for the HTTPS address too."""
+        """Whether it is a clone of that repository. An SSH remote matches the HTTPS address too."""
         url = try_url(address)
         return url is not None and (
             (url.host, url.repository) in self._remotes or Path(url.repository).name in self._names

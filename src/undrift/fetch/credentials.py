@@ -40,7 +40,7 @@ class Credentials(Struct, frozen=True, kw_only=True):
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        """What no message may hold. With no password, the user name is a token."""
+        """The texts that no message may hold. With no password, the user name is a token."""
         return (self.password or self.username, self.token, self.authorization.partition(" ")[2])
 
     def __repr__(self) -> str:
@@ -51,7 +51,10 @@ class Keyring(Protocol):
     """The credentials that a deploy tool would use for one app."""
 
     def find(self, url: Url) -> Credentials:
-        """With no login in the result, the user's own git, helm or docker login applies."""
+        """Gives the credentials for `url`.
+
+        If they hold no login, the user's own git, helm or docker login applies.
+        """
 
     def address_of(self, name: str) -> str | None:
         """The address of the chart repository that a dependency calls `@name`."""

@@ -27,9 +27,9 @@ class _Index(Struct):
 
 
 class Downloads:
-    """Asks each chart repository and registry once.
+    """Downloads charts and files, and asks each server a question only once.
 
-    Answers hold for this object's life: make a new one to see new versions.
+    It keeps the answers for as long as it lives, so make a new one to see new versions.
     """
 
     def __init__(self, limits: Limits) -> None:

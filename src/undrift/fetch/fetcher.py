@@ -69,10 +69,10 @@ class Pin(Struct, frozen=True):
 
 
 class Fetcher(contextlib.ExitStack):
-    """For one thread. The checkouts and folders that it gives last until it is closed.
+    """Fetches for one thread. The checkouts and folders that it gives last until it is closed.
 
-    A `fresh` one trusts nothing that can change under its name: it asks each server anew, and
-    downloads charts again. What it gets replaces what the cache holds.
+    A `fresh` fetcher asks each server again and downloads charts again, because a tag or a chart's
+    version can be pushed twice. What it gets replaces what the cache holds.
     """
 
     def __init__(self, store: Store, keyring: Keyring, *, fresh: bool = False) -> None:
@@ -106,7 +106,7 @@ class Fetcher(contextlib.ExitStack):
         return Pin(remote, version)
 
     def follow(self, remote: Remote) -> Pin:
-        """Like `resolve`, for something that a file in the repository names."""
+        """Resolves a remote that a file in the repository names, and records it in `pins`."""
         self.pins.append(self.resolve(remote))
         return self.pins[-1]
 
@@ -116,7 +116,7 @@ class Fetcher(contextlib.ExitStack):
     def checkout(
         self, pin: Pin, *, submodules: bool = True, clone: Clone | None = None
     ) -> Checkout:
-        """The files of a commit, a chart or an artifact. `clone` holds the commit already."""
+        """Checks out a commit, a chart or an artifact. A commit is taken from `clone`, if given."""
         if pin.remote.type != "git":
             archive, is_chart = self.archive(pin)
             unpack = partial(archives.unpack, archive, describe(pin), is_chart=is_chart)

@@ -57,7 +57,10 @@ def environment(*settings: tuple[str, str], **variables: str) -> dict[str, str]:
 
 @contextlib.contextmanager
 def reaching(url: Url, credentials: Credentials) -> Iterator[dict[str, str]]:
-    """The environment for talking to `url`. With no login, the user's own git settings apply."""
+    """Gives the environment in which git may talk to `url`, and keeps its errors free of secrets.
+
+    With no login in `credentials`, the user's own git settings apply.
+    """
     with tempfile.TemporaryDirectory(prefix="undrift-") as name:
         variables = {"GIT_ALLOW_PROTOCOL": "https:http:ssh"}
         if url.scheme == "ssh":
@@ -118,14 +121,14 @@ def _saved(path: Path, text: str) -> str:
 
 
 def parse_refs(listing: bytes) -> dict[str, str]:
-    """Commits by ref name, from lines of a hash and a name. A tag gives what it points to."""
+    """Maps each ref's name to its commit, from lines that hold a hash and a name."""
     lines = (line.split() for line in listing.decode(errors="replace").splitlines())
     pairs = sorted((line[1], line[0]) for line in lines if len(line) == 2)
     return {name.removesuffix("^{}"): sha for name, sha in pairs if FULL_SHA.fullmatch(sha)}
 
 
 def pick_commit(refs: Mapping[str, str], revision: str, tag_prefix: str = "") -> str | None:
-    """What a constraint, a branch, a tag or a full ref name stands for."""
+    """Finds the commit for a version constraint, a branch, a tag or a full ref name."""
     start = f"refs/tags/{tag_prefix}"
     constraint = revision.removeprefix(tag_prefix)
     if semver.is_constraint(constraint):

@@ -46,7 +46,7 @@ class Reply(Struct, frozen=True):
 def get(
     url: Url, credentials: Credentials, limits: Limits, headers: Mapping[str, str] | None = None
 ) -> Reply:
-    """Follows redirects, but shows the login only to the server that `url` names."""
+    """Downloads `url`. It follows redirects, but sends the login only to the first server."""
     deadline, place = time.monotonic() + limits.seconds, url
     try:
         for _ in range(_MOST_REDIRECTS):

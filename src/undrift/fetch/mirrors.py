@@ -24,7 +24,7 @@ _DEEPEST_SUBMODULE = 5
 class Mirrors:
     """Resolves revisions, and writes out commits.
 
-    Answers hold for this object's life: make a new one to see new commits.
+    It keeps the answers for as long as it lives, so make a new one to see new commits.
     """
 
     def __init__(self, cache: Cache, limits: Limits) -> None:
@@ -35,7 +35,7 @@ class Mirrors:
         self._rebuilds = Counter[Path]()
 
     def resolve(self, url: Url, keyring: Keyring, revision: str, tag_prefix: str = "") -> str:
-        """The commit. A full hash is its own answer, and needs no network."""
+        """Finds the commit of a revision. A full hash needs no network."""
         if git.FULL_SHA.fullmatch(revision.lower()):
             return revision.lower()
         if commit := git.pick_commit(self._list(url, keyring), revision, tag_prefix):
@@ -97,7 +97,7 @@ class Mirrors:
         return self._cache.folder(key_of("git", url.identity))
 
     def _obtain(self, mirror: Path, url: Url, keyring: Keyring, sha: str) -> str:
-        """The full hash of the commit, which is then in the mirror."""
+        """Fetches the commit if the mirror lacks it, and returns its full hash."""
         if commit := find_commit(mirror, sha, self._limits):
             return commit
         if not mirror.is_dir():
@@ -136,7 +136,7 @@ class Mirrors:
 
 
 def _submodule_url(parent: Url, address: str) -> Url:
-    """A relative address counts from the parent's, and shares the login written in it."""
+    """Resolves a submodule's address. A relative one shares the login in its parent's address."""
     if not address.startswith(("./", "../")):
         return parse_url(address, "https", "http", "ssh")
     start = parent.text.removesuffix(parent.path)

@@ -57,7 +57,10 @@ class Registry:
         self._session = credentials
 
     def tag_for(self, revision: str) -> str:
-        """The highest tag that a constraint allows. Any other revision is its own answer."""
+        """Finds the highest tag that a constraint allows.
+
+        Any other revision is returned as it is.
+        """
         if not semver.is_constraint(revision):
             return revision
         tag = semver.highest(revision, self._tags())
@@ -69,9 +72,10 @@ class Registry:
         return _digest(self._manifest(tag))
 
     def content(self, revision: str, media_type: str | None = None) -> tuple[bytes, bool]:
-        """The artifact's archive, and whether it is a chart.
+        """Downloads the artifact's archive, and says whether it is a chart.
 
-        It is the one tar layer, or the first layer of `media_type`. Any type will do for "".
+        The archive is the only tar layer, or else the first layer of `media_type`. An empty
+        `media_type` matches any layer.
         """
         layers = self._decode(self._manifest(revision), _Manifest).layers
         archives = [layer for layer in layers if re.search(r"\btar\b", layer.media_type)]

@@ -64,7 +64,10 @@ def is_constraint(text: str) -> bool:
 
 
 def highest(constraint: str, candidates: Iterable[str]) -> str | None:
-    """The best of `candidates`. A prerelease counts only if the constraint names one."""
+    """Picks the highest candidate that the constraint allows.
+
+    A prerelease counts only if the constraint names one.
+    """
     alternatives = _alternatives(constraint) or []
     allowed = [
         (version, text)

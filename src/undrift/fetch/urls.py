@@ -57,7 +57,7 @@ class Url(Struct, frozen=True):
 
     @property
     def identity(self) -> str:
-        """Equal for two spellings of one repository."""
+        """A key that is equal for two spellings of one repository."""
         return f"{self.origin}/{self.repository}"
 
     def __str__(self) -> str:

@@ -27,7 +27,10 @@ class _Entry(Struct, frozen=True):
 
 
 class RenderCache:
-    """Thread-safe. It looks at the installed programs once: make a new one to see an upgrade."""
+    """Caches renders by their inputs. It is thread-safe.
+
+    It looks at the installed programs once, so make a new one to see an upgrade.
+    """
 
     def __init__(self, cache: Cache, helm: HelmFinder) -> None:
         self._cache, self._helm = cache, helm.fingerprint()
@@ -40,9 +43,10 @@ class RenderCache:
         fetcher: Fetcher,
         render: Callable[[], Rendered],
     ) -> Rendered:
-        """The kept render of `inputs`, or else a new one. A fresh fetcher always gets a new one.
+        """Returns the cached render of `inputs`, or else calls `render`.
 
-        `inputs` holds all that `render` depends on, but for what it fetches by `Fetcher.follow`.
+        A fresh fetcher skips the cache. `inputs` must hold all that `render` depends on, except
+        what it fetches with `Fetcher.follow`.
         """
         key, helm = self._key("objects", inputs), key_of(self._helm, capabilities)
         if cached := _decoded(self._recall(key, fetcher), helm):
@@ -66,7 +70,7 @@ class RenderCache:
         return key_of(VERSION, form, self._programs, inputs)
 
     def _keep(self, key: str, fetcher: Fetcher, data: bytes) -> None:
-        """An entry is one line of pins, and then `data`. No login in an address is stored."""
+        """Stores a line of pins and then `data`, unless an address in the pins holds a login."""
         if not any(pin.remote.url().login for pin in fetcher.pins):
             self._cache.put(key, msgspec.json.encode(fetcher.pins) + b"\n" + data)
 
@@ -115,7 +119,7 @@ def _decoded(data: bytes | None, helm: str) -> Rendered | None:
 
 
 def _moving(pins: Iterable[Pin]) -> list[str]:
-    """A caveat for each remote base, dependency or file that no version holds still."""
+    """Gives a caveat for each remote base, dependency or file that is not pinned to a version."""
     remotes = (pin.remote for pin in pins if pin.remote.revision != pin.version)
     names = (remote.chart or remote.url().without_query for remote in remotes)
     return [

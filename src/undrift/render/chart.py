@@ -50,7 +50,7 @@ def refers_outside(files: Files) -> bool:
 
 
 def all_files(files: Files, depth: int = 0) -> Iterator[tuple[str, bytes]]:
-    """Each file, those inside packed subcharts too."""
+    """Yields each file of the chart, including those inside packed subcharts."""
     for name, content in files.items():
         if _is_subchart(name, depth):
             yield from all_files(dict(archives.members(content, name)), depth + 1)
@@ -87,7 +87,10 @@ def without_ignored(files: Files) -> Files:
 
 
 def _ignores(rule: str, path: str, is_folder: bool) -> bool:
-    """As in helm, and unlike Git, a rule with `!` ignores everything that it does not match."""
+    """Whether a `.helmignore` rule ignores the path.
+
+    Unlike in Git, a rule with `!` ignores everything that it does not match.
+    """
     pattern = rule.removeprefix("!").removesuffix("/")
     subject = path if "/" in pattern else path.rpartition("/")[2]
     literal = re.sub(r"[{}]", r"\\\g<0>", pattern.removeprefix("/"))

@@ -1,4 +1,4 @@
-"""What `helm dependency build` does, but confined, cached and with the deployer's credentials."""
+"""Fetches a chart's dependencies as `helm dependency build` does, with the deployer's logins."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ from undrift.render.chart import Files, read_chart, without_ignored
 
 
 class ChartFolder(Struct, frozen=True):
-    """Where a chart is, and the way to its dependencies."""
+    """The folder of a chart, and the fetcher for its dependencies."""
 
     checkout: Checkout
     folder: Path

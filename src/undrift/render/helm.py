@@ -111,7 +111,10 @@ def _with_volatile_marked(first: Rendered, template: "_Template", files: Files) 
 
 
 class _Template:
-    """The command for one release. Every file that it names has a name chosen here."""
+    """Runs `helm template` for one release.
+
+    It chooses the name of each input file itself, so that helm cannot misread one.
+    """
 
     def __init__(self, release: Release, program: str, fetcher: Fetcher) -> None:
         self._release, self._program, self._fetcher = release, program, fetcher
@@ -133,7 +136,10 @@ class _Template:
         return read_helm_output(output, "helm's output")
 
     def secrets(self, files: Files, said: str) -> list[str]:
-        """The values to keep out of the error `said`. Any may be a password, but for a path."""
+        """Lists the values to keep out of the error `said`.
+
+        Any value may be a password. Only one that is part of a template's path is left readable.
+        """
         texts = [parameter.value for parameter in self._release.parameters]
         for name, content in {"values.yaml": files.get("values.yaml", b""), **self.inputs}.items():
             texts.append(content.decode(errors="replace").strip())

@@ -49,7 +49,10 @@ def build_output(
     options: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
 ) -> bytes:
-    """What `kustomize build` prints. `folder` is absolute, so it is no option and no URL."""
+    """Runs `kustomize build`.
+
+    `folder` must be absolute, so that it cannot pass for a flag or URL.
+    """
     if shutil.which("kustomize"):
         command = ["kustomize", "build"]
     elif shutil.which("kubectl"):

@@ -16,7 +16,11 @@ _TEMPLATE = re.compile(r"# Source: (\S.*?)\s*")
 
 
 def read_objects(documents: Iterable[Document], name: str) -> Rendered:
-    """The objects of one file. One with only a `generateName` has no live twin to compare with."""
+    """Reads the objects of one file.
+
+    An object with only a `generateName` is listed as unnamed, since no live object can be matched
+    with it.
+    """
     named, unnamed = [], []
     for document in documents:
         value = document.value
@@ -44,7 +48,10 @@ def from_file(rendered: Rendered, name: str) -> Rendered:
 
 
 def read_helm_output(output: bytes | str, name: str) -> Rendered:
-    """Each object's origin is the template that made it, such as `shop/templates/web.yaml`."""
+    """Reads helm's output.
+
+    Each object's origin is its template, such as `shop/templates/web.yaml`.
+    """
     text = output if isinstance(output, str) else decode_text(output, name)
     starts, templates, previous = [0], [name], "---"
     for number, line in enumerate(text.split("\n"), 1):

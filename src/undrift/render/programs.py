@@ -30,10 +30,10 @@ class Helm(Struct, frozen=True):
 
 
 class HelmFinder:
-    """Thread-safe. It runs no program until a chart is rendered.
+    """Finds the helm to run. It is thread-safe, and runs no program until it is asked to find one.
 
-    Helm 3 and 4 give different output for some charts, so a deployer's major version is preferred.
-    `path` is the user's own choice, and None for `major` takes any version.
+    Helm 3 and 4 give different output for some charts, so it prefers the deployer's `major`
+    version. None takes any version. `path` is the user's own choice of program.
     """
 
     def __init__(self, major: int | None = None, path: str = "") -> None:
@@ -41,7 +41,7 @@ class HelmFinder:
         self._found = Once[Helm]()
 
     def fingerprint(self) -> object:
-        """Changes when `find` could give another program, and costs no run of one."""
+        """Gives a value that changes when `find` could give another program. It runs none."""
         return self.major, [fingerprint(name) for name in self._names()]
 
     def find(self, fetcher: Fetcher) -> Helm:
@@ -78,7 +78,7 @@ def _major_of(path: str, fetcher: Fetcher) -> int | None:
 
 
 def fingerprint(program: str) -> tuple[str, int, int] | None:
-    """Changes when the program is upgraded, and costs no run of it."""
+    """Gives a value that changes when the program is upgraded, without running it."""
     with contextlib.suppress(OSError):
         if found := shutil.which(program):
             facts = Path(found).stat()

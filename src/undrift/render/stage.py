@@ -25,9 +25,9 @@ _DEEPEST = 40
 
 
 class Overlay(Struct, frozen=True):
-    """The kustomization to build. `edit` gives it with the deployer's overrides.
+    """The kustomization to build, and the function `edit` that adds the deployer's overrides.
 
-    For a folder that has no kustomization, `edit` gets an empty one.
+    For a folder that has no kustomization, `edit` is given an empty one.
     """
 
     checkout: Checkout
@@ -37,9 +37,9 @@ class Overlay(Struct, frozen=True):
 
 
 class Stage:
-    """A kustomization that kustomize can build with no git, and no file outside its checkouts.
+    """Prepares a kustomization so that kustomize needs no git and no file outside the checkouts.
 
-    Checkouts are shared and never changed: if a file must differ, all is built from a copy.
+    Checkouts are shared and never changed. If a file must differ, the build uses a copy.
     """
 
     def __init__(self, overlay: Overlay, build: Callable[[Path], bytes]) -> None:
@@ -58,7 +58,7 @@ class Stage:
         return bool(self._chart_homes)
 
     def place(self, checkout: Checkout, folder: Path) -> Path:
-        """The folder to build in place of `folder`."""
+        """Returns the folder to build: `folder` itself, or its counterpart in an edited copy."""
         if not self._edits and not self.uses_helm:
             return folder
         root = self._top.fetcher.folder()
@@ -155,7 +155,7 @@ class Stage:
                 raise RenderError("a plugin's configuration may not name a URL")
 
     def _fetch(self, checkout: Checkout, folder: Path, role: str, text: str) -> str:
-        """Returns the local path that stands in for the address."""
+        """Fetches a remote base or file, and returns the local path that replaces its address."""
         is_base = role in ("resource", "plugin")
         if not is_base or references.may_be_download(text):
             try:
@@ -208,7 +208,7 @@ def _is_object(value: Any) -> bool:
 
 
 def _stays(text: str) -> bool:
-    """Whether `text` would be harmless as a path too."""
+    """Whether `text`, read as a path, would stay inside the folder."""
     return posixpath.normpath(text).split("/")[0] not in ("", "..")
 
 

@@ -16,7 +16,11 @@ _ACTION = re.compile(rb"\{\{(?>%s|.)*?(?:\}\}|\Z)" % _LITERAL, re.DOTALL)
 
 
 def _calls_of(names: bytes) -> re.Pattern[bytes]:
-    """Matches each literal too, with an empty group, so that no text is taken for a call."""
+    """Compiles a pattern whose group matches a call of one of these functions.
+
+    It also matches strings and comments, with an empty group, so that their text is not taken for a
+    call.
+    """
     return re.compile(rb"%s|(?<![\w.$])(%s)\b" % (_LITERAL, names), re.DOTALL)
 
 
@@ -57,7 +61,10 @@ def has_clock_in_values(files: Files) -> bool:
 
 
 def with_later_clock(files: Files) -> Files:
-    """The chart as it will be in a year. Two renders in a row would show the same date."""
+    """Rewrites the chart so that `now` is over a year later.
+
+    Without that, two renders in a row would show the same date.
+    """
 
     def change(name: str, content: bytes) -> bytes:
         is_timed = _is_template(name) and b"now" in content
@@ -67,7 +74,7 @@ def with_later_clock(files: Files) -> Files:
 
 
 def at_revision(files: Files, number: int) -> Files:
-    """The chart as a release's later revision sees itself. `helm template` always says 1."""
+    """Rewrites `.Release.Revision` to `number`, because `helm template` always makes it 1."""
 
     def change(name: str, content: bytes) -> bytes:
         is_numbered = _is_template(name) and b".Release.Revision" in content
@@ -81,7 +88,7 @@ def looks_up(files: Files) -> bool:
 
 
 def with_lookups_answered(files: Files, objects: Iterable[Desired]) -> Files:
-    """The files with each `lookup` giving an object, where `helm template` gives none.
+    """Rewrites each `lookup` to find an object, since under `helm template` it finds none.
 
     That object has each field that the templates seem to read, and each data key of `objects`.
     """

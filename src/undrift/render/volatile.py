@@ -78,7 +78,11 @@ def _by_ref(rendered: Rendered) -> dict[Ref, Object]:
 
 
 def _differences(one: Any, other: Any, path: Path = (), *, by_key: bool) -> Iterator[Path]:
-    """Unless `by_key`, a map whose keys differ is one difference: a third render has yet others."""
+    """Yields the paths at which two renders differ.
+
+    Unless `by_key`, a map whose keys differ is one difference, since the next render would have yet
+    other keys.
+    """
     if identical(one, other):
         return
     are_maps = isinstance(one, dict) and isinstance(other, dict)

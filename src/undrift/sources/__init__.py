@@ -1,1 +1,1 @@
-"""Desired state: files, Git, Helm, Kustomize, Jsonnet and Argo CD."""
+"""Reads desired state from files, Helm releases, Argo CD and Flux."""

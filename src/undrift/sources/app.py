@@ -92,7 +92,10 @@ class Home(Struct, frozen=True):
 
 
 class App(Protocol):
-    """Immutable and thread-safe. A method that reads raises UndriftError if it cannot."""
+    """One deployed unit. It is immutable and thread-safe.
+
+    A method that reads the cluster or a repository raises UndriftError if it cannot.
+    """
 
     @property
     def ref(self) -> AppRef: ...
@@ -106,7 +109,7 @@ class App(Protocol):
 
     @property
     def record(self) -> Record | None:
-        """None if the deployer keeps none for this revision, which contradicts nothing."""
+        """What the deployer recorded about this revision, or None if it keeps no such record."""
 
     @property
     def home(self) -> Home | None: ...
@@ -118,7 +121,7 @@ class App(Protocol):
         """Reads what the deployer allows at this moment. `automatic` is for the daemon."""
 
     def revealer(self) -> "Revealer | None":
-        """None unless the deployer can be made to show, and then remove, an added field."""
+        """Gives the way to make the deployer show an added field, or None if there is none."""
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:
         """Reads which of these live objects the deployer would show to a viewer of this app.

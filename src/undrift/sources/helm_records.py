@@ -62,7 +62,7 @@ class Content(Struct, frozen=True):
 
 
 class Revision(Struct, frozen=True, dict=True):
-    """One record."""
+    """Helm's record of one revision of a release."""
 
     number: int
     status: str
@@ -77,7 +77,7 @@ class Revision(Struct, frozen=True, dict=True):
 
     @cached_property
     def _refs(self) -> frozenset[Ref]:
-        """Each object in its namespace, and in none, since its kind may have none."""
+        """Each object in its namespace, and also in none, since its kind may be cluster-scoped."""
         content = self.content()
         return frozenset(
             msgspec.structs.replace(ref, namespace=namespace)
@@ -99,7 +99,7 @@ class Revision(Struct, frozen=True, dict=True):
 
 
 def release_ref(cluster: Cluster, key: ReleaseKey) -> AppRef:
-    """Its name is that in reports and in `--helm-release`."""
+    """Names a release as reports and `--helm-release` do."""
     return AppRef(RELEASE, key[1] if key[0] == cluster.namespace else "/".join(key))
 
 

@@ -13,7 +13,7 @@ RELEASE_NAME, RELEASE_NAMESPACE = "meta.helm.sh/release-name", "meta.helm.sh/rel
 
 
 class HelmTracking(Struct, frozen=True):
-    """A `Tracking`."""
+    """The `Tracking` of one release."""
 
     namespace: str
     name: str

@@ -28,10 +28,11 @@ _NOT_RENDERED = (
 
 
 def volatile_objects(content: Content, policy: Policy) -> Rendered:
-    """The record's objects with their volatile paths, and notes. Raises RenderError.
+    """Reads the record's objects, and marks their volatile paths. Raises RenderError.
 
-    It runs helm only if the chart calls such a function. A record holds no subchart, so for
-    objects that cannot be rendered again, it goes by which of a Secret's values look generated.
+    It runs helm only if the chart calls a function that is random or reads the cluster. A record
+    holds no subcharts, so some objects cannot be rendered again. In those, it marks the values of a
+    Secret that look generated.
     """
     objects, chart, files = content.objects(), content.chart, _files(content.chart)
     has_subcharts = bool(chart.metadata.get("dependencies")) or any(
@@ -70,7 +71,7 @@ def _files(chart: Chart) -> Files:
 
 
 def _rendered_paths(content: Content, files: Files, policy: Policy) -> _Paths:
-    """The volatile paths of each object that the chart renders. The cache gets no value."""
+    """Renders the chart to find each object's volatile paths. It caches the paths, and no value."""
     from undrift.fetch.credentials import FixedKeyring
     from undrift.fetch.fetcher import Fetcher
     from undrift.fetch.store import Store

@@ -26,7 +26,10 @@ def is_event(group: str, kind: str) -> bool:
 
 
 def with_labels_overwritten(desired: Desired, marks: dict[str, str]) -> Desired:
-    """A deployer overwrites a label with the same key as its own, and charts often set one."""
+    """Gives the deployer's value to each declared label that has the key of one of `marks`.
+
+    The deployer overwrites such a label, and charts often set one.
+    """
     for key, value in marks.items():
         if labels_of(desired.manifest).get(key, value) != value:
             manifest = with_value(desired.manifest, ("metadata", "labels", key), value)
@@ -44,7 +47,7 @@ def helm_keep_mark(obj: Object) -> str | None:
 
 
 def sync_wave(obj: Object) -> int:
-    """The order that a manifest asks for, which counts whoever deploys it."""
+    """Reads Argo CD's sync wave annotation, which undrift honours for every deployer."""
     try:
         return int(annotations_of(obj).get("argocd.argoproj.io/sync-wave", 0))
     except (TypeError, ValueError):

@@ -15,7 +15,7 @@ class Sources(NamedSources, frozen=True, kw_only=True):
 
     @property
     def names_applications(self) -> bool:
-        """A project or selector alone narrows all Applications."""
+        """Whether any flag chooses Applications. A project or a selector alone is enough."""
         return bool(self.apps or self.appsets or self.all_apps or self.projects or self.selector)
 
     @property

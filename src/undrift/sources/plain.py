@@ -16,7 +16,7 @@ FILES = AppRef("files")
 
 
 class PlainApp(Struct, frozen=True, kw_only=True):
-    """An `App` that forbids nothing and knows nothing. Other apps override what they know."""
+    """An `App` with no deployer behind it, so it forbids nothing. Other apps extend it."""
 
     session: Session
     ref: AppRef = FILES

@@ -58,17 +58,17 @@ class AppIndex(Protocol):
         """The apps whose own records say that they want this object."""
 
     def undo_policy(self, cluster: Cluster, app: str) -> "WritePolicy":
-        """What the app of this name allows now, for a write that rests on no render of it."""
+        """Reads what the named app allows now, for an undo, which does not render the app."""
 
     def with_secrets_marked(self, objects: Sequence[Desired], values: Object) -> Sequence[Desired]:
-        """A Helm release's objects. If the tool made it, marks its `values` that are secret."""
+        """Marks the secret `values` in the objects of a Helm release, if this tool made it."""
 
     def connect(self, server: str) -> Cluster | None:
         """The cluster at this address, by the tool's own credentials for it."""
 
 
 class Source(Protocol):
-    """Importing one must be cheap, because every command imports them all."""
+    """One deploy tool. Its module must be cheap to import, since every command imports it."""
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -98,10 +98,13 @@ class Source(Protocol):
         """Where the tool runs, and so where a daemon keeps its Lease. None if it runs nowhere."""
 
     def load(self, session: Session) -> Loaded:
-        """Raises UndriftError if nothing matches. An app that fails is in the result's errors."""
+        """Loads the apps that the user named. One that fails is in the result's errors.
+
+        Raises UndriftError if no app matches.
+        """
 
     def watch(self, session: Session, context: "WatchContext") -> "SourceWatcher":
-        """Raises UndriftError if the source cannot be used at all."""
+        """Makes a watcher of its apps. Raises UndriftError if the source cannot be used at all."""
 
     def index(self, session: Session, home: Cluster) -> AppIndex | None:
         """The tool's apps, as recorded in the cluster `home`. None for files, which have none."""

@@ -30,14 +30,14 @@ Ground = Literal[
 
 
 class Objection(Struct, frozen=True):
-    """`message` says what stands in the way, and how to get past it."""
+    """A reason to refuse a write. `message` says what stands in the way, and how to get past it."""
 
     ground: Ground
     message: str
 
 
 class WritePolicy(Protocol):
-    """All that it needs has been read already, so asking it does no I/O."""
+    """Says what a deployer would refuse. It has read all that it needs, so it does no I/O."""
 
     def objections(self, action: Action, ref: Ref) -> Iterable[Objection]: ...
 

@@ -48,7 +48,7 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
 ) -> bytes:
-    """The standard output of `command`, which messages call `what`. Raises RenderError.
+    """Runs `command` and returns its standard output. Raises RenderError, which calls it `what`.
 
     The tool has no terminal, so it cannot stop to ask for a password. Its files are private.
     """

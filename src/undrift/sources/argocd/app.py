@@ -139,9 +139,10 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         return self.tracking.marked({**compared.objects, **self.desired.extras})
 
     def _newest(self) -> Sequence[Desired] | None:
-        """The render of a commit that Argo CD has not compared yet, as it polls only now and then.
+        """Renders the newest commit, if Argo CD has not polled it yet.
 
-        None if there is none. One that cannot be fetched or rendered may never be deployed.
+        Returns None if there is none, or if it cannot be fetched or rendered, since such a commit
+        may never be deployed.
         """
         from undrift.sources.argocd.loader import ApplicationLoader
 
@@ -164,7 +165,11 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
             return loader.target(self.application.raw, fresh=True).objects
 
     def deployed_once(self, ref: Ref, live: Object) -> bool:
-        """A tracking id names its object. A label does not, so then the place needs other proof."""
+        """Whether a sync made this orphan under its present name and namespace.
+
+        A tracking id names its object, which proves that. A label does not, so then the
+        last-applied annotation or the app's namespaces must.
+        """
         if ownership_of(live).entries and not sync_entries(live):
             return False
         if TRACKING_ID in annotations_of(live):

@@ -22,18 +22,18 @@ class Declared(Struct, frozen=True):
 
     @classmethod
     def of(cls, raw: Object) -> "Declared":
-        """Raises RenderError if the object is malformed."""
+        """Reads an Application's spec and status. Raises RenderError if they are malformed."""
         spec, status = Spec.of(raw), Status.of(raw)
         return cls(spec, status, Deployed.of(spec, status), is_syncing(raw, status))
 
     @property
     def uses_plugin(self) -> bool:
-        """Argo CD may have found one by its discovery rule, which only the status shows."""
+        """Whether the status says that a plugin renders it. The spec need not name one."""
         return "Plugin" in (self.status.source_type, *self.status.source_types)
 
 
 class Destination(Struct, frozen=True, kw_only=True):
-    """`name` and `server` are as an AppProject knows the cluster. Either is empty if unknown."""
+    """Where an app deploys. `name` and `server` are as an AppProject knows them, or empty."""
 
     name: str
     server: str

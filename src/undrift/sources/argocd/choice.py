@@ -1,4 +1,4 @@
-"""Answers for each object of an Application: what was deployed? Pure, given its two callbacks."""
+"""Chooses, for each object of an Application, the release at which it was deployed."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Literal
@@ -92,7 +92,10 @@ def choose(declared: Declared, renders: Renders, read_live: ReadLive) -> Choice:
 
 
 def _answer(ref: Ref, declared: Declared, renders: Renders) -> tuple[Desired | None, Doubt | None]:
-    """The object as deployed, or None if it should not exist. With a doubt, it is a guess."""
+    """Gives the object as it was deployed, or None if it should not exist.
+
+    If a doubt comes with it, the answer is a guess.
+    """
     deployed, partial = declared.deployed, declared.deployed.partial
     old, new = renders.base.get(ref), (renders.compared or {}).get(ref)
     if new and deployed.verdicts.get(ref) == "synced":
@@ -115,7 +118,7 @@ def _answer(ref: Ref, declared: Declared, renders: Renders) -> tuple[Desired | N
 
 
 def _dropped(ref: Ref, old: Desired, declared: Declared) -> tuple[Desired | None, Doubt | None]:
-    """For an object that was in the last full sync, and is no longer in Git.
+    """Answers for an object that was in the last full sync, and is no longer in Git.
 
     Without prune, auto-sync runs no sync for a commit that only drops objects.
     """
@@ -129,7 +132,10 @@ def _dropped(ref: Ref, old: Desired, declared: Declared) -> tuple[Desired | None
 
 
 def _has_verdicts(declared: Declared) -> bool:
-    """If so, an object that Argo CD does not list is neither in Git nor in the cluster."""
+    """Whether Argo CD's verdicts are known.
+
+    If they are, an object that it does not list is neither in Git nor in the cluster.
+    """
     return any(verdict != "unknown" for verdict in declared.deployed.verdicts.values())
 
 
@@ -139,7 +145,7 @@ def _doubt_about_base(declared: Declared) -> Doubt | None:
 
 
 def _untouched(refs: Collection[Ref], declared: Declared, read_live: ReadLive) -> list[Ref]:
-    """Those that exist, and that no sync has written since the last full one."""
+    """Lists the objects that exist, and that no sync has written since the last full one."""
     since, partial = declared.deployed.unrecorded_since, declared.deployed.partial
     try:
         live = read_live([ref for ref in refs if not (partial and ref in partial.applied)])

@@ -47,7 +47,7 @@ class PartialSync(Struct, frozen=True, kw_only=True):
 
 
 class Deployed(Struct, frozen=True, kw_only=True):
-    """Build one with `Deployed.of`."""
+    """What an Application's status says was deployed. Build one with `Deployed.of`."""
 
     basis: Basis
     base: Release
@@ -104,13 +104,19 @@ class Deployed(Struct, frozen=True, kw_only=True):
         return plain and self.compared == self.base
 
     def has_moved_on(self, earlier: "Deployed") -> bool:
-        """Whether a sync or a commit lies between the two. Verdicts change with every edit."""
+        """Whether a sync or a commit has come since `earlier`.
+
+        It ignores the verdicts, which change with every edit of a live object.
+        """
         ours = self.compared, self.last_synced, self.partial
         return ours != (earlier.compared, earlier.last_synced, earlier.partial)
 
 
 def _compared(status: Status, usual: tuple[Source, ...]) -> Release | None:
-    """After a sync from local files, even a dry run, Argo CD compares with those files."""
+    """Gives the release that Argo CD last compared, if it was one of Git's.
+
+    After a sync from local files, even a dry run, Argo CD compares with those files.
+    """
     last = status.operation_state
     if status.sync.status == "Unknown" or (last and last.operation.sync.manifests):
         return None
@@ -167,7 +173,7 @@ def _partial(real: Operation, usual: tuple[Source, ...]) -> PartialSync | None:
 
 
 def _verdicts(status: Status) -> Iterator[tuple[Ref, Verdict]]:
-    """Argo CD gives no verdict on a hook, nor on a controller's copy of an object."""
+    """Yields Argo CD's verdict on each object. It has none on a hook or on a controller's copy."""
     listed = [item for item in status.resources if not item.hook]
     if not any(item.status for item in listed):
         for item in listed:

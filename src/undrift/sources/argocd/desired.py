@@ -35,7 +35,7 @@ class Unrenderable(Struct, frozen=True):
 
 
 class DesiredState(Struct, frozen=True, kw_only=True):
-    """One Application's answer to what was deployed, which the comparison and every write share."""
+    """What one Application has deployed. The comparison and every write go by it."""
 
     basis: Basis
     base: Manifests
@@ -63,7 +63,7 @@ class DesiredState(Struct, frozen=True, kw_only=True):
 def find_desired(
     declared: Declared, place: ResolvedDestination, releases: Releases, planner: Planner
 ) -> DesiredState:
-    """Raises UndriftError if what was deployed cannot be rendered."""
+    """Renders what the Application has deployed. Raises UndriftError if it cannot."""
     read = partial(read_live, place.cluster)
     if chosen := releases.chosen(planner):
         state = DesiredState(basis="override", base=chosen, choice=Choice(objects=chosen.objects))

@@ -30,7 +30,7 @@ class ResolvedDestination(Struct, frozen=True):
 
 
 class Destinations:
-    """Thread-safe. Each cluster is found once, and asked about itself once."""
+    """Finds each cluster once, and asks it about itself once. It is thread-safe."""
 
     def __init__(
         self, clusters: Clusters, secrets: Secrets, settings: Settings, policy: ArgoCD
@@ -47,7 +47,7 @@ class Destinations:
         return ResolvedDestination(place.cluster, destination, place.coverage)
 
     def capabilities(self, place: ResolvedDestination) -> Capabilities:
-        """Raises ClusterError if the cluster does not answer."""
+        """Gives what a chart may learn about the cluster. Raises ClusterError."""
         server, version = place.destination.server, self._settings.version or NEWEST
         return self._capabilities.get(server, lambda: _capabilities(place.cluster, version))
 
@@ -74,7 +74,10 @@ class Destinations:
         return named[0] if named else None
 
     def _reach(self, name: str, server: str, secret: ClusterSecret | None) -> Cluster:
-        """Prefers the user's own access. A context's name counts only if no address is known."""
+        """Connects by a kubeconfig context if there is one, and else by Argo CD's Secret.
+
+        A context is matched by its name only if the cluster's address is not known.
+        """
         stated = self._policy.contexts.get(secret.name if secret else name or server)
         if stated and not self._clusters.find(name=stated):
             raise ClusterError(f'argocd.contexts names "{stated}", which is not in the kubeconfig')

@@ -39,7 +39,10 @@ def managed_namespace(declared: Declared) -> Desired | None:
 
 
 def namespace_doubt(declared: Declared, choice: Choice) -> Doubt | None:
-    """Why `managed_namespace` may not be what was deployed. Any real sync applies it first."""
+    """Says why `managed_namespace` may not be what was deployed, or gives None.
+
+    Every sync but a dry run applies the Namespace first.
+    """
     last = declared.status.operation_state
     if choice.doubt_about_others == "moved":
         return "moved"

@@ -37,7 +37,7 @@ class ApplicationIndex:
         self._applications, self._twins = Once[Object | None](), Once[bool]()
 
     def marked(self, ref: Ref, live: Object) -> str | None:
-        """Only the annotation counts: the instance label is one that many charts set."""
+        """Names the Application in the tracking id. Many charts set the label, so it is ignored."""
         instance = str(annotations_of(live).get(TRACKING_ID, "")).partition(":")[0]
         place = "/".join(application_named(instance, self._namespace))
         return f'the Application "{place}"' if instance else None
@@ -129,7 +129,10 @@ class ApplicationIndex:
 
 
 def _may_be_one(one: Cluster, other: Cluster) -> bool:
-    """A cluster can have several addresses, but its `kube-system` has one uid."""
+    """Whether two connections may lead to one cluster.
+
+    A cluster can have several addresses, but its `kube-system` has one uid.
+    """
     if one is other:
         return True
     ref = Ref("", "Namespace", "", "kube-system")

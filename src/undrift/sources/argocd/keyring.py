@@ -54,13 +54,19 @@ class ProjectKeyring(Struct, frozen=True):
 
 
 def _is_for(own: Url, url: Url) -> bool:
-    """A registry's Secret also holds for the charts below it."""
+    """Whether a Secret for `own` holds for `url`.
+
+    A registry's holds for the charts below it too.
+    """
     if own.scheme == "oci":
         return f"{url.identity}/".startswith(own.identity.rstrip("/") + "/")
     return own.identity == url.identity
 
 
 def _starts(prefix: Url, url: Url) -> bool:
-    """As text alone, `https://git.example.com` would also start `https://git.example.com.test`."""
+    """Whether `url` begins with `prefix`, and is on the same server.
+
+    As plain text, `https://git.example.com` would be a prefix of `https://git.example.com.test`.
+    """
     start = prefix.repository + ("/" if prefix.repository and prefix.path.endswith("/") else "")
     return prefix.origin == url.origin and f"{url.repository}/".startswith(start)

@@ -30,7 +30,10 @@ class _Node(Struct, frozen=True):
 
 
 class Lineage:
-    """Is told of all Applications of one Argo CD, by their names in reports. Not thread-safe."""
+    """Tracks which Applications of one Argo CD generate which. It is not thread-safe.
+
+    It must be told of every Application, and knows each by its name in reports.
+    """
 
     def __init__(self, sources: Sources) -> None:
         self._sources, self._has_labels = sources, selector(sources.selector, "")
@@ -52,7 +55,7 @@ class Lineage:
         self._nodes[name] = _Node(namespace, is_root, (own, *selection.appsets_of(raw)), listed)
 
     def note_render(self, loaded: Loaded) -> None:
-        """Takes in the result of loading one Application."""
+        """Notes the Applications and ApplicationSets among one loaded app's objects."""
         for target in loaded.targets[:1]:
             refs = (Ref.of(desired.manifest) for desired in target.objects)
             self._rendered[target.app.ref.name] = _generators(

@@ -39,7 +39,10 @@ from undrift.sources.target import Loaded, Target
 
 
 class ApplicationLoader:
-    """Long-lived and thread-safe. What it has read, failures too, is kept until `refresh`."""
+    """Loads Applications. It is thread-safe, and keeps what it has read until `refresh`.
+
+    It keeps failures too, so that a dead server is tried only once.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session, self._sources = session, session.sources
@@ -157,7 +160,7 @@ class ApplicationLoader:
         )
 
     def restate(self, target: Target, raw: Object) -> Target:
-        """The target of an Application that has changed, but has the same `render_key`."""
+        """Updates a target for an Application that has changed, but has the same `render_key`."""
         app, declared = target.app, Declared.of(raw)
         assert isinstance(app, ArgoApp)
         assert target.report
@@ -214,7 +217,7 @@ class ApplicationLoader:
         )
 
     def _report(self, raw: Object) -> AppReport:
-        """It reads the raw object, since a malformed Application is reported too."""
+        """Describes the app from its raw object, so that a malformed one is reported too."""
         status = value_at(raw, ("status", "sync", "status"))
         return AppReport(
             name=label_of(raw, self._sources.argocd_namespace),

@@ -13,7 +13,7 @@ from undrift.sources.target import Loaded
 
 
 def load_applications(session: Session) -> Loaded:
-    """Raises InputError if no Application matches."""
+    """Loads the chosen Applications. Raises InputError if none matches."""
     sources = session.sources
     with ApplicationLoader(session) as loader:
         found, notes = loader.select()
@@ -31,7 +31,10 @@ def load_applications(session: Session) -> Loaded:
 
 
 def _check_clone(loader: ApplicationLoader, session: Session, found: list[Object]) -> None:
-    """`adopt` may need no more of a clone than an Application's manifest, and says if it does."""
+    """Raises InputError if `--checkout` is a clone of none of the apps' repositories.
+
+    `adopt` is exempt, since it may edit only an Application's own manifest there.
+    """
     clone, sources = None if session.editing else loader.planner.clone, session.sources
     if clone and not any(clone.is_of(address) for raw in found for address in _addresses(raw)):
         raise InputError(

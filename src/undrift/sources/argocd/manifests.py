@@ -39,7 +39,10 @@ class Manifests(Struct, frozen=True, kw_only=True):
 
 
 def collect(release: Release, renders: Sequence[Rendered], place: ResolvedDestination) -> Manifests:
-    """Of two objects with one name the last wins, with a warning."""
+    """Joins the renders of a release.
+
+    Of two objects with one name the last wins, with a warning.
+    """
     discovery = place.cluster.discovery()
     objects: dict[Ref, Desired] = {}
     hooks: dict[Ref, Desired] = {}

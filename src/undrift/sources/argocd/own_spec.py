@@ -67,7 +67,7 @@ class OwnSpecApp(PlainApp, frozen=True, kw_only=True):
     declaration: _Declaration
 
     def object_options(self, obj: Object) -> ObjectOptions:
-        """It is written last, since a changed Application ends the heal of its objects."""
+        """Puts the Application last, since a change to it ends the heal of its objects."""
         return ObjectOptions(wave=_LAST_WAVE)
 
     def write_policy(self, *, automatic: bool) -> WritePolicy:
@@ -133,7 +133,10 @@ def own_spec_target(session: Session, application: Application, report: AppRepor
 
 
 def _declaration(raw: Object, ownership: Ownership, policy: Policy) -> _Declaration | None:
-    """None for an Application that was made in Argo CD, and for one that a parent app compares."""
+    """Finds the tool that declares the Application.
+
+    Returns None for one that was made in Argo CD, and for one that a parent app compares.
+    """
     annotations, writers = annotations_of(raw), ownership.owners(("spec",))
     in_project = ownership.owners(("spec", "project"))
     if TRACKING_ID in annotations or any(entry.manager == CONTROLLER for entry in in_project):
@@ -191,7 +194,11 @@ class _Restorer(Struct, frozen=True):
         return declared if by_hand else live
 
     def _is_by_hand(self, removed: Path) -> bool:
-        """A removed field has no owner. It counts unless a machine has written beside it."""
+        """Whether a person removed this field.
+
+        A removed field has no owner, so it counts as a person's unless a machine has written beside
+        it.
+        """
         beside = self.ownership.owners(removed[:-1]) if len(removed) > 2 else []
         return all(self._is_person(e) or e.manager == self.declaration.manager for e in beside)
 
@@ -201,7 +208,7 @@ class _Restorer(Struct, frozen=True):
 
 
 def _as_stored(key: object, value: Any) -> Any:
-    """The value as Argo CD would write it back."""
+    """Drops the empty parts of a value, as Argo CD does when it writes an Application."""
     if key == "valuesObject":
         return value
     if isinstance(value, dict):

@@ -26,7 +26,7 @@ class Step(Struct, frozen=True):
 
 
 class Planner(Struct, frozen=True):
-    """Holds the user's overrides."""
+    """Applies `--revision` and `--checkout` to an app's sources."""
 
     revision: str | None = None
     clone: Clone | None = None
@@ -36,7 +36,10 @@ class Planner(Struct, frozen=True):
         return self.overridden(declared, fetcher) or steps_of(declared.deployed.base, fetcher)
 
     def overridden(self, declared: Declared, fetcher: Fetcher) -> tuple[Step, ...] | None:
-        """An override asks what a sync would deploy, so it takes the sources from the spec."""
+        """Gives the steps that the overrides ask for, or None if none applies.
+
+        An override asks what a sync would deploy, so the sources are those in the spec.
+        """
         overridden = self._overrides(declared.spec.current_sources, fetcher)
         return self._of_spec(declared, fetcher, overridden) if overridden else None
 
@@ -47,7 +50,7 @@ class Planner(Struct, frozen=True):
     def _of_spec(
         self, declared: Declared, fetcher: Fetcher, overridden: dict[int, Step]
     ) -> tuple[Step, ...]:
-        """A source that is as it was deployed stays at its deployed version."""
+        """Resolves the spec's sources. One that has not changed stays at its deployed version."""
         base, current = declared.deployed.base, declared.spec.current_sources
         _check(current)
         steps = []
@@ -110,7 +113,7 @@ def steps_of(release: Release, fetcher: Fetcher) -> tuple[Step, ...]:
 
 
 def _check(sources: tuple[Source, ...]) -> None:
-    """Argo CD rejects the whole app for a source that names nothing to render or to lend."""
+    """Raises RenderError for a source with nothing to render or to lend, as Argo CD does."""
     for source in sources:
         if not (source.path or source.chart or (source.ref and len(sources) > 1)):
             raise RenderError(
@@ -120,6 +123,6 @@ def _check(sources: tuple[Source, ...]) -> None:
 
 
 def _is_chart_version(revision: str) -> bool:
-    """A run of digits is more likely the start of a hash."""
+    """Whether it reads as a chart's version. Digits alone are taken for the start of a hash."""
     dotted = "." in revision and semver.is_version(revision)
     return dotted or semver.is_constraint(revision) or DIGEST.fullmatch(revision) is not None

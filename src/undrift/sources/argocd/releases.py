@@ -21,7 +21,7 @@ from undrift.sources.argocd.status import Release
 
 
 class Releases:
-    """For one load of one Application. Each release is rendered once. Methods raise UndriftError.
+    """Renders each release once, for one load of one Application. Methods raise UndriftError.
 
     `render` runs the local tools. With a `server`, they render only what its API cannot.
     """
@@ -92,7 +92,11 @@ class Releases:
         return collect(release, [server.at(self._raw, release.revisions)], self._place)
 
     def _api_renders(self, sources: tuple[Source, ...]) -> bool:
-        """The API renders the spec's sources at any revision, but a hydrator's dry source."""
+        """Whether Argo CD's API can render these sources.
+
+        It renders only those in the spec, at any revision. For a hydrator it renders the dry
+        source, which is not what is deployed.
+        """
 
         def unpinned(sources: tuple[Source, ...]) -> list[Source]:
             return [replace(source, target_revision="") for source in sources]

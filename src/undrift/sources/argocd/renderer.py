@@ -26,7 +26,10 @@ class Subject(Struct, frozen=True):
 
 
 class Renderer:
-    """Thread-safe. It reads the working tree of a clone once: make a new one to see changes."""
+    """Renders sources through the cache. It is thread-safe.
+
+    It reads the working tree of a clone once, so make a new one to see changes.
+    """
 
     def __init__(self, store: Store, settings: ToolSettings, policy: ArgoCD) -> None:
         self._settings, major = settings, settings.helm_major

@@ -66,13 +66,16 @@ def _paths_changed(items: list[str], older: Release, newer: Release, fetcher: Fe
 
 
 def _covers(path: str, file: str) -> bool:
-    """A path names a file or a folder, or is a glob whose `*` stays within one name."""
+    """Whether `path` is the file, a folder above it, or a glob whose `*` stays within one name."""
     matches = path.count("/") == file.count("/") and fnmatchcase(file, path)
     return matches or file.startswith(f"{path.rstrip('/')}/")
 
 
 def likeliest(renders: Sequence[Manifests], read_live: ReadLive) -> Manifests:
-    """Of a release's own render and those of its `candidates`, the nearest to what was applied."""
+    """Picks the render that is nearest to what was applied.
+
+    The first of `renders` is the release's own, and the rest are those of its `candidates`.
+    """
     own = renders[0]
     differing = _differing(renders)
     if not differing:

@@ -36,7 +36,10 @@ _SHOWN = Shown("Argo CD needs no help: it shows this already, and its sync rever
 
 
 class _WithoutSyncWindows(Struct, frozen=True):
-    """A reveal changes nothing until Argo CD syncs, and Argo CD keeps its own sync windows."""
+    """A `WritePolicy` that ignores sync windows.
+
+    A reveal changes nothing until Argo CD syncs, and Argo CD keeps to its windows itself.
+    """
 
     policy: WritePolicy
 
@@ -112,7 +115,10 @@ class ArgoRevealer(Struct, frozen=True):
         return applies or (asked and "ServerSideDiff=false" not in options)
 
     def _removed_whole(self, manifest: Object, written: Object, path: Path) -> int:
-        """A client-side sync removes the highest part of the path that its manifest lacks."""
+        """Gives the length of the part of `path` that a client-side sync would remove.
+
+        That is the shortest prefix that the manifest lacks.
+        """
         ref = Ref.of(manifest)
         if ref.is_secret and path[0] == "data" and not manifest.get("data"):
             return 1
@@ -125,7 +131,10 @@ class ArgoRevealer(Struct, frozen=True):
 
 
 def request_refresh(home: Cluster, application: Object) -> None:
-    """Argo CD does not notice a change of `managedFields` by itself. Raises ClusterError."""
+    """Asks Argo CD to compare the Application again. Raises ClusterError.
+
+    It does not notice a change of `managedFields` by itself.
+    """
     assert isinstance(home, ApiCluster)
     metadata, change = application["metadata"], {"annotations": {_REFRESH: "normal"}}
     place = metadata["namespace"], metadata["name"]
@@ -144,14 +153,17 @@ def _apply_removes(unit: Path, written: Object, live: Live) -> bool:
 
 
 def _lengthens_list(difference: Difference, scope: int, shape: Shape) -> bool:
-    """Argo CD compares the lists of a custom resource whole, so it sees an added item."""
+    """Whether it adds an item to a custom resource's list, which Argo CD compares whole."""
     path = difference.path
     is_item = isinstance(path[-1], Key) and scope == len(path)
     return is_item and shape.custom
 
 
 def _shares_merge_key(live: Object, path: Path) -> bool:
-    """A strategic merge knows an item by its first key alone, so 53/TCP and 53/UDP are one."""
+    """Whether an item on the path has the same merge key as another item of its list.
+
+    A strategic merge knows an item by its first key alone, so 53/TCP and 53/UDP are one.
+    """
     for depth, step in enumerate(path):
         items = value_at(live, path[:depth])
         if isinstance(step, Key) and sum(map(Key(step.pairs[:1]).matches, items)) > 1:

@@ -33,7 +33,10 @@ class ClusterSecret(Struct, frozen=True):
 
 
 class Secrets:
-    """Thread-safe. Where they cannot be read there are none, and `obstacle` says why."""
+    """Lists Argo CD's Secrets once. It is thread-safe.
+
+    If they cannot be read, it gives none, and `obstacle` says why.
+    """
 
     def __init__(self, home: Cluster, namespace: str) -> None:
         self._home, self._namespace = home, namespace

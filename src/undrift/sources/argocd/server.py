@@ -41,7 +41,10 @@ class _Manifests(Struct):
 
 
 class Server:
-    """Raises InputError if the address or the argocd CLI's config cannot be used."""
+    """A client of Argo CD's API.
+
+    Raises InputError if the address or the argocd CLI's config cannot be used.
+    """
 
     def __init__(self, address: str, limits: Limits) -> None:
         url = try_url(address if "://" in address else f"https://{address}")
@@ -62,7 +65,7 @@ class Server:
         )
 
     def version(self) -> str | None:
-        """None if the server does not say. A request about an app then gives the reason."""
+        """Asks for Argo CD's version, or gives None. A later request reports any failure."""
         try:
             url = parse_url(f"{self._base}/api/version", "https", "http")
             return http.decode_json(

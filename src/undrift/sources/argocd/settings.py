@@ -76,7 +76,7 @@ class Coverage:
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """`Settings()` is what Argo CD does when nothing is set."""
+    """The settings of one Argo CD. The defaults are what it does when nothing is set."""
 
     ignore: tuple[IgnoreRule, ...] = ()
     known_types: tuple[KnownType, ...] = (_ROLLOUT_PODS,)
@@ -125,7 +125,10 @@ def read_settings(
     policy: ArgoCD,
     version_from_api: Callable[[], Version | None] = lambda: None,
 ) -> Settings:
-    """Raises UndriftError for a setting that cannot be understood, as Argo CD would stop too."""
+    """Reads Argo CD's ConfigMaps and its version.
+
+    Raises UndriftError for a setting that cannot be understood, as Argo CD would stop too.
+    """
     names = (_MAIN, _PARAMETERS, _CERTIFICATES, _HOSTS)
     reading = home.read(CONFIG_MAPS, [(namespace, name) for name in names])
     found = {name: live.body() for (_, name), live in reading.objects.items()}
@@ -207,7 +210,7 @@ def _tools(
 
 
 def namespace_matches(pattern: str, namespace: str) -> bool:
-    """The pattern is a glob, or a regular expression between slashes."""
+    """Matches a namespace with a glob, or with a regular expression between slashes."""
     if not (len(pattern) > 2 and pattern[0] == pattern[-1] == "/"):
         return globs.matches(pattern, namespace)
     try:

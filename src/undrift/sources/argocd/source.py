@@ -19,7 +19,7 @@ APPLICATION = "application"
 
 
 class ArgoCDSource:
-    """A `Source`."""
+    """The `Source` of Argo CD's Applications."""
 
     types = (APPLICATION,)
     flags = (

@@ -50,7 +50,7 @@ class SyncPolicy(Block, frozen=True):
 
 
 class Rule(Block, frozen=True):
-    """Like IgnoreRule, but Argo CD lets unknown keys pass."""
+    """An entry of `ignoreDifferences`. Unlike an `IgnoreRule`, it may have unknown keys."""
 
     group: str = ""
     kind: str = ""
@@ -89,7 +89,10 @@ class Spec(Sourced, frozen=True):
         return (Source(repo_url=address, path=synced.path, target_revision=synced.target_branch),)
 
     def destination_differs(self, other: DestinationSpec) -> bool:
-        """Only a part that both have counts, as an older Argo CD fills in the name or server."""
+        """Whether `other` is another destination than the spec's.
+
+        Only the parts that both have count, since an older Argo CD fills in the name or the server.
+        """
         ours = self.destination
         pairs = (
             (ours.name, other.name),

@@ -48,13 +48,16 @@ class Sourced(Block, frozen=True):
 
 
 class Revised(Sourced, frozen=True):
-    """A block that has either `revision` or `revisions` too."""
+    """A block that has sources, and either `revision` or `revisions`."""
 
     revision: str = ""
     revisions: tuple[str, ...] = ()
 
     def release(self, usual: tuple[Source, ...]) -> Release | None:
-        """`usual` are the sources if the block names none. None if it names no revision."""
+        """Gives the block's release, or None if it names no revision.
+
+        `usual` are the sources to assume if it names none.
+        """
         sources, given = self.listed or usual, self.revisions or (self.revision,)
         if len(given) != len(sources) or not any(given):
             return None
@@ -131,7 +134,10 @@ class Operation(Block, frozen=True):
 
     @property
     def is_complete(self) -> bool:
-        """Whether it left no object behind. Argo CD's self-heal selects all those that differ."""
+        """Whether it succeeded for every object.
+
+        A self-heal counts, since it selects all the objects that differ.
+        """
         whole = not self.operation.sync.resources or self.operation.initiated_by.automated
         return self.phase == "Succeeded" and whole
 

@@ -55,7 +55,7 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
         return Marks({}, annotations, former_labels=labels)
 
     def marked(self, objects: Mapping[Ref, Desired]) -> tuple[Desired, ...]:
-        """The objects as Argo CD applies them. A mark that is declared is missed if it is gone."""
+        """Adds Argo CD's marks to the objects that must have them, so that a lost mark is drift."""
         return tuple(self._marked(ref, desired) for ref, desired in objects.items())
 
     def claims(self, ref: Ref, live: Object) -> bool:

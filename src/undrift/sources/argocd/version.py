@@ -28,7 +28,7 @@ def parse_version(text: object) -> Version | None:
 
 
 def installed_version(home: Cluster, namespace: str, config_map: Object) -> Version | None:
-    """From the controller's image tag, or else the label that Argo CD's Helm chart sets."""
+    """Reads the version from the controller's image tag, or else from the Helm chart's label."""
     texts = [*_controller_versions(home, namespace), labels_of(config_map).get(_VERSION_LABEL)]
     return next(filter(None, map(parse_version, texts)), None)
 
@@ -45,7 +45,7 @@ def _controller_versions(home: Cluster, namespace: str) -> Iterator[str | None]:
 
 
 def _controllers(home: Cluster, namespace: str) -> list[Object]:
-    """The controller is a StatefulSet, or a Deployment if it shards dynamically."""
+    """Finds the controller, which is a StatefulSet, or a Deployment if it shards dynamically."""
     for kind in ("StatefulSet", "Deployment"):
         for resource in home.discovery().versions("apps", kind)[:1]:
             with contextlib.suppress(ClusterError):
@@ -56,5 +56,5 @@ def _controllers(home: Cluster, namespace: str) -> list[Object]:
 
 
 def _is_controller(name: str) -> bool:
-    """Its name begins with `argocd`, or with that of a Helm release or an operator's instance."""
+    """Matches the end of the name, since a Helm release or an operator chooses its start."""
     return name.endswith(f"-{_CONTROLLER}")

@@ -26,10 +26,10 @@ from undrift.sources.watching import BATCHES_AT_ONCE, FIRST_RETRY_SECONDS, Watch
 
 
 class ApplicationWatcher:
-    """A `SourceWatcher`.
+    """The `SourceWatcher` of Applications. It renders an app again when its release changes.
 
-    At each interval it reads Argo CD's settings, and renders the apps that follow a branch or
-    whose cluster is out of reach. An app that failed is tried sooner.
+    At each interval it reads Argo CD's settings, and renders the apps that follow a branch or whose
+    cluster is out of reach. An app that failed is tried sooner.
     """
 
     def __init__(self, session: Session, context: WatchContext) -> None:
@@ -159,7 +159,7 @@ class ApplicationWatcher:
         self.has_synced = not self._batches
 
     def _add_due(self) -> bool:
-        """Whether the settings must be read again."""
+        """Marks the apps that are due as stale, and says whether the settings are due too."""
         moment = self._clock.monotonic()
         ticks, retries = moment >= self._refresh_at, moment >= self._retry_at
         if not (ticks or retries):
@@ -252,7 +252,10 @@ class ApplicationWatcher:
         return parts
 
     def _refresh(self) -> bool:
-        """Whether the settings changed. If ignore rules are lost from sight, no app is trusted."""
+        """Reads the settings again, and says whether they have changed.
+
+        If argocd-cm can no longer be read, no app is trusted, since its ignore rules are lost.
+        """
         with self._settings_lock:
             old = self._settings, self._settings_error
             try:

@@ -36,7 +36,7 @@ _INLINE = (
 
 
 class ApplicationWorkspaces(contextlib.ExitStack):
-    """A `Workspaces`. It looks at every Application, to learn who shares what."""
+    """The `Workspaces` of Applications. It reads all of them, to learn which share a file."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -66,7 +66,7 @@ class ApplicationWorkspaces(contextlib.ExitStack):
 
 
 class ApplicationWorkspace:
-    """A `Workspace`."""
+    """The `Workspace` of one Application."""
 
     noun = "Application"
 
@@ -89,7 +89,7 @@ class ApplicationWorkspace:
         ]
 
     def deployed(self) -> Target | None:
-        """It renders from the server or, if that is out of reach, from the clone's own history."""
+        """Renders the deployed revision from the server, or else from the clone's history."""
         session, given = self._owner.session, self._owner.session.sources
         base = Declared.of(self.raw).deployed.base
         pairs = zip(base.sources, base.revisions, strict=True)
@@ -126,7 +126,7 @@ class ApplicationWorkspace:
 
 
 class _Source:
-    """A `Part`. `index` counts among the Application's sources."""
+    """The `Part` for the source at `index` among the Application's sources."""
 
     def __init__(self, workspace: ApplicationWorkspace, index: int, fetcher: Fetcher) -> None:
         self._workspace, self._index, raw = workspace, index, workspace.raw
@@ -216,9 +216,9 @@ class _Source:
         return self._workspace.loader.fetcher(self._workspace.raw)
 
     def _job(self, raw: Object, fetcher: Fetcher) -> Job:
-        """Has the settings of `raw`, at the versions of the live Application.
+        """Makes a job with the settings of `raw`, at the versions of the live Application.
 
-        So an edit of inline values moves no chart to a newer version in its range.
+        That way, an edit of inline values moves no chart to a newer version in its range.
         """
         loader, declared = self._workspace.loader, Declared.of(raw)
         planned = loader.planner.next_sync(Declared.of(self._workspace.raw), fetcher)

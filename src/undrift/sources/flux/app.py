@@ -57,7 +57,7 @@ def _command_line(deployment: Live) -> str:
 
 
 def read_again(app: F, reader: Reader) -> F | Objection:
-    """The object as it is now, unless it is gone. Raises UndriftError."""
+    """Reads the object as it is now, or objects that it is gone. Raises UndriftError."""
     now = reader.app(app.KIND, app.metadata.namespace, app.metadata.name)
     if isinstance(now, type(app)) and now.metadata.uid == app.metadata.uid:
         return now
@@ -65,7 +65,7 @@ def read_again(app: F, reader: Reader) -> F | Objection:
 
 
 def state_objections(old: FluxObject, now: FluxObject, *, automatic: bool) -> Iterator[Objection]:
-    """Objects on the grounds that both kinds share. `old` is the object as it was compared."""
+    """Yields the objections that both kinds share. `old` is the object as it was compared."""
     kind, metadata = now.KIND.kind, now.metadata
     if now.spec.suspend:
         resume = f"flux resume {kind.lower()} {metadata.name} -n {metadata.namespace}"

@@ -17,10 +17,10 @@ _UNDER_WAY = ("Progressing", "HealthCheckCanceled")
 
 
 class Applied(Struct, frozen=True):
-    """`revision` is empty if Flux has never applied one.
+    """The revision that Flux has applied. It is empty if Flux has never applied one.
 
-    `state` is `applying` while the revision is being applied or checked, and `partial` if the apply
-    of another build has failed since, so that some objects may be newer.
+    `state` is `applying` while the revision is being applied or checked. It is `partial` if the
+    apply of another build has failed since, so that some objects may be newer.
     """
 
     revision: str

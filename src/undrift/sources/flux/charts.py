@@ -51,7 +51,7 @@ class Chart(Struct, frozen=True):
 
 
 class ClonedRelease:
-    """A HelmRelease as a clone has it. Methods take its `files`, and raise UndriftError."""
+    """A HelmRelease as a clone has it. Methods take the clone's `files`, and raise UndriftError."""
 
     def __init__(
         self, app: HelmRelease, content: Content, cluster: Cluster, renderer: Renderer
@@ -157,7 +157,10 @@ class ClonedRelease:
         return fetcher.checkout(fetcher.resolve(remote))
 
     def _as_packaged(self, folder: ChartFolder) -> Files:
-        """Flux merges `valuesFiles` into the chart's values, and adds a revision to its version."""
+        """Reads the chart as Flux packages it.
+
+        Flux merges `valuesFiles` into the chart's values, and may add a revision to its version.
+        """
         files = folder.read()
         if names := self._template.values_files:
             layers = (folder.checkout.locate(inside(name)) for name in names)
@@ -175,7 +178,7 @@ class ClonedRelease:
 def render_from_clone(
     app: HelmRelease, content: Content, cluster: Cluster, renderer: Renderer
 ) -> Rendered | None:
-    """None if the clone has neither the HelmRelease nor its chart."""
+    """Renders the release from the clone, or gives None if that has neither it nor its chart."""
     release = ClonedRelease(app, content, cluster, renderer)
     with renderer.fetcher() as fetcher:
         files = renderer.working_tree(fetcher)
@@ -187,7 +190,7 @@ def render_from_clone(
 
 
 def without(values: Any, layer: Any) -> Any:
-    """`values` less all that `layer` sets. A list is one value."""
+    """Removes from `values` all that `layer` sets. A list is one value."""
     if not (isinstance(values, dict) and isinstance(layer, dict)):
         return ABSENT
     kept = {k: without(value, layer[k]) if k in layer else value for k, value in values.items()}
@@ -195,7 +198,7 @@ def without(values: Any, layer: Any) -> Any:
 
 
 def _post_rendered(objects: Sequence[Desired], step: Object, fetcher: Fetcher) -> list[Desired]:
-    """Each object keeps its template and its volatile paths."""
+    """Runs one post-renderer. Each object keeps its template and its volatile paths."""
     folder, before = fetcher.folder(), {Ref.of(each.manifest): each for each in objects}
     items = {"apiVersion": "v1", "kind": "List", "items": [each.manifest for each in objects]}
     (folder / "all.yaml").write_bytes(msgspec.json.encode(items))

@@ -12,7 +12,7 @@ from undrift.tools.redact import without_userinfo
 
 
 def destination_of(app: FluxObject, reader: Reader, clusters: Clusters) -> Cluster:
-    """Uses Flux's own credentials for another cluster, where they work from outside its pod."""
+    """Connects to the app's cluster, with Flux's credentials if they work outside its pod."""
     config, namespace = app.spec.kube_config, app.metadata.namespace
     if config is None:
         return reader.cluster

@@ -26,7 +26,7 @@ _App = Kustomization | HelmRelease
 
 
 class FluxIndex:
-    """An `AppIndex`."""
+    """The `AppIndex` of Flux."""
 
     def __init__(self, session: Session, home: Cluster) -> None:
         self._session, self._reader = session, Reader(home)
@@ -102,7 +102,10 @@ class FluxIndex:
         return None
 
     def _deploys_to(self, app: _App, cluster: Cluster) -> bool:
-        """An app whose cluster is out of reach may deploy to any but Flux's own."""
+        """Whether the app may deploy to `cluster`.
+
+        An app whose cluster is out of reach may deploy to any cluster but Flux's own.
+        """
         destination = self._destination(app)
         if destination is None:
             return not _is_same(self._reader.cluster, cluster)
@@ -114,7 +117,7 @@ def _is_same(one: Cluster, other: Cluster) -> bool:
 
 
 def _server(cluster: Cluster | None) -> str:
-    """Empty for a snapshot."""
+    """Gives the cluster's address, which is empty for a snapshot."""
     return getattr(cluster, "server", "")
 
 

@@ -44,7 +44,10 @@ class _PublicBuild(Struct, frozen=True):
 
 
 class PublicValues:
-    """Thread-safe. Where a Kustomization cannot be read or built, nothing of it is public."""
+    """Finds the public parts of Flux's objects. It is thread-safe.
+
+    If a Kustomization cannot be read or built, nothing that it deploys is public.
+    """
 
     def __init__(self, reader: Reader, build: Builder) -> None:
         self.reader, self._build = reader, build

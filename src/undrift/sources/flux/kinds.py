@@ -22,7 +22,7 @@ class AppKind(Struct, frozen=True, kw_only=True):
     manager: str
 
     def app_ref(self, namespace: str, name: str) -> AppRef:
-        """A Kustomization and a HelmRelease often share a name, so the kind is part of it."""
+        """Names an app. The name includes the kind, since the two kinds often share names."""
         return AppRef(self.app_type, f"{self.kind.lower()}/{namespace}/{name}")
 
     def split(self, text: str) -> tuple[str, str]:

@@ -45,7 +45,7 @@ _Proof = Literal["same", "different", "none"]
 
 
 class KustomizationTracking(Struct, frozen=True):
-    """A `Tracking`. An orphan has left the inventory, and only its labels tell of it."""
+    """The `Tracking` of a Kustomization. It goes by labels, since orphans leave the inventory."""
 
     namespace: str
     name: str
@@ -122,9 +122,10 @@ class KustomizationApp(PlainApp, frozen=True, kw_only=True):
         return self._build(self.revision, fresh=True) if self.revision else None
 
     def deployed_once(self, ref: Ref, live: Object) -> bool:
-        """Flux keeps no past inventory, so its own write of the label is the evidence.
+        """Whether Flux itself wrote its label on this object, since it keeps no past inventory.
 
-        A copy from a backup has that entry too, but one that is older than the object itself.
+        A copy from a backup has that managedFields entry too, but one that is older than the object
+        itself.
         """
         app, metadata = self.kustomization, live["metadata"]
         if ref in {placed(each, self.cluster.discovery()) for each in app.status.listed()}:
@@ -156,7 +157,7 @@ def activity_objections(applied: Applied) -> Iterator[Objection]:
 
 
 def load_kustomization(app: Kustomization, cluster: Cluster, renderer: Renderer) -> Loaded:
-    """Raises UndriftError if it cannot be built."""
+    """Builds a Kustomization into a target. Raises UndriftError if it cannot."""
     applied, reader, name = applied_by(app), renderer.reader, app.ref.name
     basis, revision = _choose_revision(app, applied, renderer)
     build = renderer.build(app, revision) if revision else renderer.build_files(app)
@@ -218,7 +219,7 @@ def load_kustomization(app: Kustomization, cluster: Cluster, renderer: Renderer)
 
 
 def _choose_revision(app: Kustomization, applied: Applied, renderer: Renderer) -> tuple[Basis, str]:
-    """The revision is empty for the working tree of `--checkout`."""
+    """Picks the revision to build. It is empty for the working tree of `--checkout`."""
     repository, wanted = renderer.source_of(app), renderer.session.sources.revision
     if wanted and repository.kind == GIT and (renderer.is_local(repository) or not renderer.clone):
         return "chosen", renderer.commit_for(repository, wanted)
@@ -236,7 +237,10 @@ def _covered(app: Kustomization, build: Build, cluster: Cluster) -> marks.Covere
 
 
 def _proof(applied: Applied, build: Build, renderer: Renderer) -> _Proof:
-    """Flux takes the digest after it has decrypted, so it proves no build with SOPS in it."""
+    """Compares the build with Flux's digest.
+
+    Flux takes the digest after it has decrypted, so it proves no build with SOPS in it.
+    """
     if not applied.digest or build.is_encrypted:
         return "none"
     return "same" if renderer.has_digest(build, applied.digest) else "different"

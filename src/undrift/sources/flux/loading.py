@@ -24,7 +24,7 @@ from undrift.sources.target import Loaded
 
 
 def load_flux(session: Session) -> Loaded:
-    """Raises InputError if nothing matches."""
+    """Loads the chosen Kustomizations and HelmReleases. Raises InputError if none matches."""
     with contextlib.closing(Store(session.policy.argocd)) as store:
         renderer = Renderer(session, store)
         found, status = _select(session, renderer)
@@ -80,7 +80,7 @@ def load_each(apps: Sequence[Live], renderer: Renderer) -> Iterator[tuple[str, L
 
 
 def load_one(live: Live, renderer: Renderer) -> Loaded:
-    """An app that fails has an error, and no target."""
+    """Loads one app. If that fails, the result has an error and no target."""
     report = AppReport(name=selection.name_of(live), type=kind_named(live.kind).app_type)
     try:
         app = parse(live.whole())

@@ -32,9 +32,9 @@ class _DockerConfig(Struct):
 
 
 class SourceKeyring:
-    """A `Keyring`. It reads a Secret only when a download needs it.
+    """The `Keyring` of Flux's sources. It reads a Secret only when a download needs it.
 
-    Where Flux logs in through a cloud's identity, or the Secret may not be read, it gives no login,
+    If Flux logs in through a cloud's identity, or the Secret may not be read, it gives no login,
     and the user's own applies.
     """
 
@@ -42,7 +42,7 @@ class SourceKeyring:
         self._reader, self._repositories = reader, repositories
 
     def find(self, url: Url) -> Credentials:
-        """A submodule or a chart on the same server shares its source's login."""
+        """Gives the login of the source for `url`, or else of another on the same server."""
         addresses = ((each, try_url(each.spec.url)) for each in self._repositories)
         near = [(each, own) for each, own in addresses if own and own.origin == url.origin]
         near.sort(key=lambda pair: pair[1].identity != url.identity)

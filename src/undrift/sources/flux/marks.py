@@ -56,7 +56,7 @@ def mark_on(obj: Object, marks: Iterable[Mark]) -> str | None:
 
 
 def suspension_of(obj: Object) -> str | None:
-    """Says so if `obj` is one of Flux's own and is suspended. To heal it would resume it."""
+    """Names the mark if `obj` is a suspended Flux object, which a heal would resume."""
     is_fluxs = group_of(str(obj.get("apiVersion"))).endswith(".toolkit.fluxcd.io")
     is_suspended = is_fluxs and value_at(obj, ("spec", "suspend")) is True
     return "spec.suspend: true" if is_suspended else None

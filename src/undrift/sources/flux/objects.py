@@ -34,7 +34,7 @@ class Reference(Block, frozen=True, kw_only=True):
 
 
 class Selector(Block, frozen=True, kw_only=True):
-    """The first five are regular expressions."""
+    """Selects objects. Its first five fields are regular expressions."""
 
     group: str = ""
     version: str = ""
@@ -83,7 +83,7 @@ class Status(Block, frozen=True, kw_only=True):
     inventory: _Inventory | None = None
 
     def condition(self, name: str) -> Condition:
-        """An empty one if the object has none of that type."""
+        """Gives the condition of that type, or an empty one."""
         return next((each for each in self.conditions if each.type == name), Condition())
 
     def listed(self) -> frozenset[Ref]:
@@ -237,7 +237,7 @@ class HelmRelease(FluxObject, frozen=True, kw_only=True):
 
 
 def parse(raw: Object) -> Kustomization | HelmRelease:
-    """Raises RenderError if the object is not valid."""
+    """Reads a Kustomization or a HelmRelease. Raises RenderError if it is not valid."""
     if raw["kind"] == HELM_RELEASE.kind:
         return typed(raw, HelmRelease, "the HelmRelease")
     return typed({**raw, "overrides": raw.get("spec", {})}, Kustomization, "the Kustomization")

@@ -16,7 +16,7 @@ _HOLDERS = {"ConfigMap": CONFIG_MAPS, "Secret": SECRETS}
 
 
 class Reader:
-    """Thread-safe. It reads each object once, so make a new one to see changes."""
+    """Reads each object once, so make a new one to see changes. It is thread-safe."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -33,7 +33,7 @@ class Reader:
         return None
 
     def get(self, resource: Resource | None, namespace: str, name: str) -> Live | None:
-        """None if the object does not exist. Raises ClusterError if that cannot be told."""
+        """Reads an object, or gives None if it does not exist. Raises ClusterError."""
         if resource is None:
             return None
 
@@ -77,7 +77,7 @@ class Reader:
         return parent if isinstance(parent, Kustomization) else None
 
     def holder(self, kind: str, namespace: str, name: str) -> Live | None:
-        """A ConfigMap or a Secret."""
+        """Reads a ConfigMap or a Secret, or gives None if it does not exist."""
         return self.get(_HOLDERS.get(kind), namespace, name)
 
     def data(self, kind: str, namespace: str, name: str, use: str) -> dict[str, str]:

@@ -38,7 +38,7 @@ _RECONCILE = "run `flux reconcile helmrelease`"
 
 
 class ReleaseTracking(Struct, frozen=True):
-    """A `Tracking`. It goes by Helm's marks, which an upgrade by hand sets too."""
+    """The `Tracking` of a HelmRelease. It goes by Helm's marks, which a manual upgrade sets too."""
 
     helm: HelmTracking
     exempt: frozenset[Ref]
@@ -117,7 +117,7 @@ def activity_objections(app: HelmRelease, cluster: Cluster) -> Iterator[Objectio
 
 
 def load_release(app: HelmRelease, cluster: Cluster, renderer: Renderer) -> Loaded:
-    """Raises UndriftError if Flux's record cannot be read."""
+    """Reads a HelmRelease's record into a target. Raises UndriftError if it cannot."""
     made, name = deployed_by_flux(app), app.ref.name
     if made is None:
         raise RenderError("Flux has not released it yet: see its Ready condition")

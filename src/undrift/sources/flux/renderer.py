@@ -35,7 +35,7 @@ NO_COMMIT = "0" * 40
 
 
 class Renderer:
-    """Thread-safe. It reads the cluster, and a clone's working tree, once.
+    """Builds Flux's apps. It is thread-safe, and reads the cluster and a working tree once.
 
     A `fresh` one uses no cached render. Methods raise UndriftError.
     """
@@ -49,12 +49,12 @@ class Renderer:
 
     @cached_property
     def clone(self) -> Clone | None:
-        """The one that `--checkout` names."""
+        """The clone that `--checkout` names, if any."""
         folder = self.session.sources.checkout
         return Clone(folder, self.store.limits) if folder else None
 
     def fetcher(self, repositories: Sequence[Repository] = ()) -> Fetcher:
-        """With the credentials of `repositories`. The caller closes it."""
+        """Makes a fetcher with the credentials of `repositories`. The caller closes it."""
         return Fetcher(self.store, SourceKeyring(self.reader, repositories), fresh=self._fresh)
 
     def source_of(self, app: Kustomization) -> Repository:

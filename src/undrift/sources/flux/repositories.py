@@ -47,7 +47,7 @@ class RepositorySpec(Block, frozen=True, kw_only=True):
 
 
 class _Status(Block, frozen=True, kw_only=True):
-    """The `observed` fields are the spec as it was when the artifact was made."""
+    """A source's status. The `observed` fields are its spec as of the last artifact."""
 
     artifact: _Stored = _Stored()
     included_artifacts: tuple[_Stored, ...] = ()
@@ -88,7 +88,7 @@ class Artifact(Struct, frozen=True, kw_only=True):
 
 
 def read_repository(reader: Reader, reference: Reference, namespace: str) -> Repository:
-    """`namespace` is that of the object that refers to it. Raises UndriftError."""
+    """Reads the source that an object in `namespace` refers to. Raises UndriftError."""
     namespace, kind = reference.namespace or namespace, reference.kind or GIT
     live = reader.get(reader.resource(SOURCE_GROUP, kind), namespace, reference.name)
     if live is None:

@@ -26,10 +26,11 @@ _IDENTITY = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "nam
 
 
 def release_secrets(app: HelmRelease | None, config: Object, public: PublicValues) -> set[str]:
-    """The secrets among `config`, the values that a release was made with. All are noted as seen.
+    """Finds the secrets in a release's values, `config`, and in its post-renderers.
 
-    A value counts unless a public part of the HelmRelease or of a ConfigMap shows it. That needs no
-    Secret to be read, and still holds after a Secret has changed. With no `app`, each one counts.
+    A value is secret unless a public part of the HelmRelease or of a ConfigMap shows it. That needs
+    no Secret to be read, and still holds after a Secret has changed. With no `app`, every value is
+    secret. All are noted as seen.
     """
     found: dict[str, str] = {}
     layers, loose, is_all = _layers(app, public) if app else ([], set(), False)
@@ -131,7 +132,10 @@ def _is_text(value: Any) -> bool:
 
 
 def _layers(app: HelmRelease, public: PublicValues) -> tuple[list[Any], set[str], bool]:
-    """The public layers, the public values that `targetPath` sets, and whether that is all."""
+    """Gives the public layers of values, and the public values that `targetPath` sets.
+
+    The third result says whether the release has no other values.
+    """
     namespace, inline = app.metadata.namespace, public.of_spec(app, ("values",), app.spec.values)
     layers, loose, is_all = [inline], set(), inline == app.spec.values
     for reference in app.spec.values_from:

@@ -26,7 +26,7 @@ def name_of(live: Live) -> str:
 
 
 def list_apps(reader: Reader, fallback: str | None) -> tuple[list[Live], list[str]]:
-    """Those of every namespace, or with a note those of `fallback` if no more may be listed."""
+    """Lists the apps of all namespaces. If that is forbidden, it lists `fallback` with a note."""
     found: list[Live] = []
     notes = []
     for kind in APP_KINDS:
@@ -42,7 +42,10 @@ def list_apps(reader: Reader, fallback: str | None) -> tuple[list[Live], list[st
 
 
 def is_selected(live: Live, session: Session) -> bool:
-    """With `-n`, `--all-flux` takes the apps that are in that namespace or may deploy to it."""
+    """Whether the flags choose the app.
+
+    With `-n`, `--all-flux` takes the apps that are in that namespace or may deploy to it.
+    """
     sources, namespace = session.sources, session.clusters.options.namespace
     if (live.kind, live.namespace, live.name) in {(k.kind, *rest) for k, *rest in named(sources)}:
         return True

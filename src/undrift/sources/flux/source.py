@@ -29,7 +29,7 @@ def _naming(kind: AppKind, field: str) -> Flag:
 
 
 class FluxSource:
-    """A `Source`."""
+    """The `Source` of Flux's Kustomizations and HelmReleases."""
 
     types = (KUSTOMIZATION.app_type, HELM_RELEASE.app_type)
     flags = (

@@ -27,10 +27,10 @@ from undrift.sources.write_policy import PAUSE_ANNOTATION
 
 
 class FluxWatcher:
-    """A `SourceWatcher`.
+    """The `SourceWatcher` of Flux. It loads an app again when Flux has deployed something else.
 
-    It loads an app when Flux has deployed something else. Variables and Helm's records are not
-    watched, so it loads every app at each interval too, and one that failed sooner.
+    Variables and Helm's records are not watched, so it also loads every app at each interval. An
+    app that failed is tried sooner.
     """
 
     def __init__(self, session: Session, context: WatchContext) -> None:
@@ -78,7 +78,7 @@ class FluxWatcher:
         return None
 
     def is_changing(self, target: Target) -> bool:
-        """The sink is told at once, by `mark_rendering`."""
+        """Always false, because the sink is told of each change at once, by `mark_rendering`."""
         return False
 
     def replace(self, kind: str, scope: Scope, listing: Listing) -> None:
@@ -215,7 +215,10 @@ def _resources(session: Session) -> list[Resource]:
 
 
 def _key(live: Live) -> object:
-    """Changes when the app must be loaded again. Most of Flux's writes to the status leave it."""
+    """Gives a value that changes when the app must be loaded again.
+
+    Most of Flux's writes to the status do not change it.
+    """
     try:
         app = parse(live.whole())
     except UndriftError as error:

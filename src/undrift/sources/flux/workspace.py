@@ -36,7 +36,7 @@ from undrift.sources.workspace import HelmInputs, HelmParameter, Layout, Part, V
 
 
 class FluxWorkspaces(contextlib.ExitStack):
-    """A `Workspaces`."""
+    """The `Workspaces` of Flux's apps."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class FluxWorkspaces(contextlib.ExitStack):
 
 
 class FluxWorkspace:
-    """A `Workspace`. It has one part, or none if the clone has no file of the app."""
+    """The `Workspace` of one app. It has one part, or none if the clone has no file of it."""
 
     def __init__(self, owner: FluxWorkspaces, app: KustomizationApp | ReleaseApp) -> None:
         self._owner, renderer = owner, owner.renderer
@@ -105,7 +105,7 @@ def _declarations(files: Checkout, app: FluxObject) -> list[tuple[Declaration, O
 
 
 class _Kustomization:
-    """A `Part`. Of its settings, adopt edits only `images`."""
+    """The `Part` of a Kustomization. Of its settings, adopt edits only `images`."""
 
     def __init__(self, app: Kustomization, files: Checkout, renderer: Renderer) -> None:
         self._app, self._files, self._renderer = app, files, renderer
@@ -168,7 +168,7 @@ class _Kustomization:
 
 
 class _Release:
-    """A `Part`. Its chart is never edited, as other releases may share it."""
+    """The `Part` of a HelmRelease. Its chart is never edited, as other releases may share it."""
 
     layout = Layout(tool="helm", folder="", local=False)
 
@@ -224,7 +224,7 @@ class _Release:
         tried: Object,
         parameters: Sequence[HelmParameter],
     ) -> Sequence[Desired]:
-        """A variable that is still in `tried` gets the value that Flux gives it."""
+        """Renders with the values `tried`. A variable in them gets the value that Flux gives it."""
         for path, text in scalars(inline):
             if "${" in str(text) and value_at(tried, path) == text:
                 tried = with_value(tried, path, value_at(actual, path))

@@ -31,9 +31,9 @@ _KEYS_NAMED = 20
 
 
 class GitRelease(contextlib.ExitStack):
-    """It reads its files once. `content` is the record of the revision `number`.
+    """Reads the chart and the values once, and renders them as revision `number` of a release.
 
-    Raises InputError if a file cannot be read.
+    `content` is that revision's record. Raises InputError if a file cannot be read.
     """
 
     def __init__(self, session: Session, content: Content, number: int) -> None:
@@ -93,7 +93,7 @@ class GitRelease(contextlib.ExitStack):
 
 
 def _values_file(name: str) -> helm.InputFile:
-    """helm would take ciphertext for the values, and a heal would write it."""
+    """Reads a values file. It refuses an encrypted one, since a heal would write the ciphertext."""
     content = read_file(name)
     if sops.is_encrypted(values_in(content, name)):
         raise InputError(
@@ -103,7 +103,10 @@ def _values_file(name: str) -> helm.InputFile:
 
 
 def _chart_folder(name: str, fetcher: Fetcher) -> ChartFolder:
-    """The user named the chart, so it may reach any file, as it may under helm itself."""
+    """Opens a chart's folder or archive.
+
+    The user named the chart, so it may reach any file, as it may under helm itself.
+    """
     folder = Path(name).resolve()
     if folder.is_file():
         archive, folder = read_file(name), fetcher.folder()
@@ -114,7 +117,10 @@ def _chart_folder(name: str, fetcher: Fetcher) -> ChartFolder:
 
 
 def _differing(one: Any, other: Any, path: paths.Path = ()) -> Iterator[paths.Path]:
-    """A list is one value, and a map that one side lacks counts key by key."""
+    """Yields the paths at which values differ.
+
+    A list is one value, and a map that one side lacks counts key by key.
+    """
     sides: list[Any] = [{} if side is None else side for side in (one, other)]
     if all(isinstance(side, dict) for side in sides):
         for key in sorted(sides[0].keys() | sides[1].keys()):

@@ -13,7 +13,7 @@ from undrift.sources.write_policy import AppWide, WritePolicy
 
 
 class ReleaseIndex:
-    """An `AppIndex`. Helm marks all that it deploys, so only the marked release is ever read."""
+    """The `AppIndex` of Helm. It reads only the release that an object's marks name."""
 
     def __init__(self) -> None:
         self._revisions = Once[list[Revision]]()

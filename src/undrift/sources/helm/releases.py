@@ -129,7 +129,7 @@ def _desired(
 def _with_secrets_marked(
     session: Session, objects: Sequence[Desired], content: Content
 ) -> Sequence[Desired]:
-    """Another tool may have made the release, with values that it took from Secrets."""
+    """Lets the tool that made the release, if any, mark the values that it took from Secrets."""
     from undrift.sources import registry
 
     if any(registry.owner_of(each.manifest) for each in objects):

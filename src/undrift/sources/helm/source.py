@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class HelmSource:
-    """A `Source`."""
+    """The `Source` of the releases that Helm itself deploys."""
 
     types = (RELEASE,)
     flags = (

@@ -22,7 +22,7 @@ _GATHER_SECONDS = 0.3
 
 
 class ReleaseWatcher:
-    """A `SourceWatcher`."""
+    """The `SourceWatcher` of Helm releases. It loads them all again when a record changes."""
 
     def __init__(self, session: Session, context: WatchContext) -> None:
         sources, clusters, home = session.sources, session.clusters, session.clusters.current()

@@ -22,7 +22,7 @@ from undrift.sources.workspace import HelmInputs, HelmParameter, Layout, ValuesF
 
 
 class ReleaseWorkspaces(contextlib.ExitStack):
-    """A `Workspaces`."""
+    """The `Workspaces` of Helm releases."""
 
     def open(self, app: App) -> "ReleaseWorkspace":
         assert isinstance(app, Release)
@@ -50,7 +50,7 @@ class ReleaseWorkspace:
         return []
 
     def deployed(self) -> Target | None:
-        """An upgrade by hand is what is to be adopted, so Git itself counts as deployed."""
+        """Loads the release from the user's files, since an upgrade by hand is what is adopted."""
         return next(iter(load(self._app.session).targets), None)
 
     def render(self, *, once: bool) -> Sequence[Desired]:
@@ -99,7 +99,7 @@ class ReleaseWorkspace:
 
 
 def _root_of(folders: Sequence[Path]) -> Path:
-    """The repository that holds the last of them, or with none the folder that holds all."""
+    """Finds the repository that holds the last folder, or else the folders' common parent."""
     above = (folders[-1], *folders[-1].parents)
     repository = next((folder for folder in above if (folder / ".git").exists()), None)
     return repository or Path(os.path.commonpath(folders))

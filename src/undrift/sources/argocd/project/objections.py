@@ -17,7 +17,7 @@ from undrift.tools.redact import without_userinfo
 
 
 class ProjectPolicy(Struct, frozen=True, kw_only=True):
-    """A `WritePolicy`."""
+    """The `WritePolicy` that an AppProject sets for one Application."""
 
     application: Application
     project: Project
@@ -47,7 +47,7 @@ class ProjectPolicy(Struct, frozen=True, kw_only=True):
 def read_project_policy(
     application: Application, session: Session, moment: datetime, *, automatic: bool
 ) -> ProjectPolicy:
-    """Raises UndriftError if the project, or what Argo CD adds to it, cannot be read."""
+    """Reads the Application's project, and what Argo CD adds to it. Raises UndriftError."""
     project = read_project(application)
     app_wide: list[tuple[Ground, str]] = [
         ("not-permitted", reason) for reason in _denials(application, project)
@@ -97,7 +97,10 @@ def _is_applied(application: Application) -> bool:
 
 
 def _is_verified(application: Application) -> bool:
-    """Argo CD compares an unsigned commit, and may call it Synced, but adds a ComparisonError."""
+    """Whether Argo CD has accepted the commit's signature.
+
+    It compares an unsigned commit too, and may call it Synced, but adds a ComparisonError.
+    """
     declared = application.declared
     is_rejected = declared.status.has_condition("ComparisonError")
     was_synced = declared.deployed.base == declared.deployed.last_synced

@@ -67,7 +67,7 @@ class Project(Block, frozen=True):
         return any(namespace_matches(pattern, namespace) for pattern in self.source_namespaces)
 
     def allows_repository(self, url: str) -> bool:
-        """A pattern that begins with `!` denies what it matches, and allows all else."""
+        """Matches `sourceRepos`. A pattern with `!` denies what it matches, and allows all else."""
         denials = [pattern[1:] for pattern in self.source_repos if pattern.startswith("!")]
         if any(_matches_url(pattern, url) for pattern in denials):
             return False

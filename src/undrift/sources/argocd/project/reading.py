@@ -55,7 +55,7 @@ class _Global(Block, frozen=True):
 
 
 def read_project(application: Application) -> Project:
-    """Raises UndriftError if there is no such project, or it cannot be read."""
+    """Reads the Application's project. Raises UndriftError if it is missing or unreadable."""
     home, namespace = application.home, application.argocd_namespace
     project, labels = _read(home, namespace, application.project)
     name = "globalProjects in argocd-cm"

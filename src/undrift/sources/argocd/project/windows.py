@@ -30,7 +30,10 @@ class Window(Block, frozen=True):
         return f'{self.kind} window "{self.schedule}" for {self.duration}'
 
     def applies_to(self, app: str, destination: DestinationSpec) -> bool:
-        """Argo CD matches only the name or the server that the Application itself has written."""
+        """Whether the window is for this app.
+
+        Argo CD matches a cluster only by the name or the server that the Application itself gives.
+        """
         tests = (
             (self.applications, [app]),
             (self.namespaces, [destination.namespace]),
@@ -40,7 +43,7 @@ class Window(Block, frozen=True):
         return bool(met) and (all(met) if self.and_operator else any(met))
 
     def is_open(self, moment: datetime) -> bool:
-        """Raises InputError if the window cannot be read."""
+        """Whether `moment` lies in the window. Raises InputError if the window is malformed."""
         try:
             if self.kind not in ("allow", "deny"):
                 raise ValueError("its kind is neither allow nor deny")
@@ -59,7 +62,10 @@ class Window(Block, frozen=True):
 
 
 def _zone(name: str) -> tzinfo:
-    """Argo CD takes an unknown zone for UTC. This raises if the machine knows no zone at all."""
+    """Finds a time zone. Like Argo CD, it takes an unknown one for UTC.
+
+    It raises if this machine has no time zone data at all.
+    """
     if name in ("", "UTC"):
         return UTC
     try:
@@ -69,7 +75,7 @@ def _zone(name: str) -> tzinfo:
 
 
 def reason_to_wait(windows: Iterable[Window], moment: datetime, *, manual: bool) -> str | None:
-    """None if these windows, which all apply to the app, let it be synced at `moment`."""
+    """Says which window forbids a sync at `moment`, or gives None. All must apply to the app."""
     states = [(window, window.is_open(moment)) for window in windows]
     denying = [window for window, is_open in states if is_open and window.kind == "deny"]
     allowing = {window: is_open for window, is_open in states if window.kind == "allow"}

@@ -58,7 +58,7 @@ def _files(job: Job) -> Iterator[tuple[str, Path]]:
 
 
 def _read(name: str, path: Path) -> Rendered:
-    """Skips YAML that is no manifest, such as a values file beside the manifests."""
+    """Reads one file. It skips YAML that is no manifest, such as a values file."""
     check_size(path.stat().st_size, name)
     data = path.read_bytes()
     if _SKIP in data:

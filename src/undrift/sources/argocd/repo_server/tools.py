@@ -20,7 +20,7 @@ _BLOCKS: tuple[Tool, ...] = ("helm", "kustomize", "directory")
 
 
 def prepare(job: Job) -> tuple[Job, Tool]:
-    """The job with `.argocd-source*.yaml` applied, and the tool that renders it."""
+    """Applies the folder's `.argocd-source*.yaml` to the job, and picks the tool for it."""
     if not job.folder.is_dir():
         raise RenderError(f'the path "{job.source.path}" is not a folder at {job.revision[:12]}')
     source = job.source
@@ -67,7 +67,7 @@ def _overridden(source: Source, patch: Any, name: str) -> Source:
 
 
 def _merge(target: Any, patch: Any) -> Any:
-    """A JSON merge patch."""
+    """Applies a JSON merge patch."""
     if not isinstance(patch, dict):
         return patch
     merged = dict(target) if isinstance(target, dict) else {}

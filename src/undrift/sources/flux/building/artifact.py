@@ -17,7 +17,10 @@ _Tree = dict[Parts, Path | None]
 
 
 def checkout_of(artifact: Artifact, fetcher: Fetcher, clone: Clone | None = None) -> Checkout:
-    """The artifact's files, which the apps of one source share. `clone` holds its commit."""
+    """Checks out the artifact's files, which the apps of one source share.
+
+    Its commit is taken from `clone`, if given.
+    """
     key = key_of("flux", artifact)
     return fetcher.lease(key, lambda into: _write(_fetched(artifact, fetcher, clone), into))
 
@@ -60,7 +63,7 @@ def _tree(root: Path, artifact: Artifact, fetcher: Fetcher) -> _Tree:
 
 
 def _walk(folder: Path, place: Parts = ()) -> Iterator[tuple[Parts, Path | None]]:
-    """Flux leaves symlinks out of an artifact."""
+    """Yields each file and folder below `folder`. Like Flux, it leaves symlinks out."""
     for entry in folder.iterdir():
         if entry.is_symlink():
             continue

@@ -1,4 +1,4 @@
-"""From the files of an artifact to the objects that kustomize-controller applies."""
+"""Builds the objects that kustomize-controller applies from the files of an artifact."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ _HASHED_NAME = re.compile(r"(.+-)[2456789bcdfghkmt]{10}")
 
 
 class Build(Struct, frozen=True):
-    """`documents` are what Flux takes the digest of."""
+    """The objects of a Kustomization, and the `documents` that Flux takes its digest of."""
 
     objects: tuple[Desired, ...]
     documents: tuple[Substituted, ...]
@@ -41,7 +41,10 @@ class Build(Struct, frozen=True):
 
     @property
     def unset(self) -> str | None:
-        """Says which variable has no value. A strict Flux fails on one, and others leave it out."""
+        """Says which variable has no value, if any.
+
+        Flux fails on one in strict mode, and otherwise takes it as empty.
+        """
         name = min((name for document in self.documents for name in document.unset), default=None)
         if name is None:
             return None
@@ -60,7 +63,7 @@ class Build(Struct, frozen=True):
 
 
 def run_kustomize(files: Checkout, overrides: Overrides, fetcher: Fetcher) -> bytes:
-    """The text of the build. It holds no variable's value yet, so it may be cached."""
+    """Runs kustomize. Its output holds no variable's value yet, so it may be cached."""
     folder = files.locate(inside(overrides.path))
     if not folder.is_dir():
         raise RenderError(f'its path "{overrides.path}" is not in the source, or is ignored there')
@@ -109,7 +112,7 @@ def _finish(text: str, app: Kustomization, variables: Variables, revision: str |
 
 
 def with_metadata(manifest: Object, labels: dict[str, str], common: CommonMetadata) -> Object:
-    """Flux adds to an object's own metadata only, and so not to a pod template."""
+    """Adds Flux's labels and `commonMetadata` to an object, but not to its pod template."""
     added = {
         "labels": labels_of(manifest) | labels | common.labels,
         "annotations": annotations_of(manifest) | common.annotations,
@@ -119,7 +122,7 @@ def with_metadata(manifest: Object, labels: dict[str, str], common: CommonMetada
 
 
 def _is_decrypted(app: Kustomization, manifest: Object) -> bool:
-    """An encrypted file in a Secret stays as it is unless Flux is told to decrypt."""
+    """Whether Flux decrypts the object. It leaves a file in a Secret alone unless told to."""
     opts_out = str(annotations_of(manifest).get(_DECRYPT)).lower() == "disabled"
     return sops.is_encrypted(manifest) or (app.spec.decryption is not None and not opts_out)
 
@@ -127,7 +130,10 @@ def _is_decrypted(app: Kustomization, manifest: Object) -> bool:
 def _deployed_names(
     objects: Sequence[Desired], inventory: Callable[[], frozenset[Ref]]
 ) -> dict[str, str]:
-    """The hash in a generated Secret's name is of its plain text, so only the inventory has it."""
+    """Maps the name of each encrypted, generated Secret to the name that Flux gave it.
+
+    The hash in that name is of the plain text, so only the inventory has it.
+    """
     names = {}
     for ref in (Ref.of(desired.manifest) for desired in objects if desired.encrypted):
         if hashed := _HASHED_NAME.fullmatch(ref.name):

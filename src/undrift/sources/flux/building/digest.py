@@ -18,12 +18,12 @@ _OWN, _DISGUISED = "config.kubernetes.io/", "config.kubernetes.in/"
 
 
 def digest_of(documents: Sequence[Substituted]) -> str:
-    """Right if each substituted value is spelt as Flux would write it out again."""
+    """Takes the digest of the text. It is Flux's only if Flux would spell each value the same."""
     return _sha256(SEPARATOR.join(document.text for document in documents))
 
 
 def rewritten_digest_of(documents: Sequence[Substituted], fetcher: Fetcher) -> str:
-    """Always right: kustomize quotes, folds and sorts the values as Flux does."""
+    """Takes the digest after kustomize has quoted, folded and sorted the values as Flux does."""
     folder = fetcher.folder()
     items = {"apiVersion": "v1", "kind": "List", "items": [each.manifest for each in documents]}
     text = msgspec.json.encode(items).decode()

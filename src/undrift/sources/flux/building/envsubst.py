@@ -20,9 +20,10 @@ _DEEPEST = 50
 
 
 def substitute(text: str, variables: Mapping[str, str]) -> tuple[str, set[str]]:
-    """The new text, and the variables that are unset, have no default, and were taken as empty.
+    """Fills in the variables. Raises RenderError for bad syntax.
 
-    Raises RenderError for bad syntax.
+    Returns the new text, and the variables that had no value and no default, and were taken as
+    empty.
     """
     expansion = _Expansion(text, variables)
     return expansion.whole(), expansion.unset
@@ -101,12 +102,12 @@ class _Expansion:
         return found
 
     def _malformed(self) -> RenderError:
-        """The text may be a Secret's, so it is not quoted."""
+        """Makes the error for bad syntax. It does not quote the text, which may be a Secret's."""
         return RenderError("a ${...} is malformed: correct it, or write $${ to keep it as text")
 
 
 def _or_default(value: str, *default: str) -> str:
-    """Flux treats `:+` and `:?` as defaults too."""
+    """Gives the value, or else the default. Flux treats `:+` and `:?` as defaults too."""
     return value or "".join(default)
 
 

@@ -10,7 +10,7 @@ from undrift.sources.flux.objects import Overrides
 
 
 def generated(folder: Path) -> dict[str, Any]:
-    """For a folder that has no kustomization. kustomize refuses an empty one."""
+    """Makes the kustomization for a folder that has none. kustomize refuses an empty one."""
     resources = [f"./{path.relative_to(folder).as_posix()}" for path in _manifests(folder)]
     return {"resources": resources} if resources else {"namespace": "_placeholder"}
 
@@ -25,7 +25,7 @@ def _manifests(folder: Path) -> Iterator[Path]:
 
 
 def with_overrides(own: dict[str, Any], folder: Path, given: Overrides) -> dict[str, Any]:
-    """`own` is the kustomization in `folder`, and is empty if that has none."""
+    """Adds the overrides to `own`, the kustomization in `folder`, which may be empty."""
     # kustomize ignores the case of keys, so an override must too.
     edited = {key.lower(): value for key, value in own.items()}
     if kustomization_in(folder) is None:
@@ -58,7 +58,10 @@ def _components(folder: Path, given: Overrides) -> list[str]:
 
 
 def _images(own: list[Any], given: Overrides) -> list[Any]:
-    """An override changes the entry of the same name. A tag and a digest replace each other."""
+    """Merges each image override into the entry of its name.
+
+    A tag and a digest replace each other.
+    """
     images = list(own)
     for image in given.images:
         names = [entry.get("name") if isinstance(entry, dict) else None for entry in images]

@@ -7,7 +7,7 @@ _NOT_PYTHON = re.compile(r"\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]")
 
 
 def matches(pattern: str, text: str) -> bool:
-    """`*` matches any text, `[^a]` negates, and a backslash quotes the next character."""
+    """Matches a Go glob, in which `[^a]` negates and a backslash quotes the next character."""
     return fnmatch.fnmatchcase(text, _NOT_PYTHON.sub(_respell, pattern))
 
 

@@ -40,7 +40,7 @@ class _Pattern(Struct, frozen=True):
 
 
 class IgnoreRules:
-    """`files` has the text of each ignore file by its folder, and `extra` is `spec.ignore`."""
+    """The rules of an artifact's ignore files, given as text by folder, and of `spec.ignore`."""
 
     def __init__(self, files: Mapping[Parts, str], extra: str) -> None:
         own = [p for folder in sorted(files) for p in _parse(files[folder].splitlines(), folder)]
@@ -48,7 +48,7 @@ class IgnoreRules:
         self._patterns = [*_parse(_ALWAYS.split()), *(own or _parse(_BY_DEFAULT.split()))]
 
     def ignores(self, path: Parts, *, is_folder: bool = False) -> bool:
-        """The last pattern that matches decides."""
+        """Whether the path is left out. The last pattern that matches it decides."""
         matching = (each for each in reversed(self._patterns) if each.matches(path, is_folder))
         return not next((each.negated for each in matching), True)
 

@@ -60,7 +60,10 @@ class Variables(Struct, frozen=True):
 
 
 def read_variables(reader: Reader, kustomization: Kustomization) -> Variables:
-    """Later ones win, and inline ones last. Raises UndriftError if a holder is missing."""
+    """Reads the variables. Later ConfigMaps and Secrets win, and inline values win over all.
+
+    Raises UndriftError if one that is not optional is missing.
+    """
     post_build, namespace = kustomization.spec.post_build, kustomization.metadata.namespace
     values: dict[str, str] = {}
     secret: set[str] = set()
@@ -92,13 +95,13 @@ def newer_holder(reader: Reader, kustomization: Kustomization) -> str | None:
 
 
 def _order(obj: Live | Kustomization) -> int:
-    """Times have whole seconds, so the resource version decides within one."""
+    """Gives the resource version as a number, to order two writes within one second."""
     version = obj.resource_version if isinstance(obj, Live) else obj.metadata.resource_version
     return int(version) if version.isdecimal() else 0
 
 
 def _uses(manifest: Object) -> dict[Path, set[str]]:
-    """The variables by the place that they decide. One in a key decides the whole map."""
+    """Maps each place to the variables that it reads. One in a key counts for the whole map."""
     found: dict[Path, set[str]] = {}
     for path, value in scalars(manifest):
         for depth, text in enumerate((*path, value)):
