@@ -66,7 +66,8 @@ class Survey:
             pool.submit(self._read, resource, names, search=resource in shared): resource
             for resource, names in kinds.items()
         }
-        searches = [pool.submit(self._search, r) for r in searched if r not in shared]
+        # Custom kinds are discovered last and are the slowest to list, so they are started first.
+        searches = [pool.submit(self._search, r) for r in reversed(searched) if r not in shared]
 
         orphans: list[CheckResult] = []
         confirming: dict[int, Future[CheckResult]] = {}
