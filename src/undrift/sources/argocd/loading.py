@@ -1,22 +1,35 @@
 """Loads the Applications that the user named, once."""
 
+import contextlib
+from typing import TYPE_CHECKING
+
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.objects import Object
 from undrift.model.report import Failure
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.application import Declared, label_of
 from undrift.sources.argocd.lineage import Lineage
-from undrift.sources.argocd.loader import ApplicationLoader
 from undrift.sources.options import Sources
+from undrift.sources.parallel import render_pool
 from undrift.sources.session import Session
 from undrift.sources.target import Loaded
+
+if TYPE_CHECKING:
+    from undrift.sources.argocd.loader import ApplicationLoader
 
 
 def load_applications(session: Session) -> Loaded:
     """Loads the chosen Applications. Raises InputError if none matches."""
     sources = session.sources
-    with ApplicationLoader(session) as loader:
-        found, notes = loader.select()
+    with render_pool() as pool, contextlib.ExitStack() as stack:
+        # The server is slow to list Applications, so the loader is imported and made meanwhile.
+        listing = pool.submit(
+            lambda: selection.read_candidates(session.clusters.current(), sources)
+        )
+        from undrift.sources.argocd.loader import ApplicationLoader
+
+        loader = stack.enter_context(ApplicationLoader(session))
+        found, notes = listing.result().matching(sources, loader.settings)
         missing = selection.missing(found, sources)
         if not found:
             raise InputError("; ".join(missing.values()) or _none_match(sources, loader.home.name))
@@ -30,7 +43,7 @@ def load_applications(session: Session) -> Loaded:
     return Loaded.of([Loaded(errors=errors, notes=tuple(notes)), loaded])
 
 
-def _check_clone(loader: ApplicationLoader, session: Session, found: list[Object]) -> None:
+def _check_clone(loader: "ApplicationLoader", session: Session, found: list[Object]) -> None:
     """Raises InputError if `--checkout` is a clone of none of the apps' repositories.
 
     `adopt` is exempt, since it may edit only an Application's own manifest there.
@@ -44,7 +57,7 @@ def _check_clone(loader: ApplicationLoader, session: Session, found: list[Object
 
 
 def _with_descendants(
-    loader: ApplicationLoader, sources: Sources, roots: list[Object]
+    loader: "ApplicationLoader", sources: Sources, roots: list[Object]
 ) -> tuple[list[Object], Loaded]:
     """Loads one generation after another, since a render may show more of them."""
     everything = Sources(all_apps=True, argocd_namespace=sources.argocd_namespace)

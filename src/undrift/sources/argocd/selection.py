@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from undrift.cluster.base import Cluster, Name
 from undrift.cluster.errors import ApiError
 from undrift.compare.patterns import glob_matches
@@ -17,19 +19,37 @@ from undrift.sources.options import Sources
 APPLICATION_SET = "ApplicationSet"
 
 
+class Candidates(Struct, frozen=True):
+    """The Applications that may match, as they were read before Argo CD's settings are known."""
+
+    applications: list[Object]
+    # Why only some namespaces could be listed.
+    refusal: str | None = None
+
+    def matching(self, sources: Sources, settings: Settings) -> tuple[list[Object], list[str]]:
+        """Gives those that match, in all shards, with notes on where it could not look."""
+        found = [raw for raw in self.applications if matches(raw, sources, settings)]
+        found.sort(key=lambda raw: label_of(raw, sources.argocd_namespace))
+        if self.refusal and settings.namespaces:
+            return found, [f"Applications in other namespaces were not checked: {self.refusal}"]
+        return found, []
+
+
 def list_applications(
     home: Cluster, sources: Sources, settings: Settings
 ) -> tuple[list[Object], list[str]]:
     """Lists those that match, in all shards, with notes on where it could not look."""
+    return read_candidates(home, sources).matching(sources, settings)
+
+
+def read_candidates(home: Cluster, sources: Sources) -> Candidates:
+    """Reads the Applications that the flags name, or else lists all. Raises UndriftError."""
     if not home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind):
         raise InputError(
             f'"{home.name}" has no Argo CD Applications: pass the --context where Argo CD runs'
         )
-    found, notes = _named(home, sources), list[str]()
-    if found is None:
-        found, notes = _listed(home, sources, settings)
-    matching = [raw for raw in found if matches(raw, sources, settings)]
-    return sorted(matching, key=lambda raw: label_of(raw, sources.argocd_namespace)), notes
+    is_named = names_each(sources) and not sources.selector
+    return _named(home, sources) if is_named else _listed(home, sources)
 
 
 def matches(raw: Object, sources: Sources, settings: Settings) -> bool:
@@ -135,25 +155,22 @@ def _wanted(sources: Sources) -> list[Name]:
     return [_split(text, sources) for text in sources.apps]
 
 
-def _named(home: Cluster, sources: Sources) -> list[Object] | None:
-    if sources.selector or not names_each(sources):
-        return None
+def _named(home: Cluster, sources: Sources) -> Candidates:
     reading = home.read(APPLICATIONS, set(_wanted(sources)))
     for reason in reading.failures.values():
         raise ClusterError(reason.partition(", or pass --exclude")[0])
-    return [live.whole() for live in reading.objects.values()]
+    return Candidates([live.whole() for live in reading.objects.values()])
 
 
-def _listed(home: Cluster, sources: Sources, settings: Settings) -> tuple[list[Object], list[str]]:
-    notes = []
+def _listed(home: Cluster, sources: Sources) -> Candidates:
+    def listed(namespace: str | None) -> list[Object]:
+        listing = home.list(APPLICATIONS, namespace, labels=sources.selector)
+        return [live.whole() for live in listing.items]
+
     try:
-        items = list(home.list(APPLICATIONS, labels=sources.selector).items)
+        return Candidates(listed(None))
     except ApiError as error:
         if error.status != 403:
             raise
         namespaces = sorted({sources.argocd_namespace, *named_namespaces(sources)})
-        listings = (home.list(APPLICATIONS, ns, labels=sources.selector) for ns in namespaces)
-        items = [live for listing in listings for live in listing.items]
-        if settings.namespaces:
-            notes.append(f"Applications in other namespaces were not checked: {error}")
-    return [live.whole() for live in items], notes
+        return Candidates([raw for each in namespaces for raw in listed(each)], str(error))
