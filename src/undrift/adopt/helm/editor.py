@@ -31,7 +31,7 @@ from undrift.sources.workspace import HelmInputs
 
 
 class HelmEditor:
-    """An `Editor`. `values_file` is the user's choice of where to write."""
+    """Edits the values of a Helm chart. `values_file` is the user's choice of where to write."""
 
     def __init__(self, part: DraftPart, values_file: str | None) -> None:
         self._part, self._workspace, self._values_file = part, part.workspace, values_file
@@ -162,7 +162,7 @@ class HelmEditor:
         return manifest.with_settings(draft, with_value(settings, place, edited))
 
     def _destination(self, layers: list[Layer], order: list[int], key: Place) -> int:
-        """The best layer that no higher one overrides."""
+        """The first layer in `order` that no higher one overrides at this key."""
         setters = [n for n, layer in enumerate(layers) if value_at(layer.values, key) is not ABSENT]
         highest = max(setters, default=0)
         for index in order:
@@ -191,7 +191,7 @@ def _is_kept(key: Place, old: Object, new: Object) -> bool:
 
 
 def _with_key(text: str, values: Object, key: Place) -> str:
-    """`text`, with `key` as `values` have it. Of several documents, the last has the last word."""
+    """Writes one key of `values` into a values file, in the last of its documents."""
     documents = read_documents(text, "the values")
     current: Any = documents[-1].value if documents else {}
     while len(key) > 1 and value_at(values, key[:-1]) is ABSENT:

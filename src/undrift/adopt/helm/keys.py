@@ -1,4 +1,4 @@
-"""Names the values keys that the search may set, whether or not they have a value now."""
+"""Finds the keys that a chart takes, though they may have no value now."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,12 +8,6 @@ from undrift.adopt.helm.usage import Mention
 from undrift.adopt.operations import Place, nodes
 from undrift.model.objects import Object
 from undrift.model.paths import ABSENT, value_at
-
-
-def candidates(values: Object, unset: Iterable[Place]) -> dict[Place, Any]:
-    """Each key with its value. Those of `unset` that have none are ABSENT."""
-    held = {key: value for key, value in nodes(values) if key}
-    return held | {key: ABSENT for key in sorted(unset, key=str) if key not in held}
 
 
 def mentioned(node: Any, mention: Mention, place: Place = ()) -> Iterator[Place]:

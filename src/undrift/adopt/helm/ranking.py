@@ -1,93 +1,64 @@
-"""How likely a values key is to be the one behind a field."""
+"""Scores how likely a values key is to be the one behind a field."""
 
 import functools
 import re
 from collections.abc import Iterable
 
 from undrift.adopt.helm import weights
-from undrift.adopt.helm.keys import candidates, mentioned
+from undrift.adopt.helm.keys import mentioned
+from undrift.adopt.helm.regions import Region
 from undrift.adopt.helm.usage import Usage
-from undrift.adopt.operations import Place
+from undrift.adopt.operations import Place, nodes
 from undrift.model.objects import Object
-
-# The names of the fields and items that lead to a place in an object.
-Trail = tuple[str, ...]
+from undrift.model.paths import ABSENT
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-# Keys that take anything, or reach many objects. A key that is made for the field comes first.
 _CATCH_ALLS = frozenset({"extra", "additional", "common", "global", "custom", "override"})
-_SYNONYMS = {
-    "argument": "arg",
-    "command": "arg",
-    "flag": "arg",
-    "environment": "env",
-    "template": "pod",
-    "data": "config",
-    "sidecar": "container",
-}
-_FILLER = frozenset({"spec", "metadata", "var", "count"})
-_SWITCHES = ("enabled", "enable", "create")
+_SYNONYMS = {"argument": "arg", "command": "arg", "flag": "arg", "environment": "env"}
+_FILLER = frozenset({"var", "count", "enable", "enabled"})
 
 
 @functools.lru_cache(maxsize=20_000)
-def _words(name: str) -> frozenset[str]:
-    singular = (word.lower().removesuffix("s") for word in _WORD.findall(name))
+def _words(*names: str | int) -> frozenset[str]:
+    """The words of some names, in the singular and with one spelling for synonyms."""
+    found = _WORD.findall(" ".join(name for name in names if isinstance(name, str)))
+    singular = (word.lower().removesuffix("s") for word in found)
     return frozenset(_SYNONYMS.get(word, word) for word in singular) - _FILLER
 
 
 class Ranking:
-    """For one object. `keys` are those with a value, those that its template uses, and `unset`."""
+    """Scores the keys of a chart for one object.
+
+    `keys` has each candidate with its value. One that is unset is ABSENT.
+    """
 
     def __init__(
         self, values: Object, unset: Iterable[Place], usage: Usage, manifest: Object
     ) -> None:
         self._values, self._usage = values, usage
         self._used = {key for mention in usage.keys for key in mentioned(values, mention)}
-        self.keys = candidates(values, self._used.union(unset))
-        self._own = _words(manifest["kind"]) | _words(manifest["metadata"]["name"])
-        self._near: dict[str, dict[Place, float]] = {}
+        self.keys = {key: value for key, value in nodes(values) if key}
+        for key in sorted(self._used.union(unset), key=str):
+            self.keys.setdefault(key, ABSENT)
+        self._object = manifest["kind"], manifest["metadata"]["name"]
+        self._at: dict[str, set[Place]] = {}
 
-    def relevance(self, key: Place, trail: Trail) -> float:
-        """Zero if neither its name nor the template ties the key to the end of `trail`."""
-        names = [step for step in key if isinstance(step, str)]
-        last = (
-            _words(names[-2] if names[-1] in _SWITCHES and names[1:] else names[-1]) - _CATCH_ALLS
-        )
-        field = _words(trail[-1])
-        named = len(last & field) / len(last | field) if last & field else 0
-        shares = zip(reversed(trail), (1, weights.SHARE_AT_PARENT), strict=False)
-        near = max(self._nearness(key, word) * share for word, share in shares)
-        return weights.SAME_NAME * named + weights.SAME_LINE * near
+    def tie(self, key: Place, region: Region) -> float:
+        """What the key's name and the template say for it. It is zero if they say nothing."""
+        # A key such as `startupProbe.enabled` goes by the name of its parent.
+        name = (_words(key[-1]) or _words(*key[-2:])) - _CATCH_ALLS
+        field = region.trail[-1]
+        shared = len(name & _words(field)) / (len(name | _words(field)) or 1)
+        if field not in self._at:
+            self._at[field] = {k for m in self._usage.at(field) for k in mentioned(self._values, m)}
+        at_field = weights.MADE_FOR_SETTING if region.is_setting else weights.AT_FIELD
+        return weights.SAME_NAME * shared + at_field * (key in self._at[field])
 
-    def is_for(self, key: Place, setting: str) -> bool:
-        """Whether it stands beside that flag or variable, or is used and spells a part of it."""
-        own = _words(str(key[-1]))
-        is_named = key in self._used and len(own) > 1 and own <= _words(setting)
-        _, in_short_block = weights.SHARE_IN_BLOCK[0]
-        return is_named or self._nearness(key, setting) >= in_short_block
-
-    def standing(self, key: Place, trail: Trail) -> float:
+    def standing(self, key: Place, region: Region) -> float:
         """What speaks for the key whatever is put in it."""
-        words = frozenset().union(*(_words(step) for step in key if isinstance(step, str)))
-        around = self._own.union(*map(_words, trail))
-        is_used = any(key[:n] in self._used for n in range(1, len(key) + 1))
+        words, context = _words(*key), _words(*self._object, *region.trail)
         return (
-            weights.USED * is_used
-            + weights.SHARED_WORD * len(words & around)
-            + weights.OTHER_WORD * len(words - around)
+            weights.USED * any(key[:n] in self._used for n in range(1, len(key) + 1))
+            + weights.SAME_CONTEXT * len(words & context) / (len(words) or 1)
             + weights.CATCH_ALL * bool(words & _CATCH_ALLS)
-            + weights.SWITCHED_OFF * bool(self.switches(key))
         )
-
-    def switches(self, key: Place) -> list[Place]:
-        """Those that are off, beside the key or above it."""
-        places = ((*key[:n], name) for n in range(1, len(key) + 1) for name in _SWITCHES)
-        return [place for place in places if place != key and self.keys.get(place) is False]
-
-    def _nearness(self, key: Place, word: str) -> float:
-        if word not in self._near:
-            found = self._usage.near(word).items()
-            self._near[word] = {k: score for m, score in found for k in mentioned(self._values, m)}
-        near = self._near[word]
-        above = max(near.get(key[:n], 0) for n in range(len(key)))
-        return max(near.get(key, 0), above * weights.SHARE_OF_PART)

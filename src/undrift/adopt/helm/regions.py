@@ -2,25 +2,28 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
-from undrift.adopt.helm.ranking import Trail
 from undrift.adopt.operations import aligned
 from undrift.model.errors import InputError
 from undrift.model.objects import identical
 from undrift.model.paths import ABSENT
 from undrift.model.yaml.reader import read_one
 
+# The names of the fields and items that lead to a place in an object.
+Trail = tuple[str, ...]
+
 _FLAG = re.compile(r"(--?[\w.-]+)(?:[= ](.*))?", re.DOTALL)
 _SETTING = re.compile(r"^[ \t]*([\w.-]+)[ \t]*[=: ][ \t]*(.*?);?[ \t]*$", re.MULTILINE)
 _MAPS_OF_SETTINGS = ("annotations", "labels", "data")
+_VALUES = ("value", "valueFrom", "containerPort", "port")
 
 
 class Region(Struct, frozen=True):
-    """A side that lacks it is ABSENT."""
+    """One part of an object, before and after the change. A side that lacks it is ABSENT."""
 
     trail: Trail
     old: Any
@@ -66,23 +69,21 @@ def _or_absent(value: Any) -> Any:
 
 
 def _item(old: Any, new: Any, trail: Trail) -> Iterator[Region]:
+    """The regions of one list item. An item with a name, or a flag, adds that to the trail."""
     if identical(old, new):
         return
     sides = [side for side in (old, new) if side is not ABSENT]
-    flags = [_FLAG.fullmatch(side) if isinstance(side, str) else None for side in sides]
     if isinstance(sides[0], dict) and isinstance(name := sides[0].get("name"), str):
         for region in regions(old, new, (*trail, name)):
             # A variable is known by its name, and not by the word `value`.
-            is_value = region.trail[len(trail) + 1 :] == ("value",)
-            if region.trail[len(trail) + 1 :] != ("name",):
-                yield (
-                    Region(region.trail[:-1], region.old, region.new, True) if is_value else region
-                )
-    elif all(flags):
-        settings = [_flags([side]) if side is not ABSENT else {} for side in (old, new)]
-        for flag in {**settings[0], **settings[1]}:
-            before, after = (side.get(flag, ABSENT) for side in settings)
-            yield Region((*trail, flag), before, after, True)
+            if region.trail == (*trail, name, "value"):
+                yield Region((*trail, name), region.old, region.new, True)
+            elif region.trail != (*trail, name, "name"):
+                yield region
+    elif all(_flags([side]) for side in sides):
+        before, after = _flags([old]), _flags([new])
+        for flag in before | after:
+            yield Region((*trail, flag), before.get(flag, ABSENT), after.get(flag, ABSENT), True)
     else:
         yield from regions(old, new, trail)
 
@@ -99,69 +100,43 @@ def _settings(text: str) -> Any:
     return structure_in(text) or dict(_SETTING.findall(text))
 
 
-def _flags(items: list[Any]) -> dict[str, Any]:
+def _flags(items: list[Any]) -> dict[str, str]:
     found = (_FLAG.fullmatch(item) for item in items if isinstance(item, str))
-    return {flag[1]: "" if flag[2] is None else flag[2] for flag in found if flag}
+    return {flag[1]: flag[2] or "" for flag in found if flag}
 
 
-def _bare_flags(items: list[Any]) -> dict[str, Any]:
-    return {flag.lstrip("-"): value for flag, value in _flags(items).items()}
-
-
-def _named(items: list[Any]) -> dict[str, Any]:
-    named = (item for item in items if isinstance(item, dict) and isinstance(item.get("name"), str))
-    return {item["name"]: {k: v for k, v in item.items() if k != "name"} for item in named}
-
-
-def _variables(items: list[Any]) -> dict[str, Any]:
-    return {
-        n: rest.get("value", "") if set(rest) <= {"value"} else rest
-        for n, rest in _named(items).items()
+def _list_forms(items: list[Any]) -> list[Any]:
+    """The forms in which charts take a list, the most usual first."""
+    texts = [item for item in items if isinstance(item, str)]
+    named = {
+        item["name"]: {key: value for key, value in item.items() if key != "name"}
+        for item in items
+        if isinstance(item, dict) and isinstance(item.get("name"), str)
     }
+    return [
+        items,
+        # Variables, ports or other items by name, with their one value or with all their fields.
+        {
+            name: next(filter(None, map(rest.get, _VALUES)), rest or "")
+            for name, rest in named.items()
+        },
+        named,
+        list(named),
+        # Flags by name, without their dashes, or as the values of one flag that is repeated.
+        {flag.lstrip("-"): value for flag, value in _flags(texts).items()},
+        [text.lstrip("-") for text in texts],
+        [text.partition("=")[2] for text in texts if "=" in text],
+    ]
 
 
-def _numbers(items: list[Any]) -> dict[str, Any]:
-    """Ports by name."""
-    ports = ((n, rest.get("containerPort", rest.get("port"))) for n, rest in _named(items).items())
-    return {name: number for name, number in ports if number is not None}
-
-
-def _references(items: list[Any]) -> dict[str, Any]:
-    return {name: rest["valueFrom"] for name, rest in _named(items).items() if "valueFrom" in rest}
-
-
-# Other forms in which values hold a list, the most usual first.
-_LIST_FORMS: tuple[Callable[[list[Any]], Any], ...] = (
-    _variables,
-    _bare_flags,
-    _numbers,
-    _named,
-    _references,
-    lambda items: list(_named(items)),
-    lambda items: [item.lstrip("-") for item in items if isinstance(item, str)],
-    lambda items: [
-        item.partition("=")[2] for item in items if isinstance(item, str) and "=" in item
-    ],
-)
-
-
-def forms(region: Region) -> Iterator[tuple[Any, Any]]:
-    """The two sides as a map or list of values might hold them."""
+def forms(region: Region) -> list[tuple[Any, Any]]:
+    """The two sides, in each form in which a map or list of values might hold them."""
     if region.holds(dict):
-        yield region.sides({})
-    elif region.holds(list):
-        old, new = region.sides([])
-        yield old, new
-        seen = [(old, new)]
-        for form in _LIST_FORMS:
-            sides = form(old), form(new)
-            if sides[0] != sides[1] and sides not in seen:
-                seen.append(sides)
-                yield sides
-    elif region.holds(str):
-        old, new = region.sides("")
-        if "," in old + new:
-            yield (
-                [part for part in old.split(",") if part],
-                [part for part in new.split(",") if part],
-            )
+        return [region.sides({})]
+    if region.holds(list):
+        pairs = zip(*map(_list_forms, region.sides([])), strict=True)
+        return [(old, new) for old, new in pairs if old != new]
+    if region.holds(str) and "," in "".join(region.sides("")):
+        old, new = (side.split(",") if side else [] for side in region.sides(""))
+        return [(old, new)]
+    return []

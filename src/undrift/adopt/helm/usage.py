@@ -11,7 +11,6 @@ from typing import Any
 from msgspec import Struct, field
 
 from undrift.adopt.helm.chart import Chart, Template
-from undrift.adopt.helm.weights import SHARE_IN_BLOCK
 
 # A path in the values. `*` stands for any key or index, as under `range`.
 Mention = tuple[str, ...]
@@ -27,6 +26,9 @@ _CALL = re.compile(r'\b(?:include|template)\s+"([^"]+)"')
 _ASSIGNMENT = re.compile(r"(?:\$\w+\s*,\s*)?(\$\w+)\s*:?=")
 _CONTROL = re.compile(r"(else\s+)?(if|with|range|define|block|else|end)\b")
 _INDENT = re.compile(r"\bn?indent\s+(\d+)")
+# The most that a template indents a field's own entries or items by.
+_ONE_LEVEL = 4
+# These bound the work on a chart whose helpers call one another many times.
 _MOST_MEANINGS, _DEEPEST, _MOST_ACTIONS = 6, 5, 20_000
 
 
@@ -39,13 +41,19 @@ class Line(Struct):
 
 
 class _Frame(Struct):
-    """What the dot may be: paths, or the entries of a `dict`."""
+    """An open block of a template.
+
+    `dot` is what `.` may mean there: mentions, or the entries of a `dict`.
+    `guards` are the values in its condition, until a line of output has taken them.
+    """
 
     dot: Any
     guards: set[Mention] = field(default_factory=set)
 
 
 class Usage:
+    """What one template reads. `keys` are all the values that it or its helpers mention."""
+
     def __init__(self, chart: Chart, template: Template | None) -> None:
         self._scope = template.scope if template else ()
         self._helpers = _helpers(chart)
@@ -53,25 +61,17 @@ class Usage:
         self.keys: set[Mention] = set()
         self._lines = self._walk(_TOKEN.findall(template.text), [], 0) if template else []
 
-    def near(self, word: str) -> dict[Mention, float]:
-        """How closely each value stands to a field's or an item's name, up to 1."""
-        pattern = re.compile(rf"(?<![\w./-]){re.escape(word)}(?![\w./-])")
-        found: dict[Mention, float] = {}
-        for at, line in enumerate(self._lines):
-            if word in line.text and pattern.search(line.text):
-                below = list(self._below(at))
-                share = next(share for most, share in SHARE_IN_BLOCK if len(below) <= most)
-                for score, each in ((1.0, line), *((share, other) for other in below)):
-                    found |= {key: max(score, found.get(key, 0)) for key in each.keys}
-        return found
-
-    def _below(self, at: int) -> Iterator[Line]:
-        head = self._lines[at]
-        for line in self._lines[at + 1 :]:
-            is_item = line.text.startswith("-") and not head.text.startswith("-")
-            if line.text and line.indent + is_item <= head.indent:
-                return
-            yield line
+    def at(self, name: str) -> Iterator[Mention]:
+        """The values used on a line with this field's or item's name, or just below that line."""
+        pattern = re.compile(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])")
+        for number, head in enumerate(self._lines):
+            if pattern.search(head.text):
+                yield from head.keys
+                for line in self._lines[number + 1 :]:
+                    is_item = line.text.startswith("-") and not head.text.startswith("-")
+                    if line.text and line.indent + is_item <= head.indent:
+                        break
+                    yield from line.keys if line.indent <= head.indent + _ONE_LEVEL else ()
 
     def _walk(self, tokens: list[tuple[str, str]], dot: Any, depth: int) -> list[Line]:
         lines, frames, variables = [Line()], [_Frame(dot)], {"$": dot}
@@ -157,13 +157,14 @@ class Usage:
 
 
 def _guard(line: Line, frames: list[_Frame]) -> None:
-    """A condition is about the first line that it lets through."""
+    """Counts the values in a condition as used on the first line that it lets through."""
     for frame in frames:
         line.keys |= frame.guards
         frame.guards = set()
 
 
 def _helpers(chart: Chart) -> dict[str, list[tuple[str, str]]]:
+    """The tokens of each `define` in the chart, by name."""
     helpers: dict[str, list[tuple[str, str]]] = {}
     for template in chart.templates.values():
         body: list[tuple[str, str]] = []
