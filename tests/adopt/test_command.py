@@ -2,6 +2,7 @@
 
 import subprocess
 
+import pytest
 import yaml
 
 from tests.adopt.support import config_map, deployment, pod_of, variables
@@ -125,3 +126,11 @@ def test_standard_input_gets_a_patch_and_a_secret_none(space):
     done = adopt(space, "--yes", source="-", stdin=(space.folder / "git.yaml").read_text(), exits=2)
     assert all(text in done.stderr for text in ("standard input", "level: debug", "Secret/db"))
     assert not any(text in done.stdout + done.stderr for text in ("canary", "Y2FuYXJ5"))
+
+
+@pytest.mark.parametrize("flag", ["--exclude=ConfigMap", "--manager=helm", "--since=1h"])
+def test_into_refuses_a_flag_that_it_would_not_heed(space, flag):
+    space.kubectl("create", "configmap", "flags")
+    flags = ["-n", space.namespace, "--only=cm/flags", "--into=m", "--yes", flag]
+    assert flag.partition("=")[0] in space.undrift("adopt", *flags, exits=2).stderr
+    assert not (space.folder / "m").exists()

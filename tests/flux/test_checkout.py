@@ -57,7 +57,7 @@ def undrift(server, tmp_path):
         command = [sys.executable, "-m", "undrift", *args, "--all-flux", "--live=../live.yaml"]
         done = subprocess.run(command, cwd=tmp_path / "clone", capture_output=True, text=True)
         assert done.returncode == exits, done.stdout + done.stderr
-        return done.stdout
+        return done.stderr if exits == 2 else done.stdout
 
     return run
 
@@ -73,6 +73,12 @@ def test_adopt_edits_this_clusters_values_and_the_kustomizations_own_image(undri
     ]
     report = json.loads(undrift("diff", "--checkout=.", "-o", "json", exits=1))
     assert {r["kind"]: r["status"] for r in report["resources"]}["ConfigMap"] == "Synced"
+
+
+def test_adopt_writes_nothing_into_a_clone_of_another_repository(undrift, server, tmp_path):
+    git(tmp_path / "clone", "remote", "set-url", "origin", server.repository("other").url)
+    assert "clone of" in undrift("adopt", "--checkout=.", "--yes", exits=2)
+    assert git(tmp_path / "clone", "status", "--porcelain") == ""
 
 
 def test_another_revision_can_be_compared(undrift):

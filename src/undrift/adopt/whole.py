@@ -192,6 +192,11 @@ def adopting_whole(request: Request, folder: str) -> Iterator[WholeAdoption]:
         raise InputError(
             "--into needs the objects: pass --only KIND/NAME, from `undrift unmanaged`"
         )
+    if request.selection.exclude or request.selection.has_filters:
+        raise InputError(
+            "--into writes just the objects that --only names: "
+            "drop --exclude, --manager, --actor, --severity and --since"
+        )
     if Path(folder).exists() and not Path(folder).is_dir():
         raise InputError(f"{folder} is no folder: --into takes a folder of manifests")
     with Clusters(request.cluster) as clusters:
