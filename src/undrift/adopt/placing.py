@@ -1,6 +1,6 @@
 """Finds a proven edit for each finding, one after another, on one growing draft."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from undrift.adopt.editor import Editor, Task
@@ -14,12 +14,13 @@ from undrift.adopt.renders import Renders
 from undrift.compare.findings import Drift
 from undrift.model.errors import UndriftError
 from undrift.model.objects import identical
-from undrift.model.paths import ABSENT, Key, value_at
+from undrift.model.report import Finding, by_change
 from undrift.model.yaml.writer import dump
 from undrift.scan.results import Compared
 from undrift.scan.run import Progress, Scan
 
 _EFFECTS_NAMED = 3
+_OWN_CHANGE = "the checkout has a change of its own here: sync it first"
 _FOLLOWS = (
     "the chart computes it from another adopted value, and a second key would cancel that: "
     "sync, and adopt it if it still differs"
@@ -58,7 +59,8 @@ class Placing:
                 key = drift.finding.id
                 if key in reasons and key in proof.drifts(item.ref):
                     subject = f"{item.ref} {drift.finding.path}"
-                    self.refused.append(Refused(subject, reasons[key], _patch(proof, item, key)))
+                    patch = _patch(proof, item, drift.finding)
+                    self.refused.append(Refused(subject, reasons[key], patch))
                 else:
                     self.adopted.append(Item(item.ref, item.report.app, drift.finding))
 
@@ -77,6 +79,7 @@ class Placing:
         )
 
     def _as_scanned(self, item: Compared) -> Proof:
+        """A proof of the object alone, from which a patch can be made though it has no editor."""
         source = [item.resolved.source]
         return Proof(Renders(item.target, source, source), [item], self._chosen, self._scan.checker)
 
@@ -84,17 +87,18 @@ class Placing:
         self, editor: Editor, proof: Proof, item: Compared, drifts: list[Drift]
     ) -> dict[str, str]:
         """Returns why each finding that is left could not be placed."""
-        reasons, pending, start = {}, [], self.draft
+        reasons: dict[str, str] = {}
+        pending, start = [], self.draft
         first, now = proof.first_drifts(item.ref), proof.drifts(item.ref)
-        for drift in drifts:
-            key, scanned = drift.finding.id, drift.difference
-            if key in first and not identical(first[key].difference.desired, scanned.desired):
-                reasons[key] = "the checkout has a change of its own here: sync it first"
-            # A checksum that an earlier edit has moved is that edit's consequence.
-            elif key in now and not (
-                is_checksum(scanned) and now[key].difference.desired != scanned.desired
-            ):
-                pending.append(drift)
+        for change in changes_among(drifts):
+            if any(_has_moved(drift, first) for drift in change):
+                reasons |= {drift.finding.id: _OWN_CHANGE for drift in change}
+            else:
+                # A checksum that an earlier edit has moved is that edit's consequence.
+                left = (drift for drift in change if drift.finding.id in now)
+                pending += [
+                    d for d in left if not (is_checksum(d.difference) and _has_moved(d, now))
+                ]
         tried: list[tuple[list[str], Draft]] = []
         for batch in _batches(pending):
             ids = [d.finding.id for d in batch if d.finding.id in proof.drifts(item.ref)]
@@ -140,26 +144,32 @@ class Placing:
         return why or "no edit of its files gives the live value: something else overrides it"
 
 
-def _batches(drifts: list[Drift]) -> Iterator[list[Drift]]:
-    """Each by itself, and then all that are left together, as some may need each other.
+def changes_among(drifts: Iterable[Drift]) -> list[list[Drift]]:
+    """Groups one object's findings, so that those which are one change are together."""
+    by_id = {drift.finding.id: drift for drift in drifts}
+    groups = by_change(drift.finding for drift in by_id.values())
+    return [[by_id[finding.id] for finding in group] for group in groups]
 
-    An item whose key changed is two findings, and half of that edit could be invalid.
+
+def _batches(drifts: list[Drift]) -> list[list[Drift]]:
+    """Each change alone, then all that are left together, then each again.
+
+    Some changes need each other, and some can be made only after another.
     """
-    groups: dict[object, list[Drift]] = {}
-    for drift in sorted(drifts, key=lambda drift: drift.difference.form == "order"):
-        here = drift.difference
-        is_item = isinstance(here.path[-1], Key) and here.one_sided and here.form == "value"
-        name = value_at(here.live if here.desired is ABSENT else here.desired, ("name",))
-        groups.setdefault((here.path[:-1], str(name)) if is_item else drift.finding.id, []).append(
-            drift
-        )
-    yield from groups.values()
-    yield drifts
-    yield from groups.values()
+    changes = changes_among(sorted(drifts, key=lambda drift: drift.difference.form == "order"))
+    return [*changes, drifts, *changes]
 
 
-def _patch(proof: Proof, item: Compared, key: str) -> str:
+def _has_moved(drift: Drift, others: dict[str, Drift]) -> bool:
+    """Whether the same finding among `others` has another desired value."""
+    other = others.get(drift.finding.id, drift)
+    return not identical(other.difference.desired, drift.difference.desired)
+
+
+def _patch(proof: Proof, item: Compared, finding: Finding) -> str:
+    """The patch that would make the finding's whole change."""
     if item.ref.is_secret:
         return ""
     manifest = proof.objects[item.ref].source.manifest
-    return dump(patch_for(manifest, proof.goal(item.ref, [key]), item.shape))
+    goal = proof.goal(item.ref, [finding.id, *finding.linked])
+    return dump(patch_for(manifest, goal, item.shape))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from undrift.adopt.goal import goal_of
 from undrift.adopt.renders import Objects, Renders
+from undrift.adopt.validity import rejections
 from undrift.cluster.live import Live
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import Difference, differences
@@ -177,8 +178,8 @@ class Proof:
             is_harmful = any(map(is_checksum, changes))
             effects = outcome.side_effects if is_harmful else outcome.compromises
             effects.append(f"repeat a key in {ref}" if is_harmful else f"{ref} gets a key twice")
-        if _selects_own_pods(old.source.manifest) and not _selects_own_pods(new.source.manifest):
-            outcome.side_effects.append(f"part the pod labels of {ref} from its selector")
+        known = set(rejections(ref, old.source.manifest))
+        outcome.side_effects += [r for r in rejections(ref, new.source.manifest) if r not in known]
         if live := (ref in self._scanned and self._scanned[ref].live):
             checked = self._check(new)
             if _flaws(checked) > _flaws(self._check(old)):
@@ -250,23 +251,13 @@ def _change(ref: Ref, difference: Difference) -> str:
 
 
 def _flaws(checked: CheckResult) -> int:
+    """Counts what does not fit the kind's schema."""
     unknown = sum(warning.type == "unknown-field" for warning in checked.report.warnings)
     return unknown + (checked.report.status == "Unknown")
 
 
-def _selects_own_pods(manifest: Object) -> bool:
-    """Whether a workload's selector matches its pod template.
-
-    The server rejects a workload that does not.
-    """
-    wanted = value_at(manifest, ("spec", "selector", "matchLabels"))
-    labels = value_at(manifest, ("spec", "template", "metadata", "labels"))
-    if not (isinstance(wanted, dict) and isinstance(labels, dict)):
-        return True
-    return all(labels.get(name) == value for name, value in wanted.items())
-
-
 def is_checksum(change: Difference) -> bool:
+    """Whether a label or an annotation goes from one digest to another."""
     sides = (change.desired, change.live)
     is_note = change.path[-2:-1] in (("annotations",), ("labels",))
     return is_note and all(isinstance(side, str) and _DIGEST.fullmatch(side) for side in sides)
@@ -290,7 +281,8 @@ def _may_be_reordered(old: ResolvedObject, outcome: Outcome, order: Difference) 
 def _size(drift: Drift) -> float:
     """Measures a finding.
 
-    It shrinks with each part that is put right, be that only a word of a text.
+    It shrinks with each part that is put right, be that only a word of a text. A wrong value
+    counts from 1 to 2, and a missing or surplus one more, so that to add it at all is progress.
     """
     total = 0.0
     for part in nodes(replace(drift.difference, desired=drift.wanted)):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from undrift.adopt.deployed import NOT_DRIFT, Deployed
 from undrift.adopt.editors import Editors
-from undrift.adopt.placing import Placing
+from undrift.adopt.placing import Placing, changes_among
 from undrift.adopt.plan import Plan, Refused
 from undrift.adopt.renders import names_older_hash
 from undrift.adopt.secrets import brings_credential, copies_in, secret_values, seen_in
@@ -39,6 +39,7 @@ _CREDENTIAL = (
 _SENSITIVE = "its value comes from a Secret, which is never written to Git: change it there"
 _VARIABLE = "Git has a variable here, which adopt never writes over: change the variable"
 _VOLATILE = "the chart generates it or looks it up, so Git has no value to change"
+_LINKED = "it is one change with a finding that cannot be adopted, and invalid without it"
 _OLDER_HASH = "it only names another version of a generated object: sync"
 
 
@@ -48,12 +49,8 @@ class Adoption:
     def __init__(
         self, request: Request, scanned: Scan, editors: Editors, deployed: Deployed
     ) -> None:
-        self._request, self._scan, self._editors, self._deployed = (
-            request,
-            scanned,
-            editors,
-            deployed,
-        )
+        self._request, self._scan = request, scanned
+        self._editors, self._deployed = editors, deployed
         desired = [d.manifest for target in scanned.loaded.targets for d in target.objects]
         live = [c.live.body() for c in scanned.checked if c.live and c.ref.is_secret]
         self._secrets = secret_values([*desired, *live])
@@ -68,11 +65,11 @@ class Adoption:
                 yield result, drifts
 
     def plan(self, ids: Collection[str] | None = None, progress: Progress = quiet) -> Plan:
-        """Plans the edits for the findings `ids`, or for all."""
+        """Plans the edits for the findings `ids` and those linked to them, or for all."""
         placing = Placing(self._scan, self._editors)
         placing.notes += self._scan.report.notes
         placing.refused += [
-            Refused(e.app or "the scan", _without_name(e.message, e.app))
+            Refused(e.app or "the scan", e.message.removeprefix(f"{e.app}: "))
             for e in self._scan.report.errors
         ]
         chosen = []
@@ -108,36 +105,42 @@ class Adoption:
         self, item: Compared, ids: Collection[str] | None, placing: Placing
     ) -> list[Drift]:
         """The chosen findings that may be written to Git. `placing` is told of the others."""
-        report, selection, kept = item.report, self._request.selection, []
-        for drift in item.drifts:
-            subject = f"{item.ref} {drift.finding.path}"
-            if ids is not None and drift.finding.id not in ids:
+        kept = []
+        for change in changes_among(item.drifts):
+            if ids is not None and not any(drift.finding.id in ids for drift in change):
                 continue
-            if item.ref.is_secret and _may_hold_value(drift):
-                placing.refused.append(Refused(subject, _SECRET))
-            elif self._copies_secret(drift):
-                placing.refused.append(Refused(subject, _COPY))
-            elif why := _not_in_git(item, drift):
-                placing.refused.append(Refused(subject, why))
-            elif brings_credential(item, drift.difference):
-                placing.refused.append(Refused(subject, _CREDENTIAL))
-            elif names_older_hash(item.target, drift.difference):
-                placing.warnings.append(f"{subject} is left alone: {_OLDER_HASH}")
-            elif not self._deployed.is_drift(item, drift):
-                if drift.finding.id in selection.only:
-                    placing.refused.append(Refused(subject, NOT_DRIFT))
+            obstacles = [self._obstacle(item, drift) for drift in change]
+            if not any(obstacles):
+                kept += change
+                continue
+            for drift, why in zip(change, obstacles, strict=True):
+                subject = f"{item.ref} {drift.finding.path}"
+                is_asked = drift.finding.id in self._request.selection.only
+                if why is _OLDER_HASH or (why is NOT_DRIFT and not is_asked):
+                    placing.warnings.append(f"{subject} is left alone: {why}")
                 else:
-                    placing.warnings.append(f"{subject} is left alone: {NOT_DRIFT}")
-            elif objection := self._deployed.objection(item, drift):
-                placing.refused.append(Refused(subject, objection))
-            else:
-                kept.append(drift)
+                    placing.refused.append(Refused(subject, why or _LINKED))
         if kept and self._deployed.is_unknown(item):
             placing.warnings.append(
-                f"{report.app}: the deployed revision cannot be read, "
+                f"{item.report.app}: the deployed revision cannot be read, "
                 "so check that the edit undoes no commit"
             )
         return kept
+
+    def _obstacle(self, item: Compared, drift: Drift) -> str | None:
+        """Why the finding must not be written to Git, if there is a reason."""
+        if item.ref.is_secret and _may_hold_value(drift):
+            return _SECRET
+        if self._copies_secret(drift):
+            return _COPY
+        if why := _not_in_git(item, drift):
+            return why
+        if brings_credential(item, drift.difference):
+            return _CREDENTIAL
+        if names_older_hash(item.target, drift.difference):
+            return _OLDER_HASH
+        is_drift = self._deployed.is_drift(item, drift)
+        return self._deployed.objection(item, drift) if is_drift else NOT_DRIFT
 
     def _copies_secret(self, drift: Drift) -> bool:
         """Whether the live value holds a Secret's value.
@@ -149,10 +152,6 @@ class Adoption:
             seen_in(live) - seen_in(drift.difference.desired)
         )
         return bool(copied and copied - copies_in(self._public, copied))
-
-
-def _without_name(message: str, app: str | None) -> str:
-    return message.removeprefix(f"{app}: ")
 
 
 def is_never_adopted(item: Compared, drift: Drift) -> bool:

@@ -17,6 +17,7 @@ from undrift.cli.console import painter, progress, show, show_bytes
 from undrift.cli.options import finding_options
 from undrift.heal.hold import await_sync
 from undrift.model.errors import InputError
+from undrift.model.report import by_change
 from undrift.report.terminal import Paint
 from undrift.scan.run import Request
 
@@ -132,7 +133,12 @@ def _agreed(adoption: Adoption | WholeAdoption, plan: Plan) -> Plan:
         return plan
     if answer == "pick":
         picker, paint = prompts.Picker("adopt"), painter()
-        ids = [item.finding.id for item in plan.adopted if picker.wants(item_lines(item, paint))]
+        items = {item.finding.id: item for item in plan.adopted}
+        ids = [
+            change[0].id
+            for change in by_change(item.finding for item in plan.adopted)
+            if picker.wants(line for each in change for line in item_lines(items[each.id], paint))
+        ]
         with progress() as tell:
             picked = adoption.plan(ids, tell)
         _show(picked)

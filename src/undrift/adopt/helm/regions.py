@@ -137,6 +137,6 @@ def forms(region: Region) -> list[tuple[Any, Any]]:
         pairs = zip(*map(_list_forms, region.sides([])), strict=True)
         return [(old, new) for old, new in pairs if old != new]
     if region.holds(str) and "," in "".join(region.sides("")):
-        old, new = (side.split(",") if side else [] for side in region.sides(""))
-        return [(old, new)]
+        old, new = region.sides("")
+        return [(old.split(",") if old else [], new.split(",") if new else [])]
     return []
