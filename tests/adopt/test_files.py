@@ -67,8 +67,8 @@ IMAGE = (("spec", "template", "spec", "containers", 0, "image"),)
 def test_a_value_that_git_does_not_hold_as_text_is_not_adopted(
     tmp_path, monkeypatch, marks, reason, written
 ):
-    def marked(files):
-        objects, notes = read_files(files)
+    def marked(*args):
+        objects, notes = read_files(*args)
         return [replace(desired, **marks) for desired in objects], notes
 
     monkeypatch.setattr("undrift.sources.files.source.read_files", marked)
