@@ -57,7 +57,7 @@ def test_with_no_terminal_triage_prints_its_offers_and_writes_nothing(tmp_path):
     save(tmp_path)
     code, text = run(tmp_path, "triage", *SOURCES)
     assert code == 1
-    assert "--manager cost-tagger --only '*:data.cost'" in text
+    assert ("--only '*:data.cost'" in text, "--manager" in text) == (True, False)
     assert "--only 'ConfigMap.*/shop/gone'" in text
     narrowed = run(tmp_path, "triage", *SOURCES, "--only", "cm/c1", "--severity", "low")[1]
     heal, _, hold = (line for line in narrowed.splitlines() if ": " in line and "undrift " in line)

@@ -142,3 +142,19 @@ def test_one_finding_is_held_and_another_adopted_on_a_branch_and_no_heal_reverts
     assert space.get("cm/flags")["data"] == {"a": "2", "b": "2", "c": "1"}
     space.undrift("hold", first, *files, "--release", exits=0)
     assert "sale" not in space.undrift("hold", "--list", *files, exits=0).stdout
+
+
+def test_triage_creates_the_namespace_that_a_missing_object_needs(space):
+    place = {"name": "in-cluster", "namespace": f"{space.namespace}-made"}
+    policy = {"syncOptions": ["CreateNamespace=true"]}
+    whitelist = {"clusterResourceWhitelist": [{"group": "", "kind": "Namespace"}]}
+    project = {**PROJECT, "spec": {**PROJECT["spec"], **whitelist}}
+    with serving(space.folder / "server") as server:
+        repository = server.repository()
+        repository.commit({"all.yaml": [config_map()]})
+        source = repository.source()
+        app = application("shop", space.namespace, source, destination=place, syncPolicy=policy)
+        space.kubectl("create", "-f", space.write("apps.yaml", [project, app]))
+        arguments = ["triage", "--all-apps", "--argocd-namespace", space.namespace]
+        code, shown = converse(space, arguments, ("missing", "h"), ("create 2 objects", "y"))
+    assert code == 0, shown

@@ -32,6 +32,12 @@ def test_a_fresh_cluster_is_quiet_until_someone_makes_a_binding():
     ]
 
 
+def test_a_search_that_excludes_everything_is_an_error_and_not_clean(space):
+    space.kubectl("create", "configmap", "one")
+    done = space.undrift("unmanaged", "-n", space.namespace, "--exclude", "*", exits=2)
+    assert "--exclude leaves no object" in done.stderr
+
+
 def test_requests_do_not_grow_with_objects_and_a_gap_is_never_silent(space):
     write_files(space.folder / "chart", chart({"colour": "blue"}))
     helm = ["helm", "--kubeconfig", space.plane.admin, "-n", space.namespace]

@@ -13,15 +13,17 @@ from undrift.adopt.run import adopting
 from undrift.cli import adopt_text, heal_text, prompts
 from undrift.cli.console import painter, progress, show
 from undrift.cli.options import audit_option, finding_options, request_arguments, typed_arguments
-from undrift.cli.triage_text import Offers, cause_lines, choices_for, member_lines
+from undrift.cli.triage_text import Offers, cause_lines, choices_for, member_lines, with_linked
 from undrift.compare.findings import finding_id
 from undrift.heal import hold as holding
 from undrift.heal.journal import Journal
+from undrift.heal.kinds import NAMESPACE
 from undrift.heal.outcome import Outcome as HealOutcome
 from undrift.heal.plan import plan
 from undrift.heal.write.batches import Pace
 from undrift.heal.write.run import heal
 from undrift.model.errors import InputError, UndriftError
+from undrift.model.objects import Ref
 from undrift.model.policy_file import DEFAULT_FILE
 from undrift.model.times import format_time, now, parse_duration
 from undrift.report.causes import Cause, causes, summary_lines
@@ -29,7 +31,7 @@ from undrift.report.ignoring import narrowest_rules, policy_lines
 from undrift.report.outcome import Outcome
 from undrift.report.terminal import count
 from undrift.report.text import closing_lines
-from undrift.scan.results import Compared, Orphaned
+from undrift.scan.results import Compared, Missing, Orphaned
 from undrift.scan.run import Request, Scan, scanning
 from undrift.scan.selection import Selection
 
@@ -68,7 +70,7 @@ def _print_offers(request: Request, policy_file: str) -> int:
     with progress() as tell, scanning(request, progress=tell) as scan:
         outcome = Outcome.of(scan)
     arguments = request_arguments(without=Selection.__struct_fields__)
-    narrowing = typed_arguments("exclude", "actors", "severity", "since")
+    narrowing = typed_arguments("exclude", "managers", "actors", "severity", "since")
     paint, offers = painter(), Offers(outcome, request.selection, arguments, narrowing, policy_file)
     found = [cause for cause in causes(outcome) if cause.severity]
     for number, cause in enumerate(found, 1):
@@ -112,7 +114,7 @@ class _Triage:
                 return False
             self._steps += answer != "again"
             if answer != "again":
-                self._decided |= cause.ids
+                self._decided |= with_linked(cause)
             if answer != "skip":
                 return True
         return False
@@ -156,10 +158,15 @@ class _Triage:
 
     def _heal(self, cause: Cause, scan: Scan) -> _Decision | None:
         """Narrows a plan of the whole scan, so that choosing a cause names none of its findings."""
-        ids = cause.ids
+        ids = with_linked(cause)
+        missing = (m.item.resource for m in cause.members if isinstance(m.result, Missing))
+        # The deployer would create these first, if they are gone, though Git may not declare them.
+        namespaces = {(r.cluster, Ref(*NAMESPACE, "", r.namespace or "")) for r in missing}
 
         def belongs(outcome: HealOutcome) -> bool:
             report = outcome.resource
+            if outcome.action == "create" and (report.cluster, report.ref) in namespaces:
+                return True
             own = [finding.id for finding in report.findings]
             return not ids.isdisjoint(own or [finding_id(report.cluster, report.ref, "")])
 
@@ -185,14 +192,14 @@ class _Triage:
 
     def _adopt(self, cause: Cause) -> _Decision | None:
         with progress() as tell, adopting(self._request, progress=tell) as adoption:
-            planned = adoption.plan(cause.ids, tell)
+            planned = adoption.plan(with_linked(cause), tell)
         show(["", *adopt_text.plan_lines(planned, self._paint)])
         show(adopt_text.remark_lines(planned, self._paint))
         if not (planned.edits and prompts.confirm(_VERB, "Write all this?")):
             return None
         write(planned.edits)
         show([adopt_text.result_line(planned, None, self._paint)])
-        return "done" if len(planned.adopted) == len(cause.members) else "again"
+        return "done" if len(planned.adopted) == len(with_linked(cause)) else "again"
 
     def _hold(self, cause: Cause) -> None:
         span = parse_duration(prompts.text(_VERB, "For how long, such as 2h?"))

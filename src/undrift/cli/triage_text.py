@@ -10,7 +10,8 @@ from undrift.report.causes import Cause, Member
 from undrift.report.ignoring import narrowest_rules, policy_lines
 from undrift.report.outcome import Outcome
 from undrift.report.terminal import Paint
-from undrift.report.text import finding_lines, heading
+from undrift.report.text import checkout_arguments, finding_lines, heading
+from undrift.scan.holds import place_to_hold
 from undrift.scan.selection import Selection
 
 _EXAMPLES = 3
@@ -57,7 +58,8 @@ class Offers(Struct, frozen=True):
     policy_file: str
 
     def lines(self, cause: Cause, paint: Paint) -> Iterator[str]:
-        choices, chosen = choices_for(cause), [*self.narrowing, *self._chosen(cause)]
+        only = (word for selector in self._selectors(cause) for word in ("--only", selector))
+        choices, chosen = choices_for(cause), [*self.narrowing, *only]
 
         def command(verb: str, *words: str) -> str:
             return paint(shlex.join(["undrift", verb, *self.arguments, *words]))
@@ -69,29 +71,38 @@ class Offers(Struct, frozen=True):
         prune = ["--prune"] * (cause.types == "orphaned")
         yield f"To heal it:  {command('heal', *chosen, *prune)}"
         if "adopt" in choices:
-            yield f"To adopt it: {command('adopt', *chosen)}"
+            checkout = checkout_arguments(self.outcome.report, self.arguments)
+            yield f"To adopt it: {command('adopt', *checkout, *chosen)}"
             terms = ("--for", "2h", "--reason", "why")
             yield f"To hold it:  {command('hold', *sorted(cause.ids), *terms)}"
 
-    def _chosen(self, cause: Cause) -> list[str]:
-        """Flags that choose this cause: one pattern if that fits exactly, or else each object."""
-        managers = (cause.manager,) if cause.manager else ()
-        pattern = Selection(only=(f"*:{cause.path}",), managers=managers)
-        matches = (
+    def _selectors(self, cause: Cause) -> Iterable[str]:
+        """Selectors that choose this cause: one pattern if that fits exactly, or else each finding.
+
+        They name no finding and no manager, since that would get a write past some of the rules.
+        """
+        each = dict.fromkeys(map(_selector, cause.members))
+        # After an `--only`, the outcome lacks some of what a pattern would match.
+        if self.selection.only or not cause.path:
+            return each
+        pattern = Selection(only=(f"*:{cause.path}",))
+        matches = {
             drift.finding.id
             for result, _ in self.outcome.objects
             for paths in [pattern.paths(result.ref, result.resource)]
             for drift in pattern.chosen(result.drifts, paths.values())
-        )
-        # After an `--only`, the outcome lacks some of what the pattern would match.
-        fits = cause.path and not self.selection.only and cause.ids == set(matches)
-        selectors = pattern.only if fits else dict.fromkeys(map(_selector, cause.members))
-        flags = [*(("--manager", m) for m in managers), *(("--only", s) for s in selectors)]
-        return [word for flag in flags for word in flag]
+        }
+        return pattern.only if matches == with_linked(cause) else each
+
+
+def with_linked(cause: Cause) -> set[str]:
+    """The ids of the cause's findings, and of those linked to them, which go wherever they go."""
+    findings = filter(None, (member.item.finding for member in cause.members))
+    return cause.ids.union(*(finding.linked for finding in findings))
 
 
 def _selector(member: Member) -> str:
     """Its `*` keeps a pasted command from naming the object, which would let a claim be pruned."""
     ref = member.result.ref
     whole = "/".join(filter(None, [f"{ref.kind}.*", ref.namespace, ref.name]))
-    return f"{whole}:{member.drift.finding.path}" if member.drift else whole
+    return f"{whole}:{place_to_hold(member.drift)}" if member.drift else whole

@@ -166,15 +166,23 @@ def _app_table(apps: list[AppSummary], paint: Paint) -> list[str]:
     return table(shown, paint, [_STATUS_COLOURS[item.verdict] for item in apps])
 
 
+def checkout_arguments(report: Report, arguments: Sequence[str]) -> list[str]:
+    """What an adopt command needs besides these arguments, to find the apps' files."""
+    unplaced = {"--checkout", "--argocd-server"}.isdisjoint(arguments)
+    return ["--checkout", "."] * (unplaced and _has_checkout(report))
+
+
+def _has_checkout(report: Report) -> bool:
+    return any("checkout" in source_of(app.type).shared_flags for app in report.apps)
+
+
 def _next_steps(report: Report, paint: Paint, arguments: Sequence[str]) -> Iterator[str]:
     prune = ["--prune"] * any(resource.status == "Orphaned" for resource in report.resources)
     yield paint(f"To revert:      {shlex.join(['undrift', 'heal', *arguments, *prune])}")
     # Standard input is no file that adopt could edit.
     editable = "--revision" not in arguments and ("-f", "-") not in pairwise(arguments)
     if editable and any(resource.findings for resource in report.resources):
-        in_git = any("checkout" in source_of(app.type).shared_flags for app in report.apps)
-        unplaced = {"--checkout", "--argocd-server"}.isdisjoint(arguments)
-        checkout = ["--checkout", "."] * (in_git and unplaced)
-        if in_git or "--chart" in arguments or not report.apps:
+        checkout = checkout_arguments(report, arguments)
+        if _has_checkout(report) or "--chart" in arguments or not report.apps:
             adopt = shlex.join(["undrift", "adopt", *arguments, *checkout])
             yield paint(f"To keep in Git: {adopt}")

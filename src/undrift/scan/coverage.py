@@ -97,8 +97,13 @@ def selection_notes(results: Collection[CheckResult], selection: Selection) -> I
     """
     for glob in selection.idle_managers(drift for result in results for drift in result.drifts):
         yield f'--manager "{glob}" matches no finding'
-    if selection.actors or selection.severity or selection.since is not None:
-        yield "only the findings that pass --actor, --severity and --since are counted"
+    given = {
+        "--actor": bool(selection.actors),
+        "--severity": bool(selection.severity),
+        "--since": selection.since is not None,
+    }
+    if flags := [flag for flag, is_given in given.items() if is_given]:
+        yield f"only the findings that pass {' and '.join(flags)} are counted"
     if not selection.only:
         return
     drifted = (result for result in results if result.drifts)

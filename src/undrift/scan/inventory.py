@@ -69,6 +69,8 @@ def take_inventory(
     messages = [*_list_failures(kinds), *_discovery_failures(cluster, selection)]
     if not count and not messages:
         _require_something(cluster, namespace, selection)
+        if selection.exclude:
+            raise InputError("nothing was examined: --exclude leaves no object")
     if count and is_snapshot(cluster) and not any(kind.recorded for kind in kinds):
         raise InputError(f"the snapshot has no managedFields: save it with `{HOW_TO_SAVE}`")
     errors = [Failure(message=message, cluster=cluster.name) for message in messages]
