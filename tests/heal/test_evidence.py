@@ -10,13 +10,14 @@ import undrift
 from tests.heal.bench import POLICY, annotated, rules
 from tests.heal.test_gate import AUTOMATED, as_user, owned_by, synced, using
 from tests.support.plane import eventually
-from tests.support.repos import application, chart, write_files
+from tests.support.repos import application, chart, serving, write_files
 from tests.support.samples import config_map, deployment, gadget
 from undrift import Sources
 from undrift.heal.brakes.tracker import BrakeTracker
 from undrift.heal.evidence.signs import ControllerSigns
 from undrift.heal.plan import plan_automatic
 from undrift.model.clock import Clock
+from undrift.model.times import format_time, now
 from undrift.scan.run import Request, scanning
 from undrift.scan.selection import Selection
 
@@ -159,6 +160,59 @@ def test_a_hotfix_stands_before_the_deployer_has_seen_its_commit(bench, repo):
     repo.commit({"all.yaml": [config_map(colour="blue", size="hotfix")]})
     assert [o.rule or o.state for o in bench.heal().outcomes] == ["done", "newer-commit"]
     assert bench.get("cm/flags", "data") == {"colour": "blue", "size": "hotfix"}
+
+
+def test_a_field_that_a_running_deployer_does_not_miss_is_written_only_if_named(bench, repo):
+    bench.install_app(
+        repo, [config_map(a="1")], syncPolicy={"syncOptions": ["ServerSideApply=true"]}
+    )
+    bench.heal()
+    revision = repo.commit({"all.yaml": [config_map(a="1", extra="1")]})
+    bench.edit("cm/flags", {"data": {"a": "2"}})
+
+    def heal(verdict, at, **options):
+        resources = [listed(bench, "flags", verdict)]
+        synced(bench, revision, repo, resources=resources, reconciledAt=at)
+        outcomes = bench.heal(dry_run=True, **options).outcomes
+        return {f.path: o.rule or o.state for o in outcomes for f in o.resource.findings}
+
+    both, lately = {"data.a": "validated", "data.extra": "validated"}, format_time(now())
+    assert heal("Synced", lately) == {**both, "data.extra": "render-mismatch"}
+    assert heal("Synced", lately, only="cm/flags:data.extra") == {"data.extra": "validated"}
+    assert heal("OutOfSync", lately) == both
+    assert heal("Synced", "2026-01-01T00:00:09Z") == both
+
+
+def test_a_branch_that_cannot_be_fetched_stops_all_but_what_is_named(bench, tmp_path):
+    with serving(tmp_path / "gone") as server:
+        repo = server.repository()
+        first = bench.install_app(repo, [config_map()])
+        bench.heal()
+        synced(bench, first, repo)
+        bench.edit("cm/flags", {"data": {"size": "hotfix"}})
+        assert rules(bench.heal(dry_run=True)) == {"flags": "validated"}
+        repo.commit({"all.yaml": [config_map(colour="blue", size="hotfix")]})
+    (outcome,) = bench.heal().outcomes
+    assert (outcome.state, outcome.rule) == ("refused", "newer-commit")
+    assert "--only" in outcome.reason
+    assert rules(bench.heal(only="cm/flags:data.size")) == {"flags": "done"}
+
+
+def test_an_undo_waits_for_a_sync_window_unless_it_is_named(bench, repo):
+    bench.install_app(repo, [config_map()])
+    bench.heal()
+    bench.edit("cm/flags", {"data": {"size": "small"}})
+    heal_id = bench.heal().id
+    window = {"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["*"]}
+
+    def undo(manual_sync, **options):
+        windows = [{**window, "manualSync": manual_sync}]
+        bench.edit("appproject/default", {"spec": {"syncWindows": windows}})
+        return rules(bench.undo(heal_id, **options))
+
+    assert undo(manual_sync=True, dry_run=True) == {"flags": "validated"}
+    assert undo(manual_sync=False) == {"flags": "sync-window"}
+    assert undo(manual_sync=False, only=["cm/flags"]) == {"flags": "done"}
 
 
 def test_a_newer_commit_that_does_not_render_stops_all_but_what_is_named(bench, repo):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from undrift.fetch import semver
 from undrift.fetch.credentials import Credentials
+from undrift.fetch.errors import FetchError
 from undrift.fetch.urls import Url
 from undrift.model.errors import RenderError
 from undrift.tools.process import Limits, ToolFailed, run
@@ -78,7 +79,7 @@ def reaching(url: Url, credentials: Credentials) -> Iterator[dict[str, str]]:
             said = without_secrets(failure.said, credentials.secrets)
             if re.search("could not read (Username|Password)|Authentication failed", said):
                 said = "access was refused: check the repository's Secret, or your git login"
-            raise ToolFailed(f"reading {url}", said) from None
+            raise _ReadFailed(f"reading {url}", said) from None
 
 
 def _https(url: Url, credentials: Credentials, folder: Path) -> list[tuple[str, str]]:
@@ -142,6 +143,10 @@ def pick_commit(refs: Mapping[str, str], revision: str, tag_prefix: str = "") ->
     return next(
         (refs[n] for n in ((prefixed,) if is_pinned else (*names, prefixed)) if n in refs), None
     )
+
+
+class _ReadFailed(ToolFailed, FetchError):
+    """git could not read a remote repository."""
 
 
 class UnknownRevision(RenderError):

@@ -1,6 +1,7 @@
 """The `App` protocol: all that the rest of undrift may ask about one deployed unit."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
@@ -56,6 +57,8 @@ class Record(Struct, frozen=True, kw_only=True):
     objects: Mapping[Ref, Verdict]
     # Why undrift's render may differ from the deployer's, for when the record shows that it does.
     caveats: tuple[str, ...] = ()
+    # When a deployer that watches its objects last compared them. None for one that only applies.
+    compared_at: datetime | None = None
 
 
 class Method(Struct, frozen=True):

@@ -181,8 +181,8 @@ class Evidence:
             if change.named:
                 return None
             raise RenderError(
-                f"a newer commit may agree with the cluster, and does not render: {error}; "
-                "correct that, or name this with --only"
+                f"a newer commit may agree with the cluster, and cannot be read: {error}; "
+                "correct that, name this with --only, or choose the commit with --revision"
             ) from None
         from_git = change.action != "create" or self.declarations(change)
         return Upcoming(manifests.get(change.ref)) if manifests and from_git else None

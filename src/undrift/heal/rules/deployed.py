@@ -2,27 +2,35 @@
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import differences
 from undrift.compare.engine import problems_of
 from undrift.compare.keys import keyed
 from undrift.compare.validation import Problem
-from undrift.heal.changes import Change, Creation, Repair, Revelation, Revert
+from undrift.heal.changes import Change, Creation, Repair, Revelation, Revert, TakeBack
 from undrift.heal.evidence.facts import Upcoming
 from undrift.heal.revert_fields import touches
-from undrift.model.objects import Ref
+from undrift.model.objects import LAST_APPLIED, Ref, annotations_of
 from undrift.model.paths import ABSENT, is_within, key_text, value_at
+from undrift.scan.record import record_of
 from undrift.sources.write_policy import Ground, Objection
 
+# Argo CD compares every app at least each three minutes, unless it is set up otherwise.
+_DEPLOYER_PERIOD = timedelta(minutes=10)
 _MASK = re.compile(r"\+{8}")
 
 
 def objected(ground: Ground) -> Callable[[Change, Sequence[Objection]], str | None]:
     """The check for a deployer's objections of one ground."""
 
-    def check(_: Change, objections: Sequence[Objection]) -> str | None:
-        return next((each.message for each in objections if each.ground == ground), None)
+    def check(change: Change, objections: Sequence[Objection]) -> str | None:
+        reason = next((each.message for each in objections if each.ground == ground), None)
+        if not (reason and ground == "sync-window" and isinstance(change, TakeBack)):
+            return reason
+        # A bad heal need not stand until the window ends.
+        return None if change.named else f"{reason}; to insist, undo with --only {change.ref}"
 
     return check
 
@@ -110,6 +118,27 @@ def render_mismatch(_: Repair, witness: Ref | None) -> str | None:
     return (
         f"undrift's render of {witness} is not what was deployed, so the rest may not be either: "
         "see that object in undrift diff, or choose the desired state with --revision"
+    )
+
+
+def never_deployed_field(change: Revert) -> str | None:
+    """Refuses to add a field that a running deployer does not miss.
+
+    A server-side apply keeps no record of what it once set, so a field that only undrift's render
+    has looks as if someone had removed it. But the deployer notices a real removal within seconds.
+    """
+    drift, record = change.drift, record_of(change.target)
+    if change.named or drift.linked or drift.finding.type != "removed" or not drift.declared:
+        return None
+    if LAST_APPLIED in annotations_of(change.live) or not (record and record.compared_at):
+        return None
+    is_running = abs(change.now - record.compared_at) <= _DEPLOYER_PERIOD
+    if not is_running or record.objects.get(change.ref) != "synced":
+        return None
+    return (
+        "its deployer calls it in sync without this field, so undrift's render may not be what "
+        "was deployed: if the field was only just removed, heal again; to insist, "
+        f"pass --only {drift.finding.id}"
     )
 
 

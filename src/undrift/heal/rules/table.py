@@ -107,6 +107,7 @@ RULES: tuple[Rule, ...] = (
          unless_named=True),
     Rule("variable", _REFUSE, _FROM_GIT, deployed.variable, Evidence.substituter),
     Rule("render-mismatch", _REFUSE, _HEAL, deployed.render_mismatch, Evidence.mismatch),
+    Rule("render-mismatch", _REFUSE, _FIELD, deployed.never_deployed_field),
     Rule("newer-commit", _SKIP, _HEAL, deployed.newer_commit, Evidence.upcoming),
 
     Rule("app-incomplete", _SKIP, _PRUNE, losses.app_incomplete, Evidence.gap),

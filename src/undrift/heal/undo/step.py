@@ -165,8 +165,12 @@ class UndoStep:
         return None
 
     def _succeeded(self, *notes: str) -> Outcome:
-        fights = ["its deployer's self-heal is on, and may revert this"] * self._intent.self_heal
-        return self._outcome.ended(_SUCCESS[self._mode], None, *notes, *fights)
+        # A deployer does not see a field that comes back beside those that Git declares.
+        findings = self._outcome.resource.findings
+        is_unseen = bool(findings) and all(finding.type == "removed" for finding in findings)
+        if self._intent.self_heal and not is_unseen:
+            notes = (*notes, "its deployer's self-heal is on, and may revert this")
+        return self._outcome.ended(_SUCCESS[self._mode], None, *notes)
 
     def _brakes(self, paths: Iterable[str]) -> list[Brake]:
         """Whoever undoes a heal wants the change to stand, so no daemon may heal it again."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import NAMESPACES
+from undrift.fetch.errors import FetchError
 from undrift.model.errors import InputError, RenderError, UndriftError
 from undrift.model.objects import Desired, Object, Ref, annotations_of
 from undrift.model.paths import value_at
@@ -141,8 +142,8 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
     def _newest(self) -> Sequence[Desired] | None:
         """Renders the newest commit, if Argo CD has not polled it yet.
 
-        Returns None if there is none, or if it cannot be fetched or rendered, since such a commit
-        may never be deployed.
+        Returns None if there is none, or if it does not render and so will never be deployed.
+        Raises FetchError if it cannot be fetched, since it may then hold anything.
         """
         from undrift.sources.argocd.loader import ApplicationLoader
 
@@ -151,6 +152,8 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         try:
             with ApplicationLoader(self.session) as loader:
                 newest = loader.target({**self.application.raw, "status": {}})
+        except FetchError:
+            raise
         except UndriftError:
             return None
         seen = {",".join(filter(None, each.release.revisions)) for each in self.desired.rendered}
@@ -211,6 +214,7 @@ def _record(application: Application, desired: DesiredState) -> Record | None:
         synced=synced,
         objects=verdicts | dict.fromkeys(desired.extras, "unknown"),
         caveats=tuple(dict.fromkeys(caveats)),
+        compared_at=status.reconciled_at,
     )
 
 

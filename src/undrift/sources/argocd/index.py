@@ -9,12 +9,14 @@ from undrift.model.errors import ClusterError, UndriftError
 from undrift.model.objects import Desired, Object, Ref, annotations_of, labels_of
 from undrift.model.once import Once
 from undrift.model.paths import value_at
+from undrift.model.times import now
 from undrift.sources.app import AppRef
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.destinations import Destinations
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.live import read_live
+from undrift.sources.argocd.project.objections import window_objections
 from undrift.sources.argocd.revealer import request_refresh
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.settings import Settings, read_settings
@@ -54,7 +56,10 @@ class ApplicationIndex:
     def undo_policy(self, cluster: Cluster, app: str) -> WritePolicy:
         namespace, _, name = app.rpartition("/")
         raw = self._read(namespace or self._namespace, name) if self._is_installed else None
-        return AppWide(tuple(activity_objections(raw)) if raw else ())
+        if raw is None:
+            return AppWide()
+        windows = window_objections(self._home, self._namespace, raw, now())
+        return AppWide((*activity_objections(raw), *windows))
 
     def with_secrets_marked(self, objects: Sequence[Desired], values: Object) -> Sequence[Desired]:
         return objects

@@ -5,12 +5,14 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from undrift.model.errors import InputError
-from undrift.model.objects import Ref
-from undrift.sources.argocd.application import Application
+from undrift.cluster.base import Cluster
+from undrift.model.errors import InputError, UndriftError
+from undrift.model.objects import Object, Ref
+from undrift.sources.argocd.application import Application, Declared
 from undrift.sources.argocd.project.permissions import Project
-from undrift.sources.argocd.project.reading import read_impersonation, read_project
+from undrift.sources.argocd.project.reading import read_impersonation, read_inherited, read_project
 from undrift.sources.argocd.project.windows import reason_to_wait
+from undrift.sources.argocd.selection import project_of
 from undrift.sources.session import Session
 from undrift.sources.write_policy import Action, Ground, Objection
 from undrift.tools.redact import without_userinfo
@@ -71,6 +73,21 @@ def read_project_policy(
         app_wide=tuple(app_wide),
         account=account if is_other else None,
     )
+
+
+def window_objections(
+    home: Cluster, namespace: str, raw: Object, moment: datetime
+) -> Iterator[Objection]:
+    """Objects if a window forbids a person's sync of the Application, or cannot be read."""
+    name, app = project_of(raw), raw["metadata"]["name"]
+    try:
+        written = Declared.of(raw).spec.destination
+        windows = read_inherited(home, namespace, name).sync_windows
+        own = (window for window in windows if window.applies_to(app, written))
+        if reason := reason_to_wait(own, moment, manual=True):
+            yield Objection("sync-window", f'the project "{name}" forbids it: {reason}')
+    except UndriftError as error:
+        yield Objection("sync-window", f"its sync windows could not be checked: {error}")
 
 
 def spec_denials(application: Application, project: Project) -> Iterator[str]:

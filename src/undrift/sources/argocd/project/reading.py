@@ -56,24 +56,30 @@ class _Global(Block, frozen=True):
 
 def read_project(application: Application) -> Project:
     """Reads the Application's project. Raises UndriftError if it is missing or unreadable."""
-    home, namespace = application.home, application.argocd_namespace
-    project, labels = _read(home, namespace, application.project)
+    home = application.home
+    project = read_inherited(home, application.argocd_namespace, application.project)
+    return _with_scoped(home, application, project)
+
+
+def read_inherited(home: Cluster, namespace: str, project_name: str) -> Project:
+    """The project with what its global projects add. Raises UndriftError."""
+    project, labels = _read(home, namespace, project_name)
     name = "globalProjects in argocd-cm"
-    text = _main_settings(application).get("globalProjects", "")
+    text = _main_settings(home, namespace).get("globalProjects", "")
     for rule in typed(read_one(text, name) or [], tuple[_Global, ...], name):
-        if rule.project_name != application.project and rule.label_selector.matches(labels):
+        if rule.project_name != project_name and rule.label_selector.matches(labels):
             parent, _ = _read(home, namespace, rule.project_name)
             lists = {name: getattr(parent, name) for name in _INHERITED if getattr(parent, name)}
             joined = {
                 name: (*(getattr(project, name) or ()), *more) for name, more in lists.items()
             }
             project = replace(project, **joined)
-    return _with_scoped(home, application, project)
+    return project
 
 
 def read_impersonation(application: Application) -> Literal["off", "on", "enforced"]:
     """Whether Argo CD syncs as a project's accounts, and refuses an app that has none."""
-    settings = _main_settings(application)
+    settings = _main_settings(application.home, application.argocd_namespace)
     if settings.get("application.sync.impersonation.enabled") != "true":
         return "off"
     return (
@@ -91,8 +97,8 @@ def _read(home: Cluster, namespace: str, name: str) -> tuple[Project, dict[str, 
     raise ClusterError(f'the project "{name}" is not in "{namespace}", so nothing is allowed')
 
 
-def _main_settings(application: Application) -> dict[str, str]:
-    reading = application.home.read(CONFIG_MAPS, [(application.argocd_namespace, "argocd-cm")])
+def _main_settings(home: Cluster, namespace: str) -> dict[str, str]:
+    reading = home.read(CONFIG_MAPS, [(namespace, "argocd-cm")])
     for reason in reading.failures.values():
         raise ClusterError(f"cannot read argocd-cm, whose settings may forbid the write: {reason}")
     data = next((live.body().get("data") for live in reading.objects.values()), None)
