@@ -1,11 +1,10 @@
 """The errors of a request. The server's text about a Secret may quote it, and so is dropped."""
 
-import re
-
 import msgspec
 from msgspec import Struct
 
 from undrift.model.errors import ClusterError
+from undrift.model.regex import regex
 from undrift.model.scrub.output import scrub_message
 
 
@@ -74,23 +73,23 @@ class _Status(Struct):
     details: _Details | None = None
 
 
-_SECRET_PATH = re.compile(r"/api/v1/(watch/)?(namespaces/[^/]+/)?secrets\b")
-_DENIAL = re.compile(
+_SECRET_PATH = regex(r"/api/v1/(watch/)?(namespaces/[^/]+/)?secrets\b")
+_DENIAL = regex(
     r'User "(?P<user>[^"]{1,300})" cannot [a-z]+ resource "[a-z0-9./-]+" in API group "[a-z0-9.-]*"'
     r'( in the namespace "[a-z0-9-]+"| at the cluster scope)?'
 )
-_SAFE_PHRASES = re.compile(
+_SAFE_PHRASES = regex(
     rf"{_DENIAL.pattern}|field is immutable( when `immutable` is set)?"
     r"|the object has been modified|Precondition failed|already exists|not found"
     r'|admission webhook "[a-z0-9.-]+" denied the request|failed calling webhook "[a-z0-9.-]+"'
     r"|ValidatingAdmissionPolicy '[a-z0-9.-]+'|exceeded quota|because it is being terminated"
     r"|illegal base64 data|Too long|Required value|Apply failed with \d+ conflicts?"
 )
-_ADMISSION = re.compile(
+_ADMISSION = regex(
     r"admission webhook|ValidatingAdmissionPolicy|violates PodSecurity|quota"
     r"|attempting to grant RBAC permissions|only dynamically provisioned pvc"
 )
-_SAFE_FIELD = re.compile(r"[\w.\[\]/-]{1,300}")
+_SAFE_FIELD = regex(r"[\w.\[\]/-]{1,300}")
 _LONGEST_MESSAGE = 2000
 
 

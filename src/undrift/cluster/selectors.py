@@ -1,18 +1,18 @@
 """Evaluates label and field selectors, for lists that no server has filtered."""
 
-import re
 from collections.abc import Callable
 
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, labels_of
 from undrift.model.paths import ABSENT, key_text, value_at
+from undrift.model.regex import regex
 
 _Test = Callable[[Object], bool]
 
-_TERMS = re.compile(r"(?:[^,(]|\([^)]*\)?)+")
-_COMPARISON = re.compile(r"([\w./-]+)\s*(!=|==?)\s*(\S*)")
-_MEMBERSHIP = re.compile(r"([\w./-]+)\s+(in|notin)\s*\(([^()]*)\)")
-_PRESENCE = re.compile(r"(!?)\s*([\w./-]+)")
+_TERMS = regex(r"(?:[^,(]|\([^)]*\)?)+")
+_COMPARISON = regex(r"([\w./-]+)\s*(!=|==?)\s*(\S*)")
+_MEMBERSHIP = regex(r"([\w./-]+)\s+(in|notin)\s*\(([^()]*)\)")
+_PRESENCE = regex(r"(!?)\s*([\w./-]+)")
 
 
 def selector(labels: str, fields: str) -> _Test:

@@ -22,6 +22,7 @@ from undrift.cluster.http import Client, Headers, HttpError, NotConnected, Respo
 from undrift.cluster.tls import tls_context
 from undrift.model.errors import ClusterError
 from undrift.model.limits import MAX_REPLY_BYTES, format_size
+from undrift.model.regex import regex
 
 T = TypeVar("T")
 
@@ -36,7 +37,7 @@ _LONGEST_PAUSE = 30
 _LONGEST_WAIT = 60
 # For this long, a server that could not be reached is not tried again.
 _OUTAGE_SECONDS = 2
-_WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
+_WARNING = regex(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
 class Request(Struct, frozen=True):

@@ -5,7 +5,6 @@ fields are in `conditional`.
 """
 
 import functools
-import re
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,11 @@ import msgspec
 from msgspec import Struct
 
 from undrift.compare.schema import Shape
+from undrift.model.regex import regex
 
 FACTS_FILE = Path(__file__).with_name("data") / "defaults.json"
 # A type that only an older server has takes the facts of the version that it became.
-_PRERELEASE = re.compile(r"(\.v\d+)(?:alpha|beta)\d+\.")
+_PRERELEASE = regex(r"(\.v\d+)(?:alpha|beta)\d+\.")
 
 # The Go zero value of each type that has one in JSON.
 ZEROS: dict[str, Any] = {

@@ -1,9 +1,10 @@
 """Resource quantities: `500m`, `1Gi`, `1e3`."""
 
 import functools
-import re
 
-_QUANTITY = re.compile(
+from undrift.model.regex import regex
+
+_QUANTITY = regex(
     r"([+-]?)([0-9]{0,400})(?:\.([0-9]{0,400}))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?[0-9]{1,3}))?"
 )
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")

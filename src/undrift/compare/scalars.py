@@ -8,9 +8,10 @@ import re
 from collections.abc import Callable
 
 from undrift.compare.quantities import canonical_quantity
+from undrift.model.regex import regex
 from undrift.model.times import parse_time
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)", re.ASCII)
+_TIME = regex(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)", re.ASCII)
 
 
 def to_base64(data: bytes) -> str:

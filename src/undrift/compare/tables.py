@@ -5,6 +5,8 @@ from typing import TypeVar
 
 import msgspec
 
+from undrift.model.yaml import native
+
 T = TypeVar("T")
 
 
@@ -14,7 +16,5 @@ def load_table(file: str | Path, type_: type[T]) -> T:
     It skips the checks for users' YAML, which cost a small run a tenth of its time. A test shows
     that each table reads the same either way.
     """
-    import ryaml
-
     path = Path(__file__).parent / "data" / file
-    return msgspec.convert(ryaml.loads(path.read_text("utf-8")), type_)
+    return msgspec.convert(native.loads(path.read_text("utf-8")), type_)

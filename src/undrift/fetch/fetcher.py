@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import re
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -24,6 +23,7 @@ from undrift.fetch.store import Store
 from undrift.fetch.urls import DIGEST, Url, parse_url, with_scheme
 from undrift.model.errors import RenderError
 from undrift.model.once import Once
+from undrift.model.regex import regex
 
 _SCHEMES = {
     "git": ("https", "http", "ssh"),
@@ -31,9 +31,9 @@ _SCHEMES = {
     "artifact": ("oci",),
     "file": ("https", "http"),
 }
-_CHART_NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
-_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?")
-_REVISION = re.compile(r"(?!-)[^\x00-\x1f\x7f]{0,1000}")
+_CHART_NAME = regex(r"\w[\w.+-]*(/\w[\w.+-]*)*")
+_EXACT_VERSION = regex(r"v?\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?")
+_REVISION = regex(r"(?!-)[^\x00-\x1f\x7f]{0,1000}")
 
 
 class Remote(Struct, frozen=True):

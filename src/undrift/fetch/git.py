@@ -13,14 +13,15 @@ from undrift.fetch.credentials import Credentials
 from undrift.fetch.errors import FetchError
 from undrift.fetch.urls import Url
 from undrift.model.errors import RenderError
+from undrift.model.regex import regex
 from undrift.tools.process import Limits, ToolFailed, run
 from undrift.tools.redact import without_secrets
 
-FULL_SHA = re.compile(r"[0-9a-f]{40}")
-SHORT_SHA = re.compile(r"[0-9a-f]{7,39}")
+FULL_SHA = regex(r"[0-9a-f]{40}")
+SHORT_SHA = regex(r"[0-9a-f]{7,39}")
 
 # Git sets the first few for its hooks, and the last print credentials.
-_FOREIGN = re.compile(
+_FOREIGN = regex(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|COMMON_DIR"
     r"|NAMESPACE|PREFIX|QUARANTINE_PATH|TRACE.*|CURL_VERBOSE)"
 )

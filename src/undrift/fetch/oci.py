@@ -12,12 +12,13 @@ from undrift.fetch import http, semver
 from undrift.fetch.credentials import Credentials
 from undrift.fetch.urls import DIGEST, Url, parse_url
 from undrift.model.errors import RenderError
+from undrift.model.regex import regex
 from undrift.tools.process import Limits
 
 T = TypeVar("T")
 
-_TAG = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,127}")
-_NAME = re.compile(r"[a-z0-9][a-z0-9._/-]*")
+_TAG = regex(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,127}")
+_NAME = regex(r"[a-z0-9][a-z0-9._/-]*")
 _ACCEPT = {
     "Accept": "application/vnd.oci.image.manifest.v1+json, "
     "application/vnd.docker.distribution.manifest.v2+json, application/json"

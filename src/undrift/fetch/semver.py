@@ -6,15 +6,17 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from undrift.model.regex import regex
+
 _NUMBER = r"[0-9]{1,18}"
 _LABELS = r"[0-9A-Za-z-]{1,200}(?:\.[0-9A-Za-z-]{1,200})*"
 _TAIL = rf"(?:-({_LABELS}))?(?:\+{_LABELS})?"
-_VERSION = re.compile(rf"v?({_NUMBER})(?:\.({_NUMBER}))?(?:\.({_NUMBER}))?{_TAIL}")
+_VERSION = regex(rf"v?({_NUMBER})(?:\.({_NUMBER}))?(?:\.({_NUMBER}))?{_TAIL}")
 _PART = rf"({_NUMBER}|[xX*])"
-_TERM = re.compile(
+_TERM = regex(
     rf"(!=|>=|=>|<=|=<|~>|[=><~^])?\s*v?{_PART}(?:\.{_PART})?(?:\.{_PART})?{_TAIL}(?:[\s,]+|$)"
 )
-_RANGE = re.compile(r"(\S+)\s+-\s+(\S+)")
+_RANGE = regex(r"(\S+)\s+-\s+(\S+)")
 _LONGEST = 512
 _ORDER = {
     ">": operator.gt,

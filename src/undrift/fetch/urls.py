@@ -1,23 +1,23 @@
 """The addresses that a source may have. Any other is refused."""
 
-import re
 from urllib.parse import unquote
 
 from msgspec import Struct
 
 from undrift.model.errors import RenderError
+from undrift.model.regex import regex
 from undrift.tools.redact import without_userinfo
 
-DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+DIGEST = regex(r"sha256:[0-9a-f]{64}")
 
 DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 _HOST = r"(?P<host>[A-Za-z0-9_][A-Za-z0-9_.-]*|\[[0-9A-Fa-f:.]+\])"
-_URL = re.compile(
+_URL = regex(
     rf"(?P<scheme>(?i:https?|ssh|oci))://(?:(?P<user>[^/?#@\s\\]*)@)?{_HOST}"
     r"(?::(?P<port>[0-9]{1,5}))?(?P<path>/[^\x00-\x1f\x7f\\]*)?"
 )
-_SCP = re.compile(rf"(?P<user>[^/:@\s]+)@{_HOST}:(?P<path>[^\x00-\x20\x7f\\:-][^\x00-\x20\x7f\\]*)")
-_SSH_USER = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*|")
+_SCP = regex(rf"(?P<user>[^/:@\s]+)@{_HOST}:(?P<path>[^\x00-\x20\x7f\\:-][^\x00-\x20\x7f\\]*)")
+_SSH_USER = regex(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*|")
 _USUAL_PORTS = {"https": "443", "http": "80", "ssh": "22", "oci": "443"}
 
 

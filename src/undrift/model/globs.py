@@ -5,11 +5,12 @@ import re
 from functools import lru_cache
 
 from undrift.model.errors import RenderError
+from undrift.model.regex import regex
 
-_ALTERNATIVES = re.compile(r"(?<!\\)\{([^{}]*)\}")
+_ALTERNATIVES = regex(r"(?<!\\)\{([^{}]*)\}")
 _MOST_ALTERNATIVES = 1024
 # An escaped character, a class of one range, a class that lists its characters, or a stray `[`.
-_CLASS = re.compile(r"\\.|\[!?+(?P<low>.)-(?P<high>.)\]|\[(?P<not>!?+)(?!.-)(?P<list>[^\]]+)\]|\[")
+_CLASS = regex(r"\\.|\[!?+(?P<low>.)-(?P<high>.)\]|\[(?P<not>!?+)(?!.-)(?P<list>[^\]]+)\]|\[")
 
 
 def matches(pattern: str, text: str) -> bool:

@@ -17,6 +17,7 @@ from undrift.model.manifests import manifests_from
 from undrift.model.objects import Desired, Origin, group_of
 from undrift.model.paths import Path
 from undrift.model.reading import read_file, read_stream, unreadable
+from undrift.model.regex import regex
 from undrift.model.yaml.reader import Document, decode_text, gc_paused, read_documents
 
 STDIN = "<stdin>"
@@ -27,11 +28,11 @@ _TOOL_GROUPS = frozenset(
 )
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 # Shows that a text is meant as a manifest, even though it does not parse.
-_TYPE_KEY = re.compile(r"""apiVersion|^[^\S\n]*["']?kind["']?[^\S\n]*:""", re.MULTILINE)
+_TYPE_KEY = regex(r"""apiVersion|^[^\S\n]*["']?kind["']?[^\S\n]*:""", re.MULTILINE)
 _LFS_POINTER = b"version https://git-lfs."
 _EMPTY = "it holds no object"
 _BODY_KEYS = frozenset({"spec", "data", "stringdata", "rules", "subjects", "items"})
-_API_VERSION = re.compile(r"(?:[\w.-]+/)?v[0-9]\w*")
+_API_VERSION = regex(r"(?:[\w.-]+/)?v[0-9]\w*")
 
 _Identity = tuple[int, int]
 # Gives the documents in a file's content. The second argument is the file's name, for messages.

@@ -9,6 +9,7 @@ from typing import Any, Final
 from msgspec import Struct
 
 from undrift.model.errors import InputError
+from undrift.model.regex import regex
 
 
 class Absent(enum.Enum):
@@ -113,12 +114,12 @@ def with_value(node: Any, path: Path, value: Any) -> Any:
     return copy
 
 
-_PLAIN_FIELD = re.compile(r"[A-Za-z0-9_-]+")
-_NEEDS_QUOTES = re.compile(r'[,="\]]')
+_PLAIN_FIELD = regex(r"[A-Za-z0-9_-]+")
+_NEEDS_QUOTES = regex(r'[,="\]]')
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _VALUE = rf'{_QUOTED}|[^,="\]]*'
-_PAIR = re.compile(rf'([^,="\]]+)=({_VALUE})', re.DOTALL)
-_STEP = re.compile(
+_PAIR = regex(rf'([^,="\]]+)=({_VALUE})', re.DOTALL)
+_STEP = regex(
     rf'(?:^|(?<=.)\.)(?P<field>[^.\[\]"]+)|\[(?P<quoted>{_QUOTED})\]|\[(?P<index>[0-9]{{1,9}})\]'
     rf"|\[(?P<key>{_PAIR.pattern}(?:,{_PAIR.pattern})*)\]"
     rf"|\[=(?P<member>{_VALUE})\]|\[(?P<order>order)\]",

@@ -16,14 +16,15 @@ from undrift.model.manifests import type_name
 from undrift.model.paths import Path, format_path
 from undrift.model.policy import IgnoreRule, Policy
 from undrift.model.reading import read_file
+from undrift.model.regex import regex
 from undrift.model.times import parse_duration
 from undrift.model.yaml.reader import decode_text, read_single
 
 DEFAULT_FILE = ".undrift.yaml"
-_NEAR_MISS = re.compile(r"\.undrift\.(?:ya?ml(?:\.txt)?|json)|undrift\.ya?ml", re.IGNORECASE)
+_NEAR_MISS = regex(r"\.undrift\.(?:ya?ml(?:\.txt)?|json)|undrift\.ya?ml", re.IGNORECASE)
 _RULES = "ignoreDifferences"
-_START_OF_RULES = re.compile(rf"^(?={_RULES}:)", re.MULTILINE)
-_START_OF_JSON = re.compile(r"^\{", re.MULTILINE)
+_START_OF_RULES = regex(rf"^(?={_RULES}:)", re.MULTILINE)
+_START_OF_JSON = regex(r"^\{", re.MULTILINE)
 _EXPECTED = {
     str: "a string",
     bool: "true or false",

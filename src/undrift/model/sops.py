@@ -2,16 +2,16 @@
 
 import base64
 import contextlib
-import re
 from typing import Any
 
 from msgspec.structs import replace
 
 from undrift.model.objects import Desired, Notice, Object
 from undrift.model.paths import Path, scalars, with_value
+from undrift.model.regex import regex
 
 _MARKER = "ENC[AES256_GCM,"
-_TYPE = re.compile(r",type:(\w+)\]$")
+_TYPE = regex(r",type:(\w+)\]$")
 # Placeholders for encrypted values, by type, so that the manifest still fits its schema.
 _STAND_INS: dict[str, Any] = {"int": 0, "float": 0, "bool": False}
 _TEXT, _BASE64 = "***", "Kioq"

@@ -1,12 +1,12 @@
 """Durations and instants, as Kubernetes writes them."""
 
-import re
 from datetime import UTC, datetime, timedelta
 
 from undrift.model.errors import InputError
+from undrift.model.regex import regex
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-_PART = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)(ms|s|m|h|d|w)")
+_PART = regex(r"([0-9]{1,9}(?:\.[0-9]+)?)(ms|s|m|h|d|w)")
 _LONGEST = timedelta(days=36500)
 
 

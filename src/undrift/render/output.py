@@ -1,7 +1,6 @@
 """Reads the objects in what a tool printed."""
 
 import bisect
-import re
 from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
@@ -9,10 +8,11 @@ from msgspec.structs import replace
 from undrift.model.hooks import is_hook
 from undrift.model.manifests import manifests_from
 from undrift.model.objects import Origin, Ref
+from undrift.model.regex import regex
 from undrift.model.yaml.reader import Document, decode_text, read_documents
 from undrift.render.result import Rendered, joined
 
-_TEMPLATE = re.compile(r"# Source: (\S.*?)\s*")
+_TEMPLATE = regex(r"# Source: (\S.*?)\s*")
 
 
 def read_objects(documents: Iterable[Document], name: str) -> Rendered:

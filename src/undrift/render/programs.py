@@ -11,11 +11,12 @@ from msgspec import Struct
 from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import RenderError
 from undrift.model.once import Once
+from undrift.model.regex import regex
 from undrift.tools.process import run
 
 _HELMS = ("helm", "helm4", "helm3")
 # Version managers need the home folder and their own variables to find a program.
-_INHERITED = re.compile(
+_INHERITED = regex(
     r"PATH|HOME|TMPDIR|SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy)|(XDG|ASDF|MISE|AQUA)_.*"
 )
 # Many renders run at once, so Go's parallel garbage collector only takes cores from the others.

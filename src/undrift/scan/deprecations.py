@@ -1,6 +1,5 @@
 """Warnings about API versions that are deprecated, or no longer served."""
 
-import re
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +9,10 @@ from undrift.cluster.resources import Discovery, Resource
 from undrift.compare.schema import BUILTIN_VERSION
 from undrift.compare.tables import load_table
 from undrift.model.objects import Notice, group_of
+from undrift.model.regex import regex
 
-_NAMED_VERSION = re.compile(r"(?i)\buse ([a-z0-9.-]+/v[0-9][a-z0-9]*)")
-_RELEASE = re.compile(r"v?([0-9]{1,3})\.([0-9]{1,3})(?:\.[0-9]+)?(?:[-+].*)?")
+_NAMED_VERSION = regex(r"(?i)\buse ([a-z0-9.-]+/v[0-9][a-z0-9]*)")
+_RELEASE = regex(r"v?([0-9]{1,3})\.([0-9]{1,3})(?:\.[0-9]+)?(?:[-+].*)?")
 
 Release = tuple[int, int]
 SHIPPED_RELEASE: Release = (1, int(BUILTIN_VERSION.partition(".")[2]))

@@ -3,9 +3,11 @@
 import functools
 import re
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+from undrift.model.regex import regex
+
+_WORDS = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Matched against a name's words, in lower case and joined by spaces.
-_CREDENTIAL = re.compile(
+_CREDENTIAL = regex(
     r"""
     pass\ ?(word|wd|phrase)
     | (
@@ -19,7 +21,7 @@ _CREDENTIAL = re.compile(
     re.VERBOSE,
 )
 # Such a name says where a credential is or how it is used, and does not hold it.
-_REFERENCE = re.compile(
+_REFERENCE = regex(
     r"""
     \b(names?|refs?|files?|path|dir|url|uri|id|from|type|mode|policy|length|enabled|required
       |ttl|seconds|days|timeout|expiry|encryption|algorithm|method|authentication|namespace)$

@@ -3,36 +3,37 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from undrift.model.regex import regex
 from undrift.model.report import MASK
 from undrift.model.scrub.names import names_credential
 
 Span = tuple[int, int]
 
 # The user and password in a repository's URL. There the user alone may be a token.
-USERINFO = re.compile(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
+USERINFO = regex(r"(?i)\b(https?://|oci://|ssh://(?=[^/@\s]*:))[^/\s]*@")
 
-_HINT = re.compile(r"pass|pw|secret|token|key|cred|auth|dsn|psk|salt|string|bearer|@")
+_HINT = regex(r"pass|pw|secret|token|key|cred|auth|dsn|psk|salt|string|bearer|@")
 _QUOTES = ('\\"', '"', "'")
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|\\"[^"\n]*+")"""
-_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*+:([^/\s]+)@|(?<![^\s=\"'])[\w.-]++:([^\s:]+)@tcp\(")
-_BEARER = re.compile(r"\bBearer ([\w.~+/=-]{12,})")
-_PRIVATE_KEY = re.compile(r"BEGIN [A-Z ]{,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)")
-_KEY = re.compile(
+_PASSWORD_IN_URL = regex(r"://[^/\s:@]*+:([^/\s]+)@|(?<![^\s=\"'])[\w.-]++:([^\s:]+)@tcp\(")
+_BEARER = regex(r"\bBearer ([\w.~+/=-]{12,})")
+_PRIVATE_KEY = regex(r"BEGIN [A-Z ]{,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))*+)")
+_KEY = regex(
     r"""(?<![\w.-])(?:(?P<key>[\w.-]++)(?P<quote>\\?["'])?[ \t]*+(?P<sign>=>?|:(?!//))[ \t]*+"""
     r"|(?P<flag>--?[\w.-]++)[ \t]++(?!-))|<(?P<tag>[\w.-]++)>"
 )
-_LEAD = re.compile(r"""[ \t#-]*+(?:export )?["']?""")
-_INLINE_VALUE = re.compile(rf"""{_QUOTED}|["']?[^\s"'<]++""")
-_BLOCK_START = re.compile(r"[|>][+\d-]*\s*")
-_PAIR = re.compile(r"""(?i)\b(?:name|key)\\?["']?:[ \t]*+\\?["']?([\w.-]++)\\?["']?""")
-_PAIRED_VALUE = re.compile(
+_LEAD = regex(r"""[ \t#-]*+(?:export )?["']?""")
+_INLINE_VALUE = regex(rf"""{_QUOTED}|["']?[^\s"'<]++""")
+_BLOCK_START = regex(r"[|>][+\d-]*\s*")
+_PAIR = regex(r"""(?i)\b(?:name|key)\\?["']?:[ \t]*+\\?["']?([\w.-]++)\\?["']?""")
+_PAIRED_VALUE = regex(
     rf"""(?i)[\s,+-]*+\\?["']?value\\?["']?:[ \t]*+({_QUOTED}|[|>][+-]?\n[^\n]*|[^\n}}]*)"""
 )
-_SECRET_KIND = re.compile(r"""\bkind["']?:[ \t]*+["']?Secret\b""")
-_SECRET_DATA = re.compile(r"""\b(?:data|stringData)["']?:[ \t]*+(\{(?:"[^"]*+"|[^}])*+)?""")
-_ENTRY = re.compile(r"""[ \t]*+(?:["']?[\w.-]++["']?:(?:[ \t]++|$))?""")
+_SECRET_KIND = regex(r"""\bkind["']?:[ \t]*+["']?Secret\b""")
+_SECRET_DATA = regex(r"""\b(?:data|stringData)["']?:[ \t]*+(\{(?:"[^"]*+"|[^}])*+)?""")
+_ENTRY = regex(r"""[ \t]*+(?:["']?[\w.-]++["']?:(?:[ \t]++|$))?""")
 # A switch, or a placeholder that something else fills in.
-_NO_CREDENTIAL = re.compile(
+_NO_CREDENTIAL = regex(
     r"(?i)|true|false|yes|no|on|off|null|none|~|\{\}?|\[\]?|\*\*\*(?: \((?:Git|live)\))?"
     r"|\$\(\w+\)|\$\{[\w.:/-]+\}|(?-i:\$[A-Z_]+)|\{\{[^{}]*\}\}"
 )

@@ -6,7 +6,6 @@
 import base64
 import contextlib
 import json
-import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,6 +15,7 @@ from urllib.parse import quote, quote_plus
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from undrift.model.regex import regex
 from undrift.model.scrub.names import names_credential
 
 # The kind of text that is searched: a value from an object, a message, or a whole output.
@@ -25,12 +25,12 @@ Scope = Literal["value", "message", "document"]
 _SHORTEST = 6
 # Past this many values or names, those that were not seen for an hour are dropped.
 _CAPACITY, _KEEP_SECONDS = 50_000, 3600
-_WORD = re.compile(r"[A-Za-z][a-z]{,11}|[A-Z]{,12}")
+_WORD = regex(r"[A-Za-z][a-z]{,11}|[A-Z]{,12}")
 # What may stand beside a word without making it part of a longer name.
 _AROUND = " \t\r\n\"'`:;,=@/?&()[]{}<>"
-_TOKEN = re.compile(r"[\w.-]+")
-_TOKEN_PART = re.compile(r"[\w.-]{,253}")
-_RANDOM_LINE = re.compile(r"(?m)^[ \t]*+(?=\S*\d)(\S{15,}[^\s:])[ \t\r]*$")
+_TOKEN = regex(r"[\w.-]+")
+_TOKEN_PART = regex(r"[\w.-]{,253}")
+_RANDOM_LINE = regex(r"(?m)^[ \t]*+(?=\S*\d)(\S{15,}[^\s:])[ \t\r]*$")
 _ESCAPES = (
     {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord('"'): "&quot;"},
     {ord("&"): "\\u0026", ord("<"): "\\u003c", ord(">"): "\\u003e"},

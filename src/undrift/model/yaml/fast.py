@@ -9,28 +9,29 @@ import re
 from typing import Any
 
 import msgspec
-import ryaml
 
 from undrift.model.limits import MAX_NESTING
+from undrift.model.regex import regex
+from undrift.model.yaml import native
 from undrift.model.yaml.document import Document, is_too_deep
 from undrift.model.yaml.scalars import as_value, resolve
 
 # Each pattern starts with a set of characters, which `re` scans for quickly, and then looks back to
 # see that a token could start there. None does after a colon within a word, as in `web:1.0`.
 _AT_TOKEN_START = r"(?<![^ \n\[{,:].)(?<![A-Za-z0-9]:.)"
-_NUMBER_LIKE = re.compile(
+_NUMBER_LIKE = regex(
     rf"[-+.0-9yYnN]{_AT_TOKEN_START}(?:(?<=[yYnN])|(?<![yYnN])[-+.:\w]*+(?<=[^-]))(?![^ \n,\]}}:])"
 )
 # Anchors (an alias without one is an error), tags, explicit keys, merges, directives, odd blanks.
-_SYNTAX = re.compile(
+_SYNTAX = regex(
     rf"[&!?<%\t\r\x85\u2028\u2029\ufeff](?:(?<![&!?<%])|{_AT_TOKEN_START}"
     r"(?:(?<=&)[^&\s]|(?<=[!?])|(?<=<)<|(?<![^\n].)(?<=%)))"
 )
-_NESTED_DASH = re.compile(r"- +- ")
-_ESCAPED_COLON = re.compile(r"\\(?:x|u00|U000000)3[aA]")
-_FLOW_MAP = re.compile(r'\{(?:(?<![^ \n\[,]\{)|(?<=["\']:\{))[^}]')
-_COMMENT_LINES = re.compile(r"^ *#.*", re.MULTILINE)
-_PREAMBLE = re.compile(r"(?: *+(?:#.*)?\n)*+")
+_NESTED_DASH = regex(r"- +- ")
+_ESCAPED_COLON = regex(r"\\(?:x|u00|U000000)3[aA]")
+_FLOW_MAP = regex(r'\{(?:(?<![^ \n\[,]\{)|(?<=["\']:\{))[^}]')
+_COMMENT_LINES = regex(r"^ *#.*", re.MULTILINE)
+_PREAMBLE = regex(r"(?: *+(?:#.*)?\n)*+")
 _DEEP_INDENT = " " * MAX_NESTING
 _LONGEST_NUMBER = 64
 _LARGE, _BYTES_A_CHARACTER = 2**20, 32
@@ -41,7 +42,7 @@ def try_fast(text: str, first_line: int) -> Document | None:
     if not (_has_room(text) and _looks_plain(text)):
         return None
     try:
-        loaded = ryaml.loads(text)
+        loaded = native.loads(text)
         encoded = msgspec.json.encode(loaded)
     except (ValueError, TypeError, OverflowError, RecursionError):
         return None
@@ -88,7 +89,7 @@ def _reads_alike(word: str) -> bool:
 @functools.lru_cache(maxsize=4096)
 def _short_word_reads_alike(word: str) -> bool:
     try:
-        theirs: Any = ryaml.loads(f"a: {word}")["a"]
+        theirs: Any = native.loads(f"a: {word}")["a"]
         ours = as_value(resolve(word))
     except (ValueError, OverflowError):
         return False

@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 
 from undrift.model.paths import Path
+from undrift.model.regex import regex
 from undrift.model.yaml.document import TOO_DEEP, Document, ParseError, is_too_deep
 from undrift.model.yaml.scalars import as_value
 
-_CONTENT = re.compile(r"[^ \t\r\n]")
-SURROGATE = re.compile("[\ud800-\udfff]")
-_ESCAPED_COLON = re.compile(r"\\u003[aA]")
+_CONTENT = regex(r"[^ \t\r\n]")
+SURROGATE = regex("[\ud800-\udfff]")
+_ESCAPED_COLON = regex(r"\\u003[aA]")
 
 
 class _Items(msgspec.Struct):

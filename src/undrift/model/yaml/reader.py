@@ -9,6 +9,7 @@ from typing import Any
 
 from undrift.model.errors import InputError
 from undrift.model.reading import check_size
+from undrift.model.regex import regex
 from undrift.model.yaml.document import TOO_DEEP, Document, ParseError
 from undrift.model.yaml.json_stream import SURROGATE, json_documents
 from undrift.model.yaml.stream import yaml_documents
@@ -23,9 +24,9 @@ __all__ = [
     "read_single",
 ]
 
-_JSON_START = re.compile(r"\s*\{")
-_JSON_OBJECT = re.compile(r'\s*\{\s*"')
-_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_JSON_START = regex(r"\s*\{")
+_JSON_OBJECT = regex(r'\s*\{\s*"')
+_CONFLICT = regex(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 # Patterns that show the real cause, in the line of a syntax error or just above it.
 _SIGNS = (
     (

@@ -6,6 +6,8 @@ import re
 import struct
 from typing import Any
 
+from undrift.model.regex import regex
+
 _SPELLINGS = (
     (True, "y Y yes Yes YES true True TRUE on On ON"),
     (False, "n N no No NO false False FALSE off Off OFF"),
@@ -16,13 +18,13 @@ _SPELLINGS = (
 )
 _WORDS: dict[str, Any] = {"": None} | {w: v for v, words in _SPELLINGS for w in words.split()}
 _NUMBER_STARTS = frozenset("+-.0123456789")
-_INTEGER = re.compile(
+_INTEGER = regex(
     r"(?P<sign>[-+]?)(?:0[xX](?P<hex>[0-9a-fA-F]+)|0[bB](?P<binary>[01]+)"
     r"|0[oO]?(?P<octal>[0-7]+)|(?P<decimal>0|[1-9][0-9]{0,19}))|0b(?P<signed_binary>[-+][01]+)"
 )
 _BASES = {"hex": 16, "binary": 2, "octal": 8, "decimal": 10, "signed_binary": 2}
-_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
-_DOT_FLOAT = re.compile(r"\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+(?:_[0-9]+)*)?")
+_FLOAT = regex(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_DOT_FLOAT = regex(r"\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+(?:_[0-9]+)*)?")
 _INT64 = range(-(2**63), 2**63)
 _TAG = "tag:yaml.org,2002:"
 _TAG_TYPES = {

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from undrift.model.paths import Path
+from undrift.model.regex import regex
 from undrift.model.yaml.document import AliasBudget, Document, ParseError, is_too_deep
 
-_SEPARATOR = re.compile(r"\n---(.*)")
-_BLANK = re.compile(r"(?: *+(?:#[ -~]*+)?\n)*+")
-_ITEMS = re.compile(r"^items:\n(?=- )", re.MULTILINE)
-_ITEM_START = re.compile(r"\n- ")
-_ITEMS_END = re.compile(r"\n(?![ \n#]|- )")
+_SEPARATOR = regex(r"\n---(.*)")
+_BLANK = regex(r"(?: *+(?:#[ -~]*+)?\n)*+")
+_ITEMS = regex(r"^items:\n(?=- )", re.MULTILINE)
+_ITEM_START = regex(r"\n- ")
+_ITEMS_END = regex(r"\n(?![ \n#]|- )")
 
 
 def split(text: str) -> Iterator[tuple[str, int]]:

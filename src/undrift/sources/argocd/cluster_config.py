@@ -1,6 +1,5 @@
 """Reads the address and the credentials in one of Argo CD's cluster Secrets."""
 
-import re
 from typing import Any
 
 import msgspec
@@ -10,11 +9,12 @@ from undrift.cluster.endpoint import Credentials, Endpoint, ExecPlugin
 from undrift.model.blocks import Block, typed
 from undrift.model.errors import ClusterError
 from undrift.model.policy import ArgoCD
+from undrift.model.regex import regex
 from undrift.sources.argocd.secrets import ClusterSecret
 from undrift.tools.redact import without_userinfo
 
 # With these, a Secret could make an allowed command load or start another program.
-_LOADER_VARIABLE = re.compile(
+_LOADER_VARIABLE = regex(
     r"(?i)PATH|HOME|ENV|BASH_.*|SHELL.*|IFS|PS4|LD_.*|DYLD_.*|GCONV_PATH|PYTHON.*|NODE_.*|PERL.*"
     r"|RUBY.*|JAVA_TOOL_OPTIONS|OPENSSL_.*|GIT_.*|XDG_.*|.*PAGER|BROWSER|CLOUDSDK_PYTHON.*"
 )

@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import re
 
 from msgspec import Struct
 
@@ -13,11 +12,12 @@ from undrift.fetch.urls import try_url, with_scheme
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, annotations_of
 from undrift.model.once import Once
+from undrift.model.regex import regex
 from undrift.sources.argocd.keyring import RepositorySecret
 
 _TYPE = "argocd.argoproj.io/secret-type"
 # `git@host`, `git@host:` or `git@host/org`, which start an SSH address and are none themselves.
-_SSH_PREFIX = re.compile(r"([^/:@\s]+@[^/:@\s]+)(?::|/(.*))?")
+_SSH_PREFIX = regex(r"([^/:@\s]+@[^/:@\s]+)(?::|/(.*))?")
 
 
 class ClusterSecret(Struct, frozen=True):

@@ -1,11 +1,11 @@
 """The users behind argocd-server, whom only Argo CD's own Events name."""
 
 import math
-import re
 
 from undrift.cluster.resources import Resource
 from undrift.model.objects import Object, Ref, annotations_of
 from undrift.model.paths import value_at
+from undrift.model.regex import regex
 from undrift.model.times import parse_time
 from undrift.model.writes import LoggedWrite, WriteLog
 from undrift.sources.app import Home
@@ -15,8 +15,8 @@ SERVER = "argocd-server"
 _EVENTS = Resource("", "v1", "Event", "events", True)
 # An Event's time is in whole seconds, and it is made up to this long after its write.
 _DELAY_SECONDS = 3
-_PROJECT_MESSAGE = re.compile(r"(.+) (?:created|updated|deleted) (?:project|token)")
-_ON_ANOTHER_OBJECT = re.compile(r" (?:(?:patched|deleted) resource|ran action .* on resource) ")
+_PROJECT_MESSAGE = regex(r"(.+) (?:created|updated|deleted) (?:project|token)")
+_ON_ANOTHER_OBJECT = regex(r" (?:(?:patched|deleted) resource|ran action .* on resource) ")
 
 
 def server_writes(home: Home, ref: Ref) -> WriteLog:

@@ -1,13 +1,13 @@
 """Finds which version of Argo CD runs, since its rendering and its defaults depend on that."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 
 from undrift.cluster.base import Cluster
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, labels_of
 from undrift.model.paths import value_at
+from undrift.model.regex import regex
 
 Version = tuple[int, int, int]
 
@@ -17,7 +17,7 @@ NEWEST: Version = (3, 5, 1)
 _CONTROLLER = "application-controller"
 _VERSION_LABEL = "app.kubernetes.io/version"
 # Argo CD has had no other major version, so another number is that of a vendor's image.
-_VERSION = re.compile(r"v?([123])\.(\d{1,3})(?:\.(\d{1,3}))?(?![\d.])")
+_VERSION = regex(r"v?([123])\.(\d{1,3})(?:\.(\d{1,3}))?(?![\d.])")
 _LATEST_PATCH = 999
 
 

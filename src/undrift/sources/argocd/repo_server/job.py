@@ -1,6 +1,5 @@
 """What a tool is given to render one source."""
 
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -8,12 +7,13 @@ from msgspec import Struct
 
 from undrift.fetch.checkout import Checkout
 from undrift.fetch.fetcher import Fetcher
+from undrift.model.regex import regex
 from undrift.render.programs import HelmFinder
 from undrift.render.result import Capabilities
 from undrift.sources.argocd.repo_server.source import Source
 from undrift.tools.redact import without_userinfo
 
-_VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([*#$@!?0-9-])|([A-Za-z0-9_]+))")
+_VARIABLE = regex(r"\$(?:\{([^}]*)\}|([*#$@!?0-9-])|([A-Za-z0-9_]+))")
 
 
 class ToolSettings(Struct, frozen=True):

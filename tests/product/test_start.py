@@ -1,0 +1,37 @@
+"""What is put off to keep the start short still works when its turn comes."""
+
+import importlib
+import pkgutil
+import re
+import subprocess
+import sys
+
+import undrift
+from undrift.model.regex import _Uncompiled, regex
+
+
+def test_every_deferred_pattern_compiles():
+    names = [module.name for module in pkgutil.walk_packages(undrift.__path__, "undrift.")]
+    modules = [importlib.import_module(name) for name in names if not name.endswith("__main__")]
+    deferred = [v for m in modules for v in vars(m).values() if isinstance(v, _Uncompiled)]
+    assert len(deferred) > 50
+    assert all(pattern.groups >= 0 for pattern in deferred)
+
+
+def test_a_deferred_pattern_keeps_its_flags():
+    assert regex("a", re.IGNORECASE).sub("b", "Aa") == "bb"
+
+
+def test_plain_yaml_needs_no_pyyaml_and_a_fault_is_still_explained():
+    code = """
+import sys
+from undrift.model.errors import InputError
+from undrift.model.yaml.reader import read_one
+print(read_one("a: [b]", "good"), "yaml" in sys.modules)
+try:
+    read_one("a: [b", "bad")
+except InputError as error:
+    print(str(error).partition(":")[0])
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout == "{'a': ['b']} False\nbad\n"
