@@ -135,7 +135,7 @@ def watch(
     proxy = None
     if extension_token_file:
         proxy = Proxy(
-            # So the file may be the very Secret from which Argo CD takes its header.
+            # With "Bearer ", the file can be the same Secret that Argo CD takes its header from.
             token=_read_secret(extension_token_file).removeprefix("Bearer "),
             argocd_namespace=request.sources.argocd_namespace,
             namespaces=request.policy.extension.namespaces,
@@ -192,7 +192,7 @@ def _guard_options(
 
 
 def _secret(file: str | None, variable: str) -> str | None:
-    """The variable is taken out of the environment, which git, helm and plugins would inherit."""
+    """Reads the file, or else the variable. It unsets that, so that no subprocess inherits it."""
     given = os.environ.pop(variable, "").strip()
     return given or None if file is None else _read_secret(file)
 

@@ -1,1 +1,1 @@
-"""The daemon: watches, the self-heal loop, history and metrics."""
+"""`undrift watch`: the controllers, self-heal, history, notifications, metrics and the guard."""

@@ -58,7 +58,7 @@ def read_file(path: Path, query: HistoryQuery) -> History:
 
 
 def _merged(histories: Sequence[History]) -> History:
-    """Takes an episode that two daemons saw from the first. It keeps every daemon's gaps."""
+    """Joins histories. An episode that two daemons saw is kept once, and all gaps are kept."""
     kept: dict[tuple[object, ...], list[Episode]] = {}
     for history in histories:
         new = [
@@ -81,6 +81,6 @@ def _place(e: Episode) -> tuple[object, ...]:
 
 
 def _overlap(one: Episode, other: Episode) -> bool:
-    """One that was left open by a daemon that stopped must not hide later ones."""
+    """An open episode overlaps no ended one, since a daemon that stopped may have left it open."""
     ends = [episode.ended for episode in (one, other) if episode.ended]
     return len(ends) != 1 and all(max(one.began, other.began) <= end for end in ends)

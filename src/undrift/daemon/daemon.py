@@ -46,7 +46,7 @@ from undrift.scan.run import Request
 from undrift.tools import process
 
 _HEALTH_SECONDS, _POLL_SECONDS, _SIGNAL_SECONDS = 0.5, 0.05, 0.25
-# For each of the steps of a shutdown that can be done without.
+# How long a shutdown waits for each step that it can do without.
 _SHUTDOWN_STEP_SECONDS = 3
 
 
@@ -67,7 +67,7 @@ class Options(Struct, frozen=True, kw_only=True):
 
 
 class Daemon:
-    """Making one reads the sources, and raises UndriftError if it cannot start. `run` watches."""
+    """The constructor reads the sources, and raises UndriftError if the daemon cannot start."""
 
     def __init__(self, request: Request, options: Options, clock: Clock = SYSTEM_CLOCK) -> None:
         self.ready = False

@@ -1,4 +1,4 @@
-"""Names a daemon: the job that it shares with its replicas, and the state that is its own."""
+"""Names a daemon's job, which its replicas share, and its own identity and history file."""
 
 import fcntl
 import hashlib
@@ -46,7 +46,7 @@ def state_folder() -> Path:
 
 
 def history_files(job: str = "*", cluster: str | None = None) -> list[Path]:
-    """The histories of one job in one cluster, or all. A job has one for each replica here."""
+    """The history files of one job and cluster, or all of them. Each replica has its own."""
     where = "*" if cluster is None else _digest(cluster.encode())
     return sorted(state_folder().glob(f"{job}-{where}-*.sqlite"))
 

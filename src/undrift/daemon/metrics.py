@@ -76,7 +76,7 @@ def exposition(readings: Readings) -> bytes:
         )
         for f in readings.freshness
     }
-    # An app takes its series with it, or short-lived apps would add labels without end.
+    # The series of a deleted app are dropped, or short-lived apps would add labels without end.
     heals = {key: count for key, count in readings.heals.items() if key[:2] in apps}
     values: dict[str, Counts] = {
         **(_of_report(report, apps) if report else {}),

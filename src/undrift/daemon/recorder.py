@@ -12,12 +12,12 @@ from undrift.daemon.results import Change
 from undrift.model.clock import Clock
 from undrift.model.policy import History as Retention
 
-_TRIM_SECONDS, _SIGN_OF_LIFE_SECONDS = 600, 2
+_TRIM_SECONDS, _HEARTBEAT_SECONDS = 600, 2
 _CHANGES_PER_COMMIT = 500
 
 
 class Recorder:
-    """It gets every change in order, not through a work queue, because a brief finding counts."""
+    """Gets every change in order. A work queue would merge changes, and lose a brief finding."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Recorder:
         manager.results.subscribe(self._changes.put)
 
     def run(self) -> None:
-        announce_at = trim_at = sign_at = -math.inf
+        announce_at = trim_at = heartbeat_at = -math.inf
         watching = False
         while self._record_batch():
             moment = self._clock.monotonic()
@@ -47,8 +47,8 @@ class Recorder:
             if moment >= trim_at:
                 trim_at = moment + _TRIM_SECONDS
                 self._store.trim(self._retention)
-            if moment >= sign_at and (watching := watching or self._manager.has_synced):
-                sign_at = moment + _SIGN_OF_LIFE_SECONDS
+            if moment >= heartbeat_at and (watching := watching or self._manager.has_synced):
+                heartbeat_at = moment + _HEARTBEAT_SECONDS
                 with self._store.transaction():
                     self._gaps.watching(self._manager.errors())
         if watching:

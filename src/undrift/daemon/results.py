@@ -37,7 +37,7 @@ class Key(Struct, frozen=True):
 
 
 class Change(Struct, frozen=True):
-    """A new result. `result` is None if it was removed, and `write` is its one cause, if known."""
+    """A new result, or None if it was removed. `write` caused it, if a single write did."""
 
     key: Key
     result: CheckResult | None
@@ -79,7 +79,7 @@ class Results:
         with self._lock:
             result = self.attribute(key, result)
             old, self._results[key] = self._results.get(key), result
-            if old is None or _is_news(old, result):
+            if old is None or _must_publish(old, result):
                 self._publish(Change(key, result, self._clock.now(), write, old))
 
     def settled(self, key: Key) -> CheckResult | None:
@@ -118,7 +118,7 @@ class Results:
             subscriber(change)
 
 
-def _is_news(old: CheckResult, new: CheckResult) -> bool:
+def _must_publish(old: CheckResult, new: CheckResult) -> bool:
     """Whether subscribers must hear of a result. They need more than the report shows."""
     if old.report != new.report:
         return True

@@ -21,12 +21,12 @@ from undrift.scan.results import Unmanaged
 from undrift.scan.unmanaged.run import Found, search_clusters
 
 _POLL_SECONDS = 0.25
-# Nothing is stored, so after a restart or an election only what is this new is announced.
-_NEWS = timedelta(hours=1)
+# Announcements are not stored, so a new leader announces only objects that are this recent.
+_RECENT = timedelta(hours=1)
 
 
 class UnmanagedSearcher:
-    """It lists, and does not watch: a watch would cache every object of the cluster."""
+    """Lists the cluster at each interval, because a watch would cache every object in it."""
 
     def __init__(
         self,
@@ -71,9 +71,9 @@ class UnmanagedSearcher:
         return counts
 
     def _search(self) -> Found:
-        """If it cannot search, the last result stands, with an error beside it."""
+        """Searches the clusters. On a failure it returns the last result, with an error added."""
         loaded, session = self._manager.targets.loaded(), self._manager.connection.session
-        # All that the lost source declares would seem unmanaged.
+        # All that an unreadable source declares would seem unmanaged.
         if any(error.app is None for error in loaded.errors):
             return self._last_with("a source cannot be read")
         namespace, selection = session.clusters.options.namespace, self._manager.checker.selection
@@ -98,7 +98,7 @@ class UnmanagedSearcher:
             self._unannounced[key] = present[key], appeared
             log("warning", "unmanaged", **key.log_fields, manager=report.manager)
         is_whole = found.report.exit_code() != 2
-        # What an error hides has not gone, and must not be announced again when it shows.
+        # An object that an error hides is still there, and must not be announced a second time.
         self._known = set(present) if is_whole else self._known | present.keys()
         self._known_all = is_whole
         self._unannounced = {k: v for k, v in self._unannounced.items() if k in present}
@@ -112,6 +112,6 @@ class UnmanagedSearcher:
         waiting, self._unannounced = self._unannounced, {}
         for item, appeared in waiting.values():
             report = item.report
-            if report.severity and self._clock.now() - appeared < _NEWS:
+            if report.severity and self._clock.now() - appeared < _RECENT:
                 by = f", made by {report.manager}" if report.manager else ""
                 self._notify(Notification("Unmanaged", item, f"in no Git{by}", report.severity))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from undrift.report.summary import failure_text
-from undrift.report.terminal import Paint, count, table
+from undrift.report.terminal import Paint, count, error_line, note_line, table, verdict_line
 from undrift.scan.apis import Api, ApisReport, Use
 
 _LOOKS = {"current": "", "deprecated": "yellow", "removed": "red", "unknown": "red"}
@@ -37,9 +37,9 @@ def apis_text(report: ApisReport, paint: Paint) -> Iterator[str]:
             yield paint(f"  and {len(api.uses) - _USES_NAMED} more: -o json has them all", "dim")
         yield ""
     for error in report.errors:
-        yield f"{paint('error:', 'red', 'bold')} {paint(failure_text(error))}"
-    yield from (paint(f"note: {note}", "dim") for note in report.notes)
-    yield paint(_headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
+        yield error_line(failure_text(error), paint)
+    yield from (note_line(note, paint) for note in report.notes)
+    yield verdict_line(_headline(report), report.exit_code(), paint)
 
 
 def _row(api: Api) -> list[str]:

@@ -18,7 +18,7 @@ _MASKS = re.compile(rf"{re.escape(MASK)}(?: \(live\))?")
 _HOW_TO_SAVE = "save one with `undrift diff ... -o json > baseline.json`"
 
 
-# These read format 1 for good. They name only what is matched, so no added field can break them.
+# These types read format 1. They have only the fields that are matched, and ignore any other.
 class _Finding(Struct):
     id: str
     live: Any = None

@@ -15,7 +15,7 @@ from undrift.model.errors import ClusterError, InputError
 from undrift.model.paths import Path, format_path
 from undrift.model.policy import Policy
 from undrift.report.lines import Owner, blame_lines
-from undrift.report.terminal import Paint, printable, when, who
+from undrift.report.terminal import Paint, note_line, printable, when, who
 from undrift.scan.attribution.audit.log import read_audit_logs
 from undrift.scan.attribution.change import NOBODY, Author, FieldChange, Subject
 from undrift.scan.inventory import is_snapshot
@@ -81,7 +81,7 @@ def blame_text(blame: Blame, paint: Paint, now: datetime) -> Iterator[str]:
         credit = paint(f"{names:<{widths[0]}}  {time:>{widths[1]}}", *looks)
         yield f"{credit} | {paint(row.text)}"
     for note in blame.notes:
-        yield paint(f"note: {note}", "dim")
+        yield note_line(note, paint)
 
 
 def _read(cluster: Cluster, kind: str, name: str) -> tuple[Resource, Live]:

@@ -13,7 +13,7 @@ from undrift.report.terminal import Paint, count, table
 from undrift.scan.results import ShownResult
 
 # With this many findings, one label, key or variable is a cause apart from its neighbours.
-_ON_ITS_OWN = 3
+_FINDINGS_FOR_OWN_CAUSE = 3
 _MAPS = ("labels", "annotations", "data", "binaryData", "nodeSelector")
 _CONTAINERS = ("containers", "initContainers")
 _ANY_ITEM = Key((("*", "*"),))
@@ -79,9 +79,9 @@ def causes(outcome: Outcome) -> list[Cause]:
         for item in items:
             member = Member(item, result, drifts.get(item.id))
             exact[_key(member, by_name=True)].append(member)
-    groups = [members for members in exact.values() if len(members) >= _ON_ITS_OWN]
+    groups = [members for members in exact.values() if len(members) >= _FINDINGS_FOR_OWN_CAUSE]
     for members in exact.values():
-        if len(members) < _ON_ITS_OWN:
+        if len(members) < _FINDINGS_FOR_OWN_CAUSE:
             merged[_key(members[0], by_name=False)] += members
     return sorted((Cause(tuple(members)) for members in (*groups, *merged.values())), key=_rank)
 
@@ -100,7 +100,7 @@ def summary_lines(found: Sequence[Cause], paint: Paint) -> Iterator[str]:
 
 
 def _key(member: Member, *, by_name: bool) -> tuple[object, ...]:
-    """What the members of a cause share. Containers differ in name, whoever changes them."""
+    """What the members of a cause share. A container's name is never a part of it."""
     item, path = member.item, member.path
 
     def is_name(parent: Step, step: Step) -> bool:

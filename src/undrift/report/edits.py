@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from undrift.model.scrub.output import scrubbed
-from undrift.report.terminal import Paint, count, when, who
+from undrift.report.terminal import Paint, count, error_line, note_line, verdict_line, when, who
 from undrift.report.values import inline, value_lines
 from undrift.scan.edits import Edit, EditsReport
 
@@ -21,10 +21,10 @@ def edits_text(report: EditsReport, paint: Paint, now: datetime) -> Iterator[str
             yield from _edit_lines(edit, paint, now)
         yield ""
     for error in report.errors:
-        yield f"{paint('error:', 'red', 'bold')} {paint(error.message)}"
+        yield error_line(error.message, paint)
     for note in report.notes:
-        yield paint(f"note: {note}", "dim")
-    yield paint(_headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
+        yield note_line(note, paint)
+    yield verdict_line(_headline(report), report.exit_code(), paint)
 
 
 def _edit_lines(edit: Edit, paint: Paint, now: datetime) -> Iterator[str]:

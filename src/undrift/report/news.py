@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from undrift.report.outcome import Outcome, title_of
-from undrift.report.terminal import Paint
+from undrift.report.terminal import Paint, verdict_line
 
 
 def news(outcome: Outcome, paint: Paint, *, listed: bool = True) -> Iterator[str]:
@@ -14,4 +14,4 @@ def news(outcome: Outcome, paint: Paint, *, listed: bool = True) -> Iterator[str
     yield ""
     for item in (item for item in outcome.items if listed and not item.known):
         yield f"{paint('new:', 'yellow', 'bold')} {paint(f'{title_of(item.resource)}: {item}')}"
-    yield paint(verdict, "bold", ("green", "yellow", "red")[outcome.exit_code()])
+    yield verdict_line(verdict, outcome.exit_code(), paint)

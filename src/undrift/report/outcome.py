@@ -11,15 +11,10 @@ from undrift.model.report import SEVERITIES, Finding, Report, ResourceReport, Se
 from undrift.model.scrub.output import scrubbed
 from undrift.model.unmanaged import UnmanagedResource
 from undrift.report.baseline import Baseline
+from undrift.report.summary import MEANINGS
 from undrift.report.terminal import count, when, who
 from undrift.report.values import hold_text, summary
 from undrift.scan.results import ShownResult
-
-_STATES = {
-    "Missing": "in Git, but not in the cluster",
-    "Orphaned": "tracked in the cluster, but gone from Git",
-    "Unmanaged": "in the cluster, and in no Git",
-}
 
 
 class Findings(Protocol):
@@ -51,7 +46,7 @@ class Item(Struct, frozen=True, kw_only=True):
     def change(self) -> str:
         """What differs, in one line. It holds text from the cluster."""
         if self.finding is None:
-            return _STATES[self.resource.status]
+            return MEANINGS[self.resource.status]
         short = summary(self.finding)
         return f"{self.finding.path}: {short}" if short else self.finding.path
 
@@ -120,7 +115,7 @@ class Outcome(Struct, frozen=True):
         return cls(report, objects, baseline.name if baseline else None)
 
     def narrowed(self, wants: Callable[[Item], bool]) -> "Outcome":
-        """Keeps the wanted items. An object or app with only others goes, lest it seem in sync."""
+        """Keeps the wanted items. An object or app left with none goes, as it is not in sync."""
         objects, left_out = [], list(self.left_out)
         for result, items in self.objects:
             kept = tuple(filter(wants, items))
@@ -142,6 +137,8 @@ class Outcome(Struct, frozen=True):
         if not new.left_out:
             return new
         note = f"--new-only leaves out {count(len(new.left_out), 'known finding')}"
+        if hidden := len(self.objects) - len(new.objects):
+            note += f", and {count(hidden, 'object')} with no other drift"
         return replace(new, report=replace(new.report, notes=(*new.report.notes, note)))
 
     @property
@@ -182,7 +179,7 @@ def _with_only(resource: ResourceReport, items: Sequence[Item]) -> ResourceRepor
 def _items(checked: ShownResult, fail_on: Severity, baseline: Baseline | None) -> Iterator[Item]:
     resource = checked.report
     unmasked = {drift.finding.id: drift.difference.live for drift in checked.drifts}
-    for finding in (None,) if resource.status in _STATES else resource.findings:
+    for finding in (None,) if resource.status in MEANINGS else resource.findings:
         severity = resource.severity if finding is None else finding.severity
         severity = None if finding and finding.held_until else severity
         live = unmasked.get(finding.id) if finding else None

@@ -9,6 +9,13 @@ from undrift.model.report import AppReport, Failure, Report, ResourceReport, Sev
 from undrift.model.unmanaged import UnmanagedReport
 from undrift.report.terminal import count
 
+# What each status means that is about a whole object.
+MEANINGS = {
+    "Missing": "in Git, but not in the cluster",
+    "Orphaned": "tracked in the cluster, but gone from Git",
+    "Unmanaged": "in the cluster, and in no Git",
+}
+
 
 class AppSummary(Struct, frozen=True):
     """undrift's verdict on one app: Synced, Drifted or Unknown."""

@@ -21,7 +21,7 @@ def printable(text: str) -> str:
 
 
 class Paint(Struct, frozen=True):
-    """All text for a terminal passes through here, so all of it is escaped."""
+    """Escapes and colours text. All text for a terminal passes through it."""
 
     colour: bool = False
 
@@ -39,6 +39,18 @@ def table(rows: Sequence[Sequence[str]], paint: Paint, styles: Sequence[str] = (
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
     looks = ["bold", *(styles or [""] * (len(rows) - 1))]
     return [paint(line, *filter(None, [look])) for line, look in zip(lines, looks, strict=True)]
+
+
+def error_line(text: str, paint: Paint) -> str:
+    return f"{paint('error:', 'red', 'bold')} {paint(text)}"
+
+
+def note_line(text: str, paint: Paint) -> str:
+    return paint(f"note: {text}", "dim")
+
+
+def verdict_line(text: str, exit_code: int, paint: Paint) -> str:
+    return paint(text, "bold", ("green", "yellow", "red")[exit_code])
 
 
 def age(time: str | None, now: datetime) -> str | None:

@@ -7,17 +7,23 @@ from itertools import pairwise
 
 from undrift.model.report import MASK, SEVERITIES, Explanation, Finding, Report, ResourceReport
 from undrift.model.scrub.output import scrubbed
-from undrift.report.summary import AppSummary, app_summaries, failure_text, headline
-from undrift.report.terminal import Paint, count, table, when, who
+from undrift.report.summary import MEANINGS, AppSummary, app_summaries, failure_text, headline
+from undrift.report.terminal import (
+    Paint,
+    count,
+    error_line,
+    note_line,
+    table,
+    verdict_line,
+    when,
+    who,
+)
 from undrift.report.values import SIGNS, hold_text, inline, line_diff, summary
 from undrift.sources.registry import source_of
 
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", " ": "dim"}
 _STATUS_COLOURS = {"Synced": "", "Drifted": "yellow", "Held": "cyan", "Unknown": "red"}
-_STATES = {
-    "Missing": ("-", "Missing: in Git, but not in the cluster"),
-    "Orphaned": ("+", "Orphaned: tracked in the cluster, but gone from Git"),
-}
+_STATUS_SIGNS = {"Missing": "-", "Orphaned": "+"}
 _LONGEST_CHANGE = 76
 _MOST_DIFF_LINES = 40
 _LONGEST_DIFF_LINE = 400
@@ -50,14 +56,14 @@ def closing_lines(report: Report, paint: Paint) -> Iterator[str]:
             not_checked.setdefault(resource.reason or "", []).append(resource)
     yield from _not_checked(not_checked, paint)
     for error in report.errors:
-        yield f"{paint('error:', 'red', 'bold')} {paint(failure_text(error))}"
+        yield error_line(failure_text(error), paint)
     yield from remark_lines(report, paint)
-    yield paint(headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
+    yield verdict_line(headline(report), report.exit_code(), paint)
 
 
 def remark_lines(report: Report, paint: Paint) -> Iterator[str]:
     yield from (paint(f"warning: {warning}", "yellow") for warning in report.warnings)
-    yield from (paint(f"note: {note}", "dim") for note in report.notes)
+    yield from (note_line(note, paint) for note in report.notes)
 
 
 def heading(resource: ResourceReport, paint: Paint, *, with_cluster: bool = False) -> str:
@@ -75,7 +81,7 @@ def finding_lines(finding: Finding, paint: Paint, now: datetime) -> Iterator[str
     """The change, who made it, and for long values a line diff."""
     finding = scrubbed(finding)
     sign, short = SIGNS[finding.type], summary(finding)
-    # A line that wraps hides its manager. Two masks, though, would make an empty line diff.
+    # Long values go below, to keep the manager in view. Masked ones have no lines to show there.
     fits = short and (len(finding.path) + len(short) <= _LONGEST_CHANGE or MASK in short)
     change = f"{sign} {finding.path}" + (f": {short}" if fits else "")
     yield f"  {paint(change, _COLOURS[sign])}  {_credit(finding, paint, now)}"
@@ -113,9 +119,8 @@ def _credit(finding: Finding, paint: Paint, now: datetime) -> str:
 
 
 def _body(resource: ResourceReport, paint: Paint, now: datetime) -> Iterator[str]:
-    if resource.status in _STATES:
-        sign, text = _STATES[resource.status]
-        yield paint(f"  {sign} {text}", _COLOURS[sign])
+    if sign := _STATUS_SIGNS.get(resource.status):
+        yield paint(f"  {sign} {resource.status}: {MEANINGS[resource.status]}", _COLOURS[sign])
     for finding in resource.findings:
         yield from finding_lines(finding, paint, now)
     for warning in resource.warnings:

@@ -6,7 +6,7 @@ from datetime import datetime
 from undrift.model.report import SEVERITIES, Report
 from undrift.model.unmanaged import UnmanagedResource
 from undrift.report.summary import failure_text, headline
-from undrift.report.terminal import Paint, age, table
+from undrift.report.terminal import Paint, age, error_line, note_line, table, verdict_line
 
 _LOOKS = {"high": "red", None: "red"}
 
@@ -19,10 +19,10 @@ def unmanaged_text(report: Report, paint: Paint, now: datetime) -> Iterator[str]
         yield from table(_rows(found, now), paint, [_LOOKS.get(r.severity, "") for r in found])
         yield ""
     for error in report.errors:
-        yield f"{paint('error:', 'red', 'bold')} {paint(failure_text(error))}"
+        yield error_line(failure_text(error), paint)
     for note in report.notes:
-        yield paint(f"note: {note}", "dim")
-    yield paint(headline(report), "bold", ("green", "yellow", "red")[report.exit_code()])
+        yield note_line(note, paint)
+    yield verdict_line(headline(report), report.exit_code(), paint)
     if any(resource.severity for resource in found):
         yield paint("To keep one in Git: undrift adopt --only KIND/NAME -n NS --into DIR")
 

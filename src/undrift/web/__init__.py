@@ -1,1 +1,1 @@
-"""Routes and pages. No logic."""
+"""The daemon's routes and pages. They only read, through the daemon's `View`."""

@@ -22,12 +22,12 @@ class Access:
     def __init__(self, token: str) -> None:
         self._token = _digest(token)
         self._lock = threading.Lock()
-        # By address and digest, so a client that repeats an old token locks nobody out.
+        # Each wrong token counts once, so a client that repeats an old one locks nobody out.
         self._guesses: dict[tuple[str | None, bytes], datetime] = {}
         self.sessions = Sessions(self._token, state_folder() / "signed-out")
 
     def is_token(self, text: str) -> bool:
-        """Raises TooManyRequests past the limit, even for the token, or guessing could go on."""
+        """Past the limit it raises TooManyRequests even for the right token, to stop guessing."""
         address, digest, at = request.remote_addr, _digest(text), now()
         with self._lock:
             self._guesses = {g: t for g, t in self._guesses.items() if at - t < _GUESS_WINDOW}

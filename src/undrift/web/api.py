@@ -40,7 +40,7 @@ def api(view: View) -> Blueprint:
 
     def encode() -> tuple[bytes, str]:
         shown = scrubbed(view.report())
-        # The tag stays the same while only the time does not.
+        # The tag leaves out the report's time, so it changes only with the content.
         timeless = msgspec.json.encode(replace(shown, time=None))
         return msgspec.json.encode(shown), hashlib.sha256(timeless).hexdigest()[:32]
 
@@ -87,7 +87,7 @@ def unavailable(view: View) -> str | None:
 
 
 def _history_query(given: MultiDict[str, str]) -> tuple[HistoryQuery, str]:
-    """The query and the format. A misspelt filter is an error, lest all be taken for a part."""
+    """The query and the format. A misspelt filter is an error, because it would filter nothing."""
     if unknown := sorted(given.keys() - set(_HISTORY_PARAMETERS)):
         raise InputError(f'"{unknown[0]}" is no parameter: use {", ".join(_HISTORY_PARAMETERS)}')
     if (output := given.get("format", "json")) not in ("json", "csv", "text"):

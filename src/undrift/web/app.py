@@ -27,7 +27,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-# All else needs the token, so a new route is closed until it is named here.
+# Every other route needs the token, so a new one is closed until it is named here.
 _OPEN = {"static", "signing.form", "signing.sign_in", "signing.sign_out"}
 
 

@@ -13,7 +13,7 @@ from undrift.scan.results import CheckResult
 
 
 class ShownCause(Struct, frozen=True):
-    """A cause with no value in it. Its `name` is also its filter in a URL."""
+    """A cause as the page shows it, without values. Its `name` is also its filter in a URL."""
 
     name: str
     severity: Severity | None

@@ -108,14 +108,14 @@ def _authorized_app(proxy: Proxy | None) -> str:
 
 
 def _notes_of(whole: Report, app: AppReport) -> list[str]:
-    """None if another tool has an app of that name, since a note does not say whose it is."""
+    """The app's notes. It gets none if another tool has an app of that name, as they may be its."""
     if sum(each.name == app.name for each in whole.apps) > 1:
         return []
     return [note for note in whole.notes if note.startswith(f"{app.name}: ")]
 
 
 def _without_errors(result: CheckResult, errors: Sequence[Failure]) -> CheckResult:
-    """The reason for an Unknown object repeats the error that made it so."""
+    """Withholds the reason of an Unknown object if it repeats an error, which is withheld too."""
     if any(error.message in (result.report.reason or "") for error in errors):
         return replace(result, report=replace(result.report, reason=_WITHHELD_ERROR))
     return result

@@ -1,4 +1,4 @@
-"""What the templates write with: escaping, links and ages."""
+"""The helpers of the templates: escaping, links and ages."""
 
 from datetime import datetime
 from typing import Any

@@ -32,13 +32,12 @@ class Overview:
     def __init__(
         self, report: Report, unfinished: Iterable[Episode] = (), causes: Sequence[ShownCause] = ()
     ) -> None:
-        """`unfinished` are the history's open episodes, which outlast a failure to check."""
-        # The tiles count by severity, and they count whole objects too.
+        """`unfinished` are the open episodes. They show how Unknown objects last differed."""
+        # The headline leaves findings to the tiles, which count whole objects too.
         self.report, self.headline = report, headline(report, with_findings=False)
-        self.resources = sorted(report.resources, key=_resource_order)
         self.causes = causes
         self.apps = sorted(app_summaries(report), key=_app_order)
-        unsynced = [resource for resource in self.resources if resource.status != "Synced"]
+        unsynced = [resource for resource in report.resources if resource.status != "Synced"]
         self.severities = severities(unsynced)
         self.held = sum(map(held_in, unsynced))
         self.has_unmanaged = any(resource.status == "Unmanaged" for resource in unsynced)
@@ -53,7 +52,7 @@ class Overview:
                 self._last_known.setdefault(key, []).append(e)
         self.last_differing = len(self._last_known)
         self.last_severities = Counter(e.severity for es in self._last_known.values() for e in es)
-        self.resources.sort(key=lambda r: (_urgency(r.status, r.severity), not self.last_known(r)))
+        self.resources = sorted(report.resources, key=self._order)
         authors = [author for resource in unsynced for author in authors_of(resource)]
         self.managers = Counter(manager for manager, _ in authors)
         self.users = Counter(user for _, user in authors if user)
@@ -83,6 +82,10 @@ class Overview:
         owners = {resource.app for resource in resources}
         apps = [item for item in self.apps if _is_listed(item, filters, owners)]
         return apps, resources
+
+    def _order(self, r: ResourceReport) -> tuple[object, ...]:
+        place = r.cluster, r.namespace or "", r.kind, r.name
+        return _urgency(r.status, r.severity), not self.last_known(r), not r.warnings, *place
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -138,11 +141,6 @@ def _urgency(status: str, worst: Severity | None) -> int:
     if worst:
         return {"high": 0, "medium": 2, "low": 3}[worst]
     return {"Unknown": 1, "Synced": 5}.get(status, 4)
-
-
-def _resource_order(r: ResourceReport) -> tuple[int, bool, str, str, str, str]:
-    place = r.cluster, r.namespace or "", r.kind, r.name
-    return _urgency(r.status, r.severity), not r.warnings, *place
 
 
 def _app_order(item: AppSummary) -> tuple[int, str]:

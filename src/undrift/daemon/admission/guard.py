@@ -100,7 +100,7 @@ class Guard:
         self._server.shutdown()
 
     def answer(self, review: Review) -> Answer:
-        """Never raises, and sends no request. Whatever goes wrong, the write passes."""
+        """Answers from memory, and never raises. If anything goes wrong, the write passes."""
         try:
             answer = self._answer(review)
             result = "denied" if answer.denial else "warned" if answer.warnings else "allowed"
@@ -173,7 +173,7 @@ class Guard:
         warnings: list[str] = []
         for objection in objections:
             harm, target = objection.harm, objection.harm.last.target
-            # In this order, so that a release that is loaded between the two looks is not missed.
+            # Asked in this order, so that a release that is loaded meanwhile is still noticed.
             deploying = manager.is_deploying(target)
             if manager.targets.current(target) is None:
                 raise CannotJudge

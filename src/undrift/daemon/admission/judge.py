@@ -34,7 +34,7 @@ class Harm(Struct, frozen=True):
 def harm_of(
     last: Compared | Missing, old: Live | None, new: Live | None, checker: Checker, lister: Lister
 ) -> Harm | None:
-    """None if the write makes no drift, only removes some, or is held.
+    """Returns the harm, or None if the write makes no drift, only removes some, or is held.
 
     `last` is the daemon's latest verdict on the object, which has the manifest and the schema. It
     sends no request. Raises CannotJudge, and NotSynced if a cache cannot answer.
@@ -104,7 +104,7 @@ def _without_dry_run(found: CheckResult | Unconfirmed, checker: Checker) -> Chec
 
 
 def _made(before: Iterable[Drift], after: Iterable[Drift]) -> list[Drift]:
-    """The drifts that hold something new. One that has only shrunk or moved does not."""
+    """The drifts that the write makes. One that has only shrunk or moved is not among them."""
     was = [Counter(_facts(drift)) for drift in before]
     now = [(drift, Counter(_facts(drift))) for drift in after]
     new = Counter[_Fact]()
@@ -116,7 +116,7 @@ def _made(before: Iterable[Drift], after: Iterable[Drift]) -> list[Drift]:
 
 
 def _facts(drift: Drift) -> Iterator[_Fact]:
-    """List positions and keys are left out, because they shift as other items come and go."""
+    """The drift's scalars, without list positions and keys, which shift as other items change."""
     for part in drift.parts or (drift.difference,):
         is_live = part.live is not ABSENT
         fields = tuple(step for step in part.path if isinstance(step, str))

@@ -97,7 +97,7 @@ class Ledger:
             _put(self._pending, key, [*earlier, _Pending(outcome, author, now + _PENDING_SECONDS)])
 
     def appeared(self, cluster: str, ref: Ref, live: Live | None) -> None:
-        """The watch gave an object with no earlier state: it is new, or events were missed."""
+        """Notes an object that came with no earlier state: it is new, or events were missed."""
         with self._lock:
             self._deleters.pop((cluster, ref), None)
             if live and (live.uid, "") in self._pending:
@@ -106,7 +106,7 @@ class Ledger:
                 _put(self._objects, (live.uid, live.api_version), edits)
 
     def written(self, cluster: str, ref: Ref, write: Write, shape: Shape) -> None:
-        """The watch delivered a single write."""
+        """Notes a single write that the watch has delivered, and matches it to its review."""
         before, after = write.before, write.after
         key, start = (before.uid, before.api_version), (before.uid, before.resource_version)
         with self._lock:
@@ -158,7 +158,7 @@ class Ledger:
         return [_edit(difference, author) for difference in changed]
 
     def _match(self, start: tuple[str, str], outcomes: list[_Outcome]) -> Author:
-        """The author of the reviews with such an outcome. Of two users, either may have won."""
+        """The author of the reviews with such an outcome, or NOBODY if two users sent one."""
         now = self._clock.monotonic()
         waiting = self._pending.get(start, ())
         authors = [p.author for p in waiting if p.outcome in outcomes and p.expires >= now]
@@ -181,7 +181,7 @@ def _is_deleted(live: Live) -> bool:
 
 
 def _content(live: Live) -> bytes:
-    """Hashes what is the same in a review and in storage. The times tell like writes apart."""
+    """Hashes what is the same in a review and in storage. Times tell equal writes apart."""
     body = live.body()
     for field in ("resourceVersion", "generation", "selfLink"):
         body["metadata"].pop(field, None)

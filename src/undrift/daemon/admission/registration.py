@@ -61,7 +61,7 @@ class Address(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        """Of the configuration. The chart derives it too, to grant access to this one alone."""
+        """The configuration's name. The chart derives it too, to grant access to it alone."""
         return f"undrift-guard-{hashlib.sha256(self.authority.encode()).hexdigest()[:10]}"
 
     def client_config(self, path: str) -> Object:

@@ -23,9 +23,9 @@ _GOOGLE_SERVICE_ACCOUNT = ".gserviceaccount.com"
 def requester_of(
     review: Review, old: Live | None, new: Live | None, item: ResolvedObject, policy: Policy
 ) -> Actor:
-    """`unknown` is a program that undrift does not know, run with a person's credentials."""
+    """Who sent the request. `unknown` is an unknown program with a person's credentials."""
     name = review.request.user_info.username
-    # Whatever their tool: the add-on manager of GKE and AKS runs kubectl.
+    # The tool does not count here, because the add-on manager of GKE and AKS runs kubectl.
     if any_glob(_CONTROL_PLANE, name) and not any_glob(_NOT_AMONG_THEM, name):
         return "controller"
     by_user = _actor_of_user(review.request.user_info, policy)

@@ -54,7 +54,7 @@ class _Scale(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True, rename="camel", kw_only=True):
-    """The objects stay undecoded, since most requests are about one that no source declares."""
+    """The request. Its objects stay undecoded, since most are declared by no source."""
 
     uid: str
     operation: Literal["CREATE", "UPDATE", "DELETE"]
@@ -80,7 +80,7 @@ class Review(Struct, frozen=True):
     """A request whose objects are known to be well-formed."""
 
     request: Request
-    # Of the object as it was, or for a creation as it will be. A Scale has its parent's.
+    # The old object's, or for a creation the new one's. A Scale has that of its parent.
     metadata: _Metadata
     # For a write to the scale subresource: the count as it was, and as it will be.
     scale: tuple[int, int] | None = None
@@ -95,7 +95,7 @@ class Review(Struct, frozen=True):
         return f"{self.request.kind.group}/{self.request.kind.version}".lstrip("/")
 
     def ref(self, kind: str, *, namespaced: bool) -> Ref:
-        """The server gives a Namespace its own name as its namespace, which a Ref does not."""
+        """The object's Ref. A review gives a Namespace its own name as its namespace."""
         namespace = self.request.namespace if namespaced else ""
         return Ref(self.request.resource.group, kind, namespace, self.metadata.name)
 
@@ -112,7 +112,7 @@ class Review(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True):
-    """It allows the request, unless it has a `denial`."""
+    """The guard's answer. It allows the request, unless it has a `denial`."""
 
     warnings: tuple[str, ...] = ()
     denial: str | None = None
@@ -126,7 +126,7 @@ _decode_scale = msgspec.json.Decoder(_Scale).decode
 
 
 def read_review(body: bytes) -> Review:
-    """Raises InputError. Its message never quotes the body, which may hold a Secret."""
+    """Decodes a review. Raises InputError without quoting the body, which may hold a Secret."""
     try:
         request = _decode_envelope(body).request
         old, new = request.old_object, request.object

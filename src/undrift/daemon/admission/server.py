@@ -42,7 +42,7 @@ class Server(ThreadingTCPServer):
         self._places = threading.Semaphore(MOST_CONNECTIONS)
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
-        """Closes a connection too many at once, and the API server then lets its write pass."""
+        """Refuses a connection beyond the limit. The API server then lets its write pass."""
         return self._places.acquire(blocking=False)
 
     def finish_request(self, request: Any, client_address: Any) -> None:

@@ -15,7 +15,7 @@ _VERBS = {"added": "adds", "stale": "adds", "changed": "changes", "removed": "re
 
 
 def warnings(harm: Harm) -> tuple[str, ...]:
-    """One line for each. kubectl prints `Warning: ` before it."""
+    """The warnings, each on one line. kubectl prints `Warning: ` before each."""
     ref, where = harm.last.ref, _declared_in(harm)
     if not harm.findings:
         return _lines(f"undrift: this deletes {ref}, which {where} declares")
@@ -56,7 +56,7 @@ def _hold(harm: Harm) -> str:
 
 
 def _adopt(harm: Harm) -> str | None:
-    """To be run in a clone. None for a Helm release that is compared with no file."""
+    """The adopt command, for a clone. None for a Helm release that is compared with no file."""
     ref, target = harm.last.ref, harm.last.target
     tool, given = registry.source_of(target.app.ref.type), target.app.session.sources
     words = registry.flag_for(target.app.ref).split(" ", 1) if target.report else []

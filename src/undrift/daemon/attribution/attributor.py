@@ -14,8 +14,8 @@ from undrift.cluster.resources import Resource
 from undrift.compare.findings import Drift
 from undrift.daemon.attribution.follower import Follower
 from undrift.daemon.attribution.seen import SeenWrite, SeenWrites, live_value
+from undrift.daemon.history.episodes import live_digest
 from undrift.daemon.history.store import OpenEpisode
-from undrift.daemon.history.tracker import live_digest
 from undrift.daemon.results import Change, Key, Results
 from undrift.daemon.workqueue import WorkQueue
 from undrift.model.clock import Clock
@@ -52,7 +52,7 @@ class _Learned(Struct, frozen=True):
 
 
 class Attributor:
-    """Thread-safe. Making one raises InputError if an audit log does not exist.
+    """Thread-safe. The constructor raises InputError if an audit log does not exist.
 
     A verdict never waits for attribution. `sources` and the watch's own writes are asked as a
     result is stored. Audit logs and deploy tools are asked on a thread, which stores it again.
@@ -184,7 +184,7 @@ class Attributor:
             return False
         sources: list[AuthorSource] = [self._log] if self._log_is_read else []
         sources.append(DeployerRecords())
-        news = False
+        learned_more = False
         for drift, change in zip(result.drifts, changes_of(result), strict=True):
             if (learned := before.get(drift.finding.id)) is None:
                 continue
@@ -192,8 +192,8 @@ class Attributor:
             with self._lock:
                 current = self._learned.get(key, {})
                 if author != learned.author and current.get(drift.finding.id) is learned:
-                    current[drift.finding.id], news = replace(learned, author=author), True
-        return news
+                    current[drift.finding.id], learned_more = replace(learned, author=author), True
+        return learned_more
 
     def _ask_about_deletion(self, key: Key, result: Missing) -> bool:
         known = self.deletion(key)

@@ -15,7 +15,7 @@ Sink = Callable[[list[Event]], None]
 
 
 class Follower:
-    """Making one raises InputError if a path does not exist. One thread calls `poll`."""
+    """The constructor raises InputError if a path does not exist. One thread calls `poll`."""
 
     def __init__(self, paths: Sequence[str], sink: Sink) -> None:
         self._paths, self._sink = [path for path in paths if path != STDIN], sink

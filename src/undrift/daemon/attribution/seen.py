@@ -1,4 +1,4 @@
-"""The writes that the watches delivered lately. They date a change exactly, a removal too."""
+"""The writes that the watches delivered lately. They give the time of a change or a removal."""
 
 import threading
 from collections import deque
@@ -72,7 +72,7 @@ class SeenWrites:
 
 
 def live_value(body: Object, difference: Difference) -> Any:
-    """The value of a finding's field. An item's index moves, so for one it is its presence."""
+    """The value of a finding's field. For a list item, whose index moves, whether it is there."""
     if difference.path and isinstance(difference.path[-1], int):
         items = value_at(body, difference.path[:-1])
         item = difference.desired if difference.live is ABSENT else difference.live

@@ -30,7 +30,7 @@ class _Connected(Struct, frozen=True):
 
 
 class Connection:
-    """Making one raises UndriftError if a source, or the current cluster, cannot be used."""
+    """The constructor raises UndriftError if a source or the current cluster cannot be used."""
 
     def __init__(
         self, request: Request, new_context: Callable[[], WatchContext], threads: Spawner

@@ -125,7 +125,7 @@ class Controller:
         """Whether every object has its verdict, which in an outage is Unknown."""
         if self._outage:
             return self._queue.idle
-        # In the order in which work flows, so that none slips between two looks.
+        # Asked in the order in which work moves on, so work that moves meanwhile is still seen.
         return (
             self._tasks.idle
             and self._caches_have_synced()
@@ -161,7 +161,7 @@ class Controller:
 
     @property
     def placement(self) -> Placement | None:
-        """What is checked now. It is another object after each change."""
+        """What is checked now. Each change gives a new Placement."""
         snapshot = self._snapshot
         return snapshot.watch_set.placement if snapshot else None
 

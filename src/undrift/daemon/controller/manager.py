@@ -32,7 +32,7 @@ from undrift.sources.watching import WatchContext
 
 
 class Manager:
-    """Thread-safe. Making one reads the sources, and raises UndriftError as `diff` would."""
+    """Thread-safe. The constructor reads the sources, and raises UndriftError as `diff` would."""
 
     def __init__(self, request: Request, threads: Spawner, clock: Clock, interval: float) -> None:
         if request.selection.ids:
@@ -113,8 +113,8 @@ class Manager:
         controller = self._controllers.get(result.target.cluster)
         explained = controller.explain(key) if controller else None
         if explained:
-            # A check alone knows no authors.
-            known = {(f.id, f.time): f for f in result.report.findings if f.changed_at or f.user}
+            # Only the stored findings have the authors that the daemon has learned.
+            known = {(f.id, f.time): f for f in result.report.findings}
             findings = tuple(known.get((f.id, f.time), f) for f in explained.report.findings)
             result = replace(explained, report=replace(explained.report, findings=findings))
         return self._with_current_target(result)
@@ -157,7 +157,7 @@ class Manager:
         return target.app.status.deploying or self.connection.watcher_of(target).is_changing(target)
 
     def known_absent(self, keys: Iterable[Key]) -> list[Key]:
-        """Of these keys with no result, those that no error can account for."""
+        """Takes keys with no result, and returns those whose objects no error can be hiding."""
         places = {(error.cluster, error.app) for error in self.errors()}
         # An app that no longer exists is an error only because it was asked for by name.
         apps = {app.name for app in self.targets.loaded().apps}
@@ -249,7 +249,7 @@ class Manager:
         return controller
 
     def errors(self) -> list[Failure]:
-        """All that cannot be checked now."""
+        """The errors of the sources and of the clusters."""
         statuses = [controller.status() for controller in self._controllers.values()]
         return [*self.targets.loaded().errors, *(e for status in statuses for e in status.errors)]
 

@@ -36,7 +36,7 @@ class Request(Struct, frozen=True):
 
 
 class Reconciler:
-    """It is level-based: a verdict depends on the present state, never on the event that led to it.
+    """Gives verdicts from the present state alone, never from the event that led to it.
 
     One worker calls `reconcile`. Any thread may call the other public methods.
     """
@@ -88,7 +88,7 @@ class Reconciler:
                 delays += self._publish(self._check(request, item), request.write)
             except NotSynced:
                 waiting = True
-                delays += self._hold_over(item, began - self._waiting_since.get(key, began))
+                delays += self._keep_last_verdict(item, began - self._waiting_since.get(key, began))
             except ClusterError as error:
                 self._results.put(unknown(item, str(error)))
                 delays.append(_RETRY_SECONDS)
@@ -96,7 +96,7 @@ class Reconciler:
             try:
                 orphan = self._check_orphan(request)
             except NotSynced:
-                # No event need follow, because the object may be gone when the cache has synced.
+                # It is polled, because no event comes if the object is gone once the cache syncs.
                 orphan, waiting = self._last_orphan(key), True
                 delays.append(_SYNC_POLL_SECONDS)
             if orphan:
@@ -169,7 +169,7 @@ class Reconciler:
             return checker.confirm(found, replaced)
         except (NotSynced, ClusterError):
             raise
-        except Exception as error:  # One odd object must not blind the daemon to all others.
+        except Exception as error:  # One odd object must not stop the checks of the others.
             return unknown(item, bug(error), notices)
 
     def _check_orphan(self, request: Request) -> Orphaned | Unknown | None:
@@ -217,7 +217,7 @@ class Reconciler:
             ends += [hold.expiry for hold in result.holds.active]
         return [(end - moment).total_seconds() for end in ends]
 
-    def _hold_over(self, item: ResolvedObject, waited: float) -> list[float]:
+    def _keep_last_verdict(self, item: ResolvedObject, waited: float) -> list[float]:
         """Lets the last verdict stand while the next one waits, but Synced only briefly."""
         old = self._results.get(Key.of(item.target, item.ref))
         if old is None or old.resolved is None:

@@ -96,7 +96,7 @@ class RelatedInformers:
             self._requeue(self._dependents.pop(query, ()))
 
     def on_event(self, resource: Resource, name: Name | None) -> None:
-        """An event that is no change matters only where a check reads the status."""
+        """Follows changes to a status, for the kinds whose status a check reads."""
         if resource.kind in kinds_with_weights():
             self._invalidate(
                 lambda query: (
@@ -146,7 +146,7 @@ class InformerLister:
         return self._placement.declared(*self._query(group, kind, namespace))
 
     def _query(self, group: str, kind: str, namespace: str) -> _Query:
-        """Registers the dependent before the read, so that no change can fall between the two."""
+        """Registers the dependent. That comes before the read, so that it misses no change."""
         if self._dependent:
             self._informers.add_dependent((group, kind, namespace), self._dependent)
         return group, kind, namespace

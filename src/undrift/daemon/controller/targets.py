@@ -176,7 +176,7 @@ class SourceSink:
                 # Shares the objects, so that they are in memory once.
                 target = replace(target, objects=watched.objects)
                 part = replace(part, targets=(target,))
-            if not (watched and same and _evidence(watched) == _evidence(target)):
+            if not (watched and same and _deployer_state(watched) == _deployer_state(target)):
                 watched = target
         verified = old.verified and watched is old.watched
         new = self._apps[name] = _App(part, watched, verified=verified)
@@ -199,6 +199,6 @@ class SourceSink:
         return "its desired state is being rendered" if app.rendering else None
 
 
-def _evidence(target: Target) -> object:
+def _deployer_state(target: Target) -> object:
     """What a check reads of the app's state, besides the desired objects."""
     return record_of(target), target.app.status.basis

@@ -10,7 +10,7 @@ from undrift.sources.target import Target
 
 
 class RenderVerifier:
-    """It renders each target at most once, and on a thread of its own, since a render is slow."""
+    """Renders each target at most once, and on a thread of its own, since a render is slow."""
 
     def __init__(self, targets: TargetStore, clock: Clock) -> None:
         self._targets = targets

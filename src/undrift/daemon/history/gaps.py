@@ -29,14 +29,14 @@ class GapRecorder:
         self._unchecked: set[_Place] = set()
 
     def observe(self, change: Change) -> None:
-        """Notes which objects are Unknown, since no error need tell of them."""
+        """Notes which objects are Unknown, because the report may have no error for them."""
         if change.result and change.result.report.status == "Unknown":
             self._unknown.setdefault(change.key, change.time.timestamp())
         else:
             self._unknown.pop(change.key, None)
 
     def watching(self, errors: Iterable[Failure]) -> None:
-        """Notes that all but `errors` and Unknown objects is watched. Call it every few seconds."""
+        """Records a heartbeat, and a gap for what cannot be checked. Call it every few seconds."""
         now = self._clock.now().timestamp()
         if self._last is None:
             self._execute(f"UPDATE complete_since SET instant = ? WHERE {NEVER_WATCHED}", now)
@@ -58,7 +58,7 @@ class GapRecorder:
         self._execute("INSERT OR REPLACE INTO last_watched (rowid, instant) VALUES (1, ?)", now)
 
     def stopping(self) -> None:
-        """Turns the last sign of life, if there is one, into the beginning of a gap."""
+        """Begins a gap at the last heartbeat, if there is one."""
         self._execute(
             "UPDATE gaps SET ended = (SELECT instant FROM last_watched)"
             " WHERE ended IS NULL AND cause = 'could not check'"

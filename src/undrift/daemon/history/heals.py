@@ -12,7 +12,7 @@ _HEALS_READ = 10
 
 
 class CommandHeals:
-    """A heal that only removes a field leaves no trace of its writer in the cluster."""
+    """Reads the journal, because a heal that only removes a field leaves no manager behind."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
@@ -21,7 +21,7 @@ class CommandHeals:
         self._read_at: tuple[str, int] | None = None
 
     def healed(self, ref: Ref, uid: str | None, path: str, since: datetime) -> bool:
-        """Whether one has written to `path` since then. An empty path is the whole object."""
+        """Whether a heal has written to `path` since then. An empty path is the whole object."""
         try:
             self._refresh()
         except (JournalError, OSError):

@@ -9,7 +9,7 @@ from undrift.model.history import Episode, EpisodeHold, Gap, History, HistoryQue
 # Runs one statement with its parameters.
 Execute = Callable[..., list[sqlite3.Row]]
 
-# A daemon that has left no sign of life for this long is not watching.
+# A daemon that has recorded no heartbeat for this long is not watching.
 SILENCE_SECONDS = 30
 # True until a daemon has finished its first check. After that, one of the two always has a row.
 NEVER_WATCHED = "NOT EXISTS (SELECT 1 FROM last_watched) AND NOT EXISTS (SELECT 1 FROM gaps)"

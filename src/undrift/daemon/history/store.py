@@ -39,11 +39,11 @@ class OpenEpisode(Struct, frozen=True, kw_only=True):
     severity: Severity
     manager: str | None = None
     began: datetime
-    # Of what Git said there, to tell later whether Git or the cluster gave way. Empty for a Secret.
+    # A hash of Git's value, which shows later whether Git was changed. Empty for a Secret.
     desired_digest: str = ""
     announced: bool = False
     author: Author = NOBODY
-    # Of the masked live value, to tell after a restart whether `author` still holds.
+    # A hash of the masked live value, which shows after a restart whether `author` still holds.
     live_digest: str = ""
     project: str | None = None
     revision: str | None = None
@@ -128,7 +128,7 @@ class HistoryStore:
         return [episode_of(row) for row in rows]
 
     def past(self, query: HistoryQuery) -> History:
-        """Raises UndriftError if it cannot be read, since an empty one would say "no drift"."""
+        """Raises UndriftError on a failure, since an empty history would read as "no drift"."""
 
         def read(statement: str, *values: object) -> list[sqlite3.Row]:
             with self._lock:

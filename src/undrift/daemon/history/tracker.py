@@ -1,37 +1,27 @@
 """Turns changes of verdict into episodes: it logs them, stores them, and knows which are open."""
 
-import hashlib
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Protocol
 
-import msgspec
 from msgspec.structs import replace
 
 from undrift.compare.attribution import UNDRIFT
-from undrift.compare.findings import Drift
-from undrift.compare.severity import object_severity
+from undrift.daemon.history.episodes import desired_digest, episodes_in
 from undrift.daemon.history.heals import CommandHeals
 from undrift.daemon.history.store import HistoryStore, OpenEpisode
 from undrift.daemon.logs import log
 from undrift.daemon.results import Change, Key
 from undrift.model.clock import Clock
-from undrift.model.history import Ending, EpisodeHold
-from undrift.model.paths import ABSENT, Path, parse_path, value_at
-from undrift.model.report import MASK
+from undrift.model.history import Ending
+from undrift.model.paths import Path, parse_path
 from undrift.model.reveals import reveals_of
-from undrift.model.scrub.output import scrubbed
 from undrift.scan.attribution.change import Author
-from undrift.scan.holds import Holds
-from undrift.scan.results import CheckResult, Orphaned
-
-# Lives only in memory, so that no stored digest lets anyone test a guess at a Secret.
-_SALT = os.urandom(16)
+from undrift.scan.results import CheckResult
 
 
 class Writers(Protocol):
-    """What is known of the writes that leave no finding to carry an author."""
+    """Names the authors of writes that leave no finding: a deletion, or a field put back."""
 
     def deletion(self, key: Key) -> Author: ...
 
@@ -95,7 +85,7 @@ class Tracker:
         if result.report.status == "Unknown":
             return
         old, new = self._open.pop(key, {}), {}
-        for path, episode in _episodes(result, change.time):
+        for path, episode in episodes_in(result, change.time):
             if episode.type == "missing" and self._writers:
                 episode = replace(episode, author=self._writers.deletion(key))
             known = old.pop(episode.finding, None)
@@ -112,7 +102,7 @@ class Tracker:
                 log("warning", "finding", **key.log_fields, **_fields(episode))
                 self._store.begin(key, episode)
             new[episode.finding] = episode
-            self._paths[key, episode.finding] = path, _digest(result, path)
+            self._paths[key, episode.finding] = path, desired_digest(result, path)
         for episode in old.values():
             self._end(key, episode, self._ending(key, episode, result), change.time)
         self._revealed.pop(key, None)
@@ -155,7 +145,7 @@ class Tracker:
         if episode.type == "missing":
             return "put back"
         path, digest = self._paths.get((key, episode.finding)) or _stored(episode)
-        if digest and digest != _digest(result, path):
+        if digest and digest != desired_digest(result, path):
             return "adopted"
         explained = self._explain(key)
         rules = {e.path: e.rule for e in explained.report.explained} if explained else {}
@@ -172,15 +162,6 @@ class Tracker:
 def _revealed_paths(result: CheckResult) -> set[str]:
     live = result.live
     return {r.path for r in reveals_of(live.whole())} if live and live.has_reveals else set()
-
-
-def live_digest(result: CheckResult, drift: Drift) -> str:
-    """Hashes the masked live value. Behind a mask, any later write counts as a change."""
-    finding = drift.finding
-    value = msgspec.json.encode(scrubbed(finding.live), order="sorted")
-    time = finding.time if MASK.encode() in value else None
-    owner = msgspec.json.encode([result.live and result.live.uid, finding.manager, time])
-    return hashlib.blake2b(owner + value, digest_size=8).hexdigest()
 
 
 def _has_another_author(known: OpenEpisode, new: OpenEpisode, result: CheckResult) -> bool:
@@ -205,62 +186,8 @@ def _continued(known: OpenEpisode, new: OpenEpisode) -> OpenEpisode:
     )
 
 
-def _episodes(result: CheckResult, began: datetime) -> Iterator[tuple[Path, OpenEpisode]]:
-    """Yields an episode for each finding. A Missing or Orphaned object counts as one."""
-    app, origin = result.target.report, result.report.origin
-    project = app.project if app else None
-    revision = (app.revision if app else None) or (origin.revision if origin else None)
-    if result.report.status in ("Missing", "Orphaned"):
-        whole, severity = result.report.status.lower(), object_severity(result.ref)
-        held = (
-            isinstance(result, Orphaned) and isinstance(result.holds, Holds) and result.holds.active
-        )
-        episode = OpenEpisode(
-            finding=whole,
-            path="",
-            type=whole,
-            severity=severity,
-            began=began,
-            project=project,
-            revision=revision,
-            hold=EpisodeHold(held[0].until, held[0].reason, held[0].by) if held else None,
-        )
-        yield (), episode
-    for f, drift in zip(result.report.findings, result.drifts, strict=True):
-        path = drift.difference.path
-        episode = OpenEpisode(
-            finding=f.id,
-            path=f.path,
-            type=f.type,
-            severity=f.severity,
-            manager=f.manager,
-            author=Author(user=f.user, impersonated=f.impersonated, changed_at=f.changed_at),
-            live_digest=live_digest(result, drift),
-            project=project,
-            revision=revision,
-            hold=EpisodeHold(f.held_until, scrubbed(f.held_reason or ""), f.held_by)
-            if f.held_until
-            else None,
-            began=began,
-            desired_digest="" if result.ref.is_secret else _digest(result, path),
-        )
-        yield path, episode
-
-
 def _stored(episode: OpenEpisode) -> tuple[Path, str]:
     return parse_path(episode.path), episode.desired_digest
-
-
-def _digest(result: CheckResult, path: Path) -> str:
-    """Hashes the desired value at `path`, to tell later whether Git changed."""
-    if result.resolved is None:
-        return ""
-    manifest, secret = result.resolved.source.manifest, result.ref.is_secret
-    value = value_at(manifest, path)
-    if secret and value is ABSENT:
-        value = value_at(manifest, ("stringData", *path[1:]))
-    text = b"" if value is ABSENT else msgspec.json.encode(value, order="sorted")
-    return hashlib.blake2b(text, digest_size=8, key=_SALT if secret else b"").hexdigest()
 
 
 def _fields(episode: OpenEpisode) -> dict[str, str | None]:

@@ -24,7 +24,7 @@ PERIOD_SECONDS = 0.5
 
 
 class Announcer:
-    """It runs on the thread that records history. Any thread may call `notify`."""
+    """Runs on the thread that records history. Any thread may call `notify`."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class Announcer:
                     self.notify(notification)
 
     def _take_notifications(self, key: Key, result: CheckResult) -> list[Notification]:
-        """Words all that is new about the object, and marks it as announced."""
+        """Makes the notifications that are due for the object, and marks them as announced."""
         warnings = self._api_warnings(key, result)
         found = [Notification("DeprecatedAPI", result, text, "low") for text in warnings]
         if warnings:
@@ -116,7 +116,7 @@ def _phrase(episode: OpenEpisode) -> str:
 
 
 def _describe(result: CheckResult, warning: Notice) -> str:
-    """Words an API warning. The message of a deprecation is the server's, so it is not used."""
+    """Describes an API warning without quoting the server, whose text could hold anything."""
     if warning.type != "deprecated-api":
         return warning.message
     way_out = f": use {warning.replacement}" if warning.replacement else ""

@@ -14,7 +14,7 @@ from undrift.cluster.base import Cluster
 from undrift.cluster.reflector import is_refusal
 from undrift.cluster.resources import Resource
 from undrift.daemon.logs import log
-from undrift.daemon.notify.notification import Notification, Reason
+from undrift.daemon.notify.notification import Notification, Reason, one_line
 from undrift.model.clock import Clock
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
@@ -147,8 +147,7 @@ class EventRecorder:
 
 def _events_for(notification: Notification) -> Iterator[_Event]:
     def event(cluster: Cluster, involved: _Involved, message: str) -> _Event:
-        shown = "".join(c if c.isprintable() else "?" for c in message[:_LONGEST_MESSAGE])
-        return _Event(cluster, involved, notification.reason, shown)
+        return _Event(cluster, involved, notification.reason, one_line(message, _LONGEST_MESSAGE))
 
     result = notification.result
     if isinstance(result, Unmanaged):

@@ -53,6 +53,11 @@ def phrase(type_: str, path: str, manager: str | None) -> str:
     return f"{path} {type_}" + (f" by {manager}" if manager else "")
 
 
+def one_line(text: str, longest: int) -> str:
+    """Cuts the text short, and replaces each character that cannot be printed."""
+    return "".join(c if c.isprintable() else "?" for c in text[:longest])
+
+
 def listed(phrases: Sequence[str]) -> str:
     """Joins the first few phrases, and counts the rest."""
     more = len(phrases) - _ITEMS_NAMED

@@ -7,7 +7,7 @@ import msgspec
 from undrift.cluster.addresses import parse_url
 from undrift.cluster.http import HttpError, post
 from undrift.daemon.logs import log
-from undrift.daemon.notify.notification import Notification
+from undrift.daemon.notify.notification import Notification, one_line
 from undrift.model.clock import Clock
 from undrift.model.errors import InputError
 from undrift.model.policy import Notifications
@@ -109,5 +109,4 @@ class Webhook:
 
 def _quoted(text: str) -> str:
     """Puts text from a cluster in a code span, where it makes no link, mention or markup."""
-    shown = "".join(c if c.isprintable() else "?" for c in text[:_LONGEST_TEXT])
-    return f"`{shown.translate(_ESCAPES)}`"
+    return f"`{one_line(text, _LONGEST_TEXT).translate(_ESCAPES)}`"

@@ -1,4 +1,4 @@
-"""The reveal loop: self-heal's timing and limits, but the deployer does the removing."""
+"""The reveal loop. It has self-heal's timing and limits, and leaves removal to the deployer."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ class RevealLoop(Healer):
     _reveals = True
 
     def __init__(self, *parts: Any, after_self_heal: bool) -> None:
-        """`parts` are a Healer's. With `after_self_heal`, it takes only what that has left."""
+        """`parts` are a Healer's arguments. With `after_self_heal`, self-heal tries first."""
         super().__init__(*parts)
         self._after_self_heal = after_self_heal
         # The objects that have reveals, and when to look whether any has lapsed.

@@ -11,7 +11,7 @@ from undrift.model.clock import Clock
 from undrift.scan.results import CheckResult, Missing, Orphaned
 
 FIRST_PAUSE = 2
-# After a write, unless the watch brings its result sooner.
+# How long a finding is left alone after a write, unless the watch brings the result sooner.
 _SETTLE_SECONDS = 10
 _MINUTE = 60
 
