@@ -53,7 +53,7 @@ class Overview:
         self.last_differing = len(self._last_known)
         self.last_severities = Counter(e.severity for es in self._last_known.values() for e in es)
         self.resources = sorted(report.resources, key=self._order)
-        authors = [author for resource in unsynced for author in authors_of(resource)]
+        authors = [author for resource in self.resources for author in authors_of(resource)]
         self.managers = Counter(manager for manager, _ in authors)
         self.users = Counter(user for _, user in authors if user)
         self.missed = {item.app.name for item in self.apps if item.missed_by_argocd}
