@@ -51,7 +51,7 @@ def _expiry(token: str) -> float:
 
 
 def _renew(provider: OidcProvider) -> None:
-    """Has kubectl make a request, which renews the token. Its output could quote the token."""
+    """Has kubectl make a request, which renews the token. Its output is never shown."""
     try:
         with contextlib.suppress(subprocess.TimeoutExpired):
             subprocess.run(

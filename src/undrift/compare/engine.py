@@ -68,7 +68,7 @@ def compare(
 
 
 def problems_of(source: Desired, shape: Shape) -> list[Problem]:
-    """Lists what the server would reject or prune. Masked Secret data is not checked."""
+    """Lists what the server would reject or prune. Masked data is spared, as it is no base64."""
     found = problems(source.manifest, shape)
     return [p for p in found if not (source.masked and p.path[:1] == ("data",))]
 

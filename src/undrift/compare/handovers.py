@@ -35,7 +35,10 @@ class ReplicaRange(Struct, frozen=True):
 
 
 class Counts(_Row, frozen=True, eq=False):
-    """Where an autoscaler states its range. Each is a list of paths and fallback numbers."""
+    """Where an autoscaler states its range.
+
+    Of the paths and numbers, the first that exists is used.
+    """
 
     least: tuple[str | int, ...]
     most: tuple[str | int, ...]

@@ -208,7 +208,10 @@ def _planted(applied: Object, live: Object, path: Path) -> tuple[Object, int]:
 
 
 def _blank(live: Object, path: Path, depth: int) -> Any:
-    """Builds an empty stand-in for a field. An apply needs only names and keys to remove it."""
+    """Builds an empty stand-in for a field.
+
+    An apply needs only names and list keys to remove a field, so no value is ever copied.
+    """
     node, step = value_at(live, path[:depth]), path[depth - 1]
     empty = "" if node is None else type(node)()
     blank = _key_fields(node, step) if isinstance(step, Key) else empty
