@@ -1,4 +1,4 @@
-"""A cluster behind an API server: what a scan reads, and what heal and the daemon need besides."""
+"""A cluster behind an API server. It adds writes and watches to what a scan reads."""
 
 import hashlib
 import threading
@@ -34,6 +34,9 @@ _WORKERS = 8
 _DRY_RUN_ATTEMPTS = 5
 _WATCH_GRACE_SECONDS = 2
 _JSON = "application/json"
+_UNSAFE_IN_YAML = {
+    code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)
+}
 
 
 class _Version(Struct, rename="camel"):
@@ -41,7 +44,7 @@ class _Version(Struct, rename="camel"):
 
 
 class ApiCluster:
-    """A `Cluster`. Making one sends nothing.
+    """Implements `Cluster` over HTTP. Creating one sends no request.
 
     A write that is refused raises ApiError, and one whose outcome is unknown raises NoReply.
     """
@@ -79,7 +82,7 @@ class ApiCluster:
             return self._version
 
     def identity(self) -> str:
-        """Tells clusters apart: `uid:` and kube-system's uid, or `server:` and a digest."""
+        """Identifies the cluster by kube-system's uid or, if that is denied, its address and CA."""
         try:
             if system := self.get(NAMESPACES, "", "kube-system"):
                 return f"uid:{system.uid}"
@@ -160,7 +163,8 @@ class ApiCluster:
     ) -> Watch:
         """Opens a stream of the changes after `resource_version`.
 
-        The server is asked to end it after `seconds`. If it has not soon after, the stream breaks.
+        The server is asked to end it after `seconds`. If it stays open much longer, it counts as
+        broken.
         """
         query = {
             "watch": "true",
@@ -213,7 +217,8 @@ class ApiCluster:
         """Creates an object, or fails with 409. `server_side` records `manager` as an Apply."""
         namespace, name = _address(manifest)
         if server_side:
-            # An apply ignores the version when it creates, and no object that exists has this one.
+            # An apply ignores the version when it creates. No existing object has version 1, so
+            # this apply cannot overwrite one.
             guarded = with_value(manifest, ("metadata", "resourceVersion"), "1")
             try:
                 return self.apply(resource, guarded, manager=manager, dry_run=dry_run)
@@ -316,11 +321,6 @@ class ApiCluster:
 def _encode_for_yaml(content: Any) -> bytes:
     text = msgspec.json.encode(content).decode()
     return text.translate(_UNSAFE_IN_YAML).encode()
-
-
-_UNSAFE_IN_YAML = {
-    code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)
-}
 
 
 def _options(manager: str, dry_run: bool) -> dict[str, str]:

@@ -12,7 +12,7 @@ from undrift.model.objects import Object
 
 # Namespace and name. The namespace of a cluster-scoped object is empty.
 Name = tuple[str, str]
-# May be handed some objects of a reading ahead of its end, from any thread.
+# A function that is given objects as they arrive, before the reading ends, on any thread.
 Early = Callable[[Live], None] | None
 
 
@@ -35,7 +35,7 @@ class Listing(Struct, frozen=True):
 
 
 class Cluster(Protocol):
-    """Read-only access. Every method is thread-safe, and raises ClusterError unless it says not."""
+    """Read-only access. Methods are thread-safe, and raise ClusterError unless they say not."""
 
     @property
     def name(self) -> str:

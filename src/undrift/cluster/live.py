@@ -61,7 +61,7 @@ class Live:
         return REVEALS_FIELD.encode() in bytes(self.json)
 
     def managed_fields(self) -> list[dict[str, Any]]:
-        """Who wrote what. A revealed field is still its writer's, though it is stored otherwise."""
+        """Returns `managedFields` with reveals undone, so each field shows its real writer."""
         if self.has_reveals:
             return unrevealed(self.whole())["metadata"].get("managedFields") or []
         return self.stored_managed_fields()

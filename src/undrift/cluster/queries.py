@@ -1,4 +1,4 @@
-"""GET and paged LIST. "Does not exist" is believed only from the API server itself."""
+"""GET and paged LIST. An object counts as absent only if the API server itself says so."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ _METADATA_ONLY = "application/json;as={};g=meta.k8s.io;v=v1,application/json"
 
 
 class Page(Struct, frozen=True):
-    """A part of a list. A `first` page voids all before it: the list expired and began again."""
+    """One page of a list. If `first`, drop earlier pages: the list may have begun again."""
 
     items: list[Live]
     first: bool

@@ -18,12 +18,12 @@ _FEW_NAMES = 12
 _FEW_NAMESPACES = 8
 # About this many items of a LIST cost as much as one GET.
 _ITEMS_PER_GET = 25
-# After so many GETs fail for good, the rest are not worth their retries and time-outs.
-_FAULTS_BORNE = 8
+# After this many requests have failed, the rest are not worth their retries and timeouts.
+_MOST_FAULTS = 8
 
 
 class Reader:
-    """For one use. Each step settles the names that it can, and leaves the rest to the next.
+    """Does one read. Each step resolves the names that it can, and leaves the rest to the next.
 
     Workers share its fields, but no two of them handle the same name.
     """
@@ -45,12 +45,12 @@ class Reader:
         self._pending = set(names)
         if len(self._pending) > _FEW_NAMES:
             if len(self._by_namespace()) > _FEW_NAMESPACES:
-                self._list(None, set(self._pending), thrifty=True)
-            crowds = [group for group in self._by_namespace().items() if len(group[1]) > 1]
-            self._each(lambda group: self._list(*group, thrifty=True), crowds)
+                self._list(None, set(self._pending), optional=True)
+            groups = [group for group in self._by_namespace().items() if len(group[1]) > 1]
+            self._each(lambda group: self._list(*group, optional=True), groups)
         self._each(self._get, sorted(self._pending))
-        # What is left may not be got, but a role can grant `list` alone.
-        self._each(lambda group: self._list(*group, thrifty=False), self._by_namespace().items())
+        # GET was denied for the names that are left, but a role may grant `list` without `get`.
+        self._each(lambda group: self._list(*group, optional=False), self._by_namespace().items())
         for namespace, left in self._by_namespace().items():
             self._fail(left, self._explain_denial(namespace))
         return Reading(self._objects, self._failures, tuple(self._warnings))
@@ -76,8 +76,8 @@ class Reader:
             except CancelledError:
                 continue
 
-    def _list(self, namespace: str | None, wanted: set[Name], *, thrifty: bool) -> None:
-        """Reads by listing. If `thrifty`, it gives up on a list of mostly unwanted objects."""
+    def _list(self, namespace: str | None, wanted: set[Name], *, optional: bool) -> None:
+        """Reads by listing. If `optional`, it gives up on a list of mostly unwanted objects."""
         if namespace in self._denied or self._gave_up(wanted):
             return
         try:
@@ -88,7 +88,7 @@ class Reader:
                         wanted.remove(name)
                         self._settle(name, live)
                 worth = max(queries.PAGE_SIZE, _ITEMS_PER_GET * len(wanted))
-                if not wanted or (thrifty and (page.remaining or 0) > worth):
+                if not wanted or (optional and (page.remaining or 0) > worth):
                     return
         except ClusterError as error:
             if isinstance(error, ApiError) and error.status in (403, 405):
@@ -119,7 +119,7 @@ class Reader:
         self._pending.discard(name)
 
     def _gave_up(self, names: Collection[Name]) -> bool:
-        if len(self._faults) < _FAULTS_BORNE:
+        if len(self._faults) < _MOST_FAULTS:
             return False
         self._fail(names, f"cannot read {self._subject(None)}: {self._faults[-1]}")
         return True
@@ -149,6 +149,6 @@ class Reader:
 
 
 def subject(resource: Resource, namespace: str | None) -> str:
-    """Such as `deployments.apps in "shop"`."""
+    """Names a kind and its namespace for a message, such as `deployments.apps in "shop"`."""
     plural = f"{resource.plural}.{resource.group}".rstrip(".")
     return f'{plural} in "{namespace}"' if namespace and resource.namespaced else plural

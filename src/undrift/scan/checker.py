@@ -53,7 +53,7 @@ _MATCH = Comparison()
 
 
 class Unconfirmed(Struct, frozen=True, kw_only=True):
-    """A comparison with differences that the server itself may have made of Git's manifest."""
+    """A comparison that awaits a dry run, as the server itself may have caused its differences."""
 
     resolved: ResolvedObject
     resource: Resource
@@ -73,7 +73,7 @@ class Unconfirmed(Struct, frozen=True, kw_only=True):
 
 
 class Checker(Struct, frozen=True):
-    """Thread-safe. `explain` fills each report's `explained`, and `matches` saves time."""
+    """Checks objects, and is thread-safe. With `explain`, reports also list what is no drift."""
 
     policy: Policy = Policy()
     selection: Selection = Selection()
@@ -151,7 +151,7 @@ class Checker(Struct, frozen=True):
         return self.confirm(found, None)
 
     def confirm(self, found: Unconfirmed, replaced: Object | None) -> CheckResult:
-        """Gives the verdict. `replaced` is what `found.dry_run()` gave; with None, all stands."""
+        """Gives the verdict. `replaced` is the dry run's result. If None, all findings stand."""
         resolved, comparison = found.resolved, found.comparison
         if replaced is not None:
             comparison = confirm(
@@ -263,7 +263,7 @@ def unknown_orphan(
 
 
 def unrendered(target: Target, ref: Ref, resource: Resource | None) -> Unknown:
-    """Gives the result for an object that only the deployer's record tells of."""
+    """Gives the result for an object that the deployer's record lists and the render lacks."""
     api_version = resource.api_version if resource else f"{ref.group}/".lstrip("/")
     report = _report(target, ref, api_version, "Unknown", reason=unrendered_mismatch(target, ref))
     return Unknown(

@@ -14,7 +14,7 @@ _ANY_OBJECT = Ref("", "ConfigMap", "any", "any")
 
 
 class Claims:
-    """Says which of one cluster's targets, if any, has lost a live object from Git."""
+    """Finds the target, if any, that tracks a live object which Git no longer declares."""
 
     def __init__(
         self,
@@ -26,7 +26,7 @@ class Claims:
         self._selection = selection
         self.targets = [target for target in targets if target.tracking]
         self._in_git = set(declared)
-        # An object at a version that is not served may live on in another group.
+        # An object that is declared at a version which is not served may be live in another group.
         self._unplaced = {(ref.kind, ref.name) for ref in unresolved}
         # Asking every app about every object would be quadratic, so apps are indexed by mark.
         marked = [(target, _mark_words(target)) for target in self.targets]
@@ -37,7 +37,7 @@ class Claims:
                 self._by_word.setdefault(word, []).append(target)
 
     def resources(self, discovery: Discovery) -> list[Resource]:
-        """The kinds in which orphans may be."""
+        """Lists the kinds that may have orphans."""
         return [
             resource
             for resource in discovery.preferred()
@@ -58,7 +58,8 @@ class Claims:
             for target in self._by_word.get(word, ()):
                 tracking = target.tracking
                 covered = tracking and tracking.covers(ref.group, ref.kind)
-                # With its managedFields, which tell a controller's copy from the app's own object.
+                # It is given `managedFields`, which tell a controller's copy from the app's own
+                # object.
                 if tracking and covered and tracking.claims(ref, live.whole()):
                     return target if in_scope(target, ref, self._selection) else None
         return None

@@ -31,7 +31,7 @@ from undrift.sources.load import load
 from undrift.sources.options import Sources
 from undrift.sources.target import Loaded, Target
 
-# Told what the scan is doing now, from any thread.
+# A function that is told what the scan is doing now. It may be called from any thread.
 Progress = Callable[[str], None]
 
 _REQUESTS_AT_ONCE = 8
@@ -76,7 +76,8 @@ def scanning(
 ) -> Iterator[Scan]:
     """Loads the sources and scans them. The clusters stay connected until the block ends.
 
-    With `remember`, an object that matched in the last such scan, and is the same, is not compared.
+    With `remember`, an object that matched in the last such scan is not compared again, provided
+    that nothing has changed on either side.
     """
     with Clusters(request.cluster) as clusters:
         progress("reading desired state")
@@ -170,7 +171,7 @@ def scan(
 
 
 def _require_matches(checked: list[CheckResult], selection: Selection, loaded: Loaded) -> None:
-    """Raises InputError if nothing was compared, lest a typing mistake read as in sync."""
+    """Raises InputError if nothing was compared, so that a typo cannot read as "in sync"."""
     if not (loaded.targets or selection.only):
         return  # A shard may have no app.
     for message in selection_errors(checked, selection):

@@ -20,12 +20,12 @@ from undrift.scan.placement import Placement
 from undrift.scan.results import CheckResult
 from undrift.sources.target import Target
 
-# With more desired objects of a kind, one full LIST serves the orphan search as well.
+# With this many desired objects of a kind, one full LIST both reads them and finds orphans.
 _LIST_ONCE_FROM = 20
 
-# One kind's desired objects as they are live, and its orphans.
+# The live state of one kind's desired objects, and its orphans.
 _Read = Future[tuple[Reading, list[CheckResult]]]
-# The declared objects of one kind: for each name, the positions that have it.
+# For each declared name of one kind, its positions among the selected objects.
 _Positions = dict[Name, list[int]]
 
 
@@ -89,7 +89,7 @@ class Survey:
         return [*results, *sorted(orphans, key=lambda orphan: orphan.ref)]
 
     def _as_completed(self, reads: Collection[_Read]) -> Iterator[_Read]:
-        """Gives each read as it ends, and compares what arrives while the server still pages."""
+        """Yields each read when it ends. Meanwhile it compares the objects that have arrived."""
         for read in reads:
             read.add_done_callback(self._arrivals.put)
         for _ in reads:
@@ -141,7 +141,7 @@ class Survey:
         return reading, self._search(resource) if search else []
 
     def _list_if_possible(self, resource: Resource) -> Listing | None:
-        """Lists a kind, or gives None. The slower ways that follow meet and report the failure."""
+        """Lists a kind, or returns None. The caller then tries slower ways, which report errors."""
         try:
             return self._cluster.list(resource)
         except ClusterError:
