@@ -7,6 +7,7 @@ import pytest
 from tests.daemon.helpers import AUTOMATED, Argo, data_of, quick_policy, set_key
 from tests.support.daemon import watching
 from tests.support.plane import eventually
+from tests.support.proxy import FaultyProxy
 from tests.support.repos import application, serving
 from tests.support.samples import config_map
 from undrift.cluster.options import ClusterOptions
@@ -137,6 +138,23 @@ def test_the_command_and_the_daemon_follow_an_app_of_apps(space, argo):
         assert names(daemon.report()) == ["root", "shop"]
         argo.sync("root", child("blog"))
         eventually(lambda: {"blog", "root"} == set(names(daemon.report())))
+
+
+def test_an_application_that_left_git_is_an_orphan_and_the_kind_is_listed_once(space, argo):
+    argo.sync("root", config_map())
+    argo.deploy("root", application(argo.name("left"), space.namespace, argo.repo.source("root")))
+    space.kubectl("label", "application", argo.name("root"), "top=yes")
+
+    def orphans_and_lists(*flags):
+        with FaultyProxy(space.plane) as proxy:
+            own = ("--argocd-namespace", space.namespace, "--kubeconfig", proxy.kubeconfig)
+            found = space.report(*own, *flags)["resources"]
+            lists = proxy.seen("GET", r"/v1alpha1/applications\?")
+        return [r["name"] for r in found if r["status"] == "Orphaned"], len(lists)
+
+    assert orphans_and_lists("--app", "*-root") == ([argo.name("left")], 1)
+    # A list that a selector has narrowed would lack the orphan.
+    assert orphans_and_lists("-l", "top=yes") == ([argo.name("left")], 2)
 
 
 def test_a_namespace_narrows_what_is_written_and_not_what_the_gate_sees(space, argo):

@@ -116,7 +116,7 @@ def scan(
 
     def survey(cluster: Cluster) -> tuple[Survey, list[CheckResult]]:
         with _pool(_REQUESTS_AT_ONCE) as requests:
-            first = Survey(cluster, by_cluster[cluster], checker)
+            first = Survey(cluster, by_cluster[cluster], checker, loaded.listed)
             results = first.run(requests, counter.add)
             doubted = {r.target.app.ref: r.target for r in results if doubts_render(r)}
             renders = requests.map(rendered_afresh, doubted.values())
@@ -167,7 +167,13 @@ def scan(
     )
     report = apps_in_scope(report, checker.selection)
     targets = tuple(replaced.get(target.app.ref, target) for target in loaded.targets)
-    return Scan(report, tuple(checked), replace(loaded, targets=targets), checker, tuple(unchosen))
+    return Scan(
+        report,
+        tuple(checked),
+        replace(loaded, targets=targets, listed=()),
+        checker,
+        tuple(unchosen),
+    )
 
 
 def _require_matches(checked: list[CheckResult], selection: Selection, loaded: Loaded) -> None:

@@ -18,7 +18,7 @@ from undrift.scan.deprecations import deprecated
 from undrift.scan.lister import ClusterLister
 from undrift.scan.placement import Placement
 from undrift.scan.results import CheckResult
-from undrift.sources.target import Target
+from undrift.sources.target import Listed, Target
 
 # With this many desired objects of a kind, one full LIST both reads them and finds orphans.
 _LIST_ONCE_FROM = 20
@@ -32,8 +32,19 @@ _Positions = dict[Name, list[int]]
 class Survey:
     """One pass over a cluster. Creating it raises ClusterError if that cannot be reached."""
 
-    def __init__(self, cluster: Cluster, targets: Sequence[Target], checker: Checker) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        targets: Sequence[Target],
+        checker: Checker,
+        listed: Iterable[Listed] = (),
+    ) -> None:
         self._cluster, self._checker = cluster, checker
+        self._listed = {
+            (each.resource.api_version, each.resource.kind): each.items
+            for each in listed
+            if each.cluster is cluster
+        }
         selection, discovery = checker.selection, cluster.discovery()
         self._placement = Placement(targets, discovery, selection)
         if self._placement.errors:
@@ -156,6 +167,8 @@ class Survey:
 
     def _metadata_of(self, resource: Resource) -> list[Live]:
         """Lists a kind in all namespaces or, where that is forbidden, in those of the apps."""
+        if known := self._listed.get((resource.api_version, resource.kind)):
+            return list(known)
         if (found := self._list_if_allowed(resource, None)) is not None:
             return found
         namespaces = sorted(self._placement.namespaces) if resource.namespaced else []

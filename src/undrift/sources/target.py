@@ -6,6 +6,8 @@ from typing import Protocol
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
+from undrift.cluster.live import Live
+from undrift.cluster.resources import Resource
 from undrift.compare.known_types import KnownType
 from undrift.model.errors import UndriftError, bug
 from undrift.model.objects import Desired, Object, Ref, identical
@@ -81,6 +83,14 @@ class Target(Struct, frozen=True, kw_only=True):
         return place, self.ignore, self.known_types, self.tracking, self.deployer, self.incomplete
 
 
+class Listed(Struct, frozen=True):
+    """Every object of one kind in one cluster, which a source has had to list for itself."""
+
+    cluster: Cluster
+    resource: Resource
+    items: tuple[Live, ...]
+
+
 class Loaded(Struct, frozen=True, kw_only=True):
     """All that the sources gave. An app that failed is in `errors`, and has no target."""
 
@@ -89,6 +99,8 @@ class Loaded(Struct, frozen=True, kw_only=True):
     # Every app that was asked for, those that failed too.
     apps: tuple[AppReport, ...] = ()
     notes: tuple[str, ...] = ()
+    # The first scan looks for orphans among these, and need not list their kinds again.
+    listed: tuple[Listed, ...] = ()
 
     @classmethod
     def of(cls, parts: Sequence["Loaded"]) -> "Loaded":
@@ -97,6 +109,7 @@ class Loaded(Struct, frozen=True, kw_only=True):
             errors=tuple(error for part in parts for error in part.errors),
             apps=tuple(app for part in parts for app in part.apps),
             notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+            listed=tuple(listed for part in parts for listed in part.listed),
         )
 
     @classmethod

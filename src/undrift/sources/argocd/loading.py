@@ -29,7 +29,8 @@ def load_applications(session: Session) -> Loaded:
         from undrift.sources.argocd.loader import ApplicationLoader
 
         loader = stack.enter_context(ApplicationLoader(session))
-        found, notes = listing.result().matching(sources, loader.settings)
+        candidates = listing.result()
+        found, notes = candidates.matching(sources, loader.settings)
         missing = selection.missing(found, sources)
         if not found:
             raise InputError("; ".join(missing.values()) or _none_match(sources, loader.home.name))
@@ -40,7 +41,7 @@ def load_applications(session: Session) -> Loaded:
             _check_clone(loader, session, found)
             loaded = loader.load([raw for raw in found if loader.selects(raw)])
     errors = tuple(Failure(message=message, app=name) for name, message in missing.items())
-    return Loaded.of([Loaded(errors=errors, notes=tuple(notes)), loaded])
+    return Loaded.of([Loaded(errors=errors, notes=tuple(notes), listed=candidates.listed), loaded])
 
 
 def _check_clone(loader: "ApplicationLoader", session: Session, found: list[Object]) -> None:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from undrift.cluster.base import Cluster, Name
 from undrift.cluster.errors import ApiError
+from undrift.cluster.live import Live
 from undrift.compare.patterns import glob_matches
 from undrift.model.errors import ClusterError, InputError
 from undrift.model.objects import Object, Ref
@@ -15,6 +16,7 @@ from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.options import Sources
+from undrift.sources.target import Listed
 
 APPLICATION_SET = "ApplicationSet"
 
@@ -25,6 +27,8 @@ class Candidates(Struct, frozen=True):
     applications: list[Object]
     # Why only some namespaces could be listed.
     refusal: str | None = None
+    # The listing, if nothing narrowed it.
+    listed: tuple[Listed, ...] = ()
 
     def matching(self, sources: Sources, settings: Settings) -> tuple[list[Object], list[str]]:
         """Gives those that match, in all shards, with notes on where it could not look."""
@@ -163,14 +167,16 @@ def _named(home: Cluster, sources: Sources) -> Candidates:
 
 
 def _listed(home: Cluster, sources: Sources) -> Candidates:
-    def listed(namespace: str | None) -> list[Object]:
-        listing = home.list(APPLICATIONS, namespace, labels=sources.selector)
-        return [live.whole() for live in listing.items]
+    def listed(namespace: str | None) -> tuple[Live, ...]:
+        return home.list(APPLICATIONS, namespace, labels=sources.selector).items
 
     try:
-        return Candidates(listed(None))
+        items = listed(None)
     except ApiError as error:
         if error.status != 403:
             raise
         namespaces = sorted({sources.argocd_namespace, *named_namespaces(sources)})
-        return Candidates([raw for each in namespaces for raw in listed(each)], str(error))
+        found = [live.whole() for each in namespaces for live in listed(each)]
+        return Candidates(found, str(error))
+    whole = () if sources.selector else (Listed(home, APPLICATIONS, items),)
+    return Candidates([live.whole() for live in items], listed=whole)
