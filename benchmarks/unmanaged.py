@@ -39,12 +39,19 @@ def _hundred(namespace):
     yield _object(namespace, "by-hand", "kubectl-create")
 
 
+def _write_snapshot(path, count):
+    """Writes it in pieces, since a child's peak memory starts at that of this process."""
+    with path.open("w") as out:
+        out.write('{"apiVersion": "v1", "kind": "List", "items": [')
+        for team in range(count // 100):
+            out.write("," * bool(team) + json.dumps(list(_hundred(f"team-{team}")))[1:-1])
+        out.write("]}")
+
+
 def _measure(folder, count):
-    """Prints a row, and returns the processor time for one object."""
-    items = [obj for team in range(count // 100) for obj in _hundred(f"team-{team}")]
+    """Prints a row, and returns the processor time and the memory for one object."""
     snapshot, output = folder / "live.json", folder / "report.json"
-    snapshot.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-    del items
+    _write_snapshot(snapshot, count)
     flags = ["-A", "--live", snapshot, "--exclude", "Application", "-o", "json"]
     with output.open("w") as out:
         process = subprocess.Popen(
@@ -54,20 +61,21 @@ def _measure(folder, count):
     found = [resource["name"] for resource in json.loads(output.read_text())["resources"]]
     if found != ["by-hand"] * (count // 100):
         sys.exit(f"it listed {len(found)} objects, and not the {count // 100} hand-made ones")
-    seconds = usage.ru_utime + usage.ru_stime
-    print(f"| {count:,} | {count // 100:,} | {seconds:.1f} s | {seconds / count * 1e6:.0f} µs |")
-    return seconds / count
+    seconds, mib = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    print(f"| {count:,} | {count // 100:,} | {seconds:.1f} s | {mib:.0f} MiB |")
+    return seconds / count, mib / count
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("objects", nargs="?", type=int, default=100_000)
     count = parser.parse_args().objects
-    print("| Objects | Applications | Processor time | For one object |\n|---|---|---|---|")
+    print("| Objects | Applications | Processor time | Peak memory |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         small, large = (_measure(Path(folder), size) for size in (count // 10, count))
-    if large > _MOST_GROWTH * small:
-        sys.exit("the time for one object has grown with their number")
+    for what, before, after in zip(("time", "memory"), small, large, strict=True):
+        if after > _MOST_GROWTH * before:
+            sys.exit(f"the {what} for one object has grown with their number")
 
 
 if __name__ == "__main__":
