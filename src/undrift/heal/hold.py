@@ -8,19 +8,17 @@ from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import Resource
-from undrift.compare.attribution import actor_named
 from undrift.compare.findings import Drift
-from undrift.compare.keys import keyed
-from undrift.compare.ownership import Entry, Ownership, member_step
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.heal.annotate import annotate
 from undrift.heal.brakes.record import BRAKES_ANNOTATION, Brake, read_brakes, with_brakes
+from undrift.heal.hold_paths import is_index_in_set, without_indexes
 from undrift.heal.retry import writable
 from undrift.heal.revealing import hide, refresh_tracker, refreshed
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds, split_place
 from undrift.model.objects import Object, Ref, annotations_of
-from undrift.model.paths import ABSENT, Key, Path, format_path, parse_path, value_at, with_value
+from undrift.model.paths import ABSENT, format_path, parse_path, value_at, with_value
 from undrift.model.policy import Policy
 from undrift.model.times import format_duration, format_time, now
 from undrift.scan.holds import place_to_hold
@@ -62,30 +60,13 @@ class _Subject(Struct, frozen=True):
     def shape(self) -> Shape:
         return self.cluster.shape(self.resource) or UNKNOWN_KIND
 
-    def steady(self, path: str, policy: Policy) -> str:
-        """The path with each index replaced by the item's key, or by the member's value.
-
-        A removed member is reported under its index in Git. So an index at which the live set has
-        a deployer's member does not mean that one, and is left as it is.
-        """
+    def without_indexes(self, path: str, policy: Policy) -> str:
+        """Spells a path as a hold stores it. It reads the object only if the path has a list."""
         steps = parse_path(path)
         if all(isinstance(step, str) for step in steps):
             return path
         live = writable(self.cluster).get(self.resource, self.namespace, self.name)
-        if live is None:
-            return path
-        body, shape = live.body(), self.shape()
-        member, given = value_at(body, steps), steps
-        steps = keyed(body, steps, shape)
-        if isinstance(given[-1], Key) and given[-1].is_member:
-            steps = (*steps[:-1], given[-1])
-        elif member is not ABSENT and _is_index_in_set(steps, shape):
-            by_value = (*steps[:-1], member_step(member))
-            ownership = Ownership(live.managed_fields())
-            owners = ownership.owners(by_value)
-            if not any(_may_have_deployed(entry, ownership, policy) for entry in owners):
-                steps = by_value
-        return format_path(steps)
+        return format_path(without_indexes(steps, live, self.shape(), policy)) if live else path
 
     def hide(self, paths: Iterable[str | None]) -> list[str]:
         """Takes back each reveal whose removal would touch a path. None is the whole object."""
@@ -96,12 +77,15 @@ class _Subject(Struct, frozen=True):
 
 
 def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str | None) -> Held:
-    """`name` is `KIND/NAME[:PATH]`. It replaces any hold on that path. Raises UndriftError."""
+    """Holds the object `KIND/NAME[:PATH]`, in place of any hold on that path.
+
+    Raises UndriftError.
+    """
     cluster = session.clusters.current()
-    name, path = _place(cluster, name, path)
+    name, path = _split_name(cluster, name, path)
     new = _new_hold(cluster, session.policy, span, reason)
     subject = _find(cluster, name)
-    held, live = _set(subject, new.at(path and subject.steady(path, session.policy)))
+    held, live = _set(subject, new.at(path and subject.without_indexes(path, session.policy)))
     if hidden := subject.hide(each.path for each in held.holds):
         hidden += refresh_tracker(session, cluster, cluster, live)
     warnings = (*_deployer_warnings(session, cluster, live), *held.warnings, *hidden)
@@ -113,8 +97,8 @@ def hold_result(
 ) -> Held:
     """Holds a finding or, with None, an object that a scan found. Raises UndriftError."""
     new = _new_hold(result.target.cluster, policy, span, reason)
-    held, _ = _set(_again(result), new.at(place_to_hold(drift) if drift else None))
-    hidden = _hidden(result, (each.path for each in held.holds))
+    held, _ = _set(_subject_of(result), new.at(place_to_hold(drift) if drift else None))
+    hidden = _hide_reveals(result, (each.path for each in held.holds))
     return replace(held, warnings=(*_app_warnings(result), *held.warnings, *hidden))
 
 
@@ -130,13 +114,13 @@ def await_sync(result: Compared, paths: Iterable[str], policy: Policy) -> list[s
         read_brakes(live, now())  # Raises, where `with_brakes` would add nothing in silence.
         return with_brakes(live, now(), add=brakes)
 
-    _again(result).rewrite(change)
-    return [*_app_warnings(result), *_hidden(result, (brake.path for brake in brakes))]
+    _subject_of(result).rewrite(change)
+    return [*_app_warnings(result), *_hide_reveals(result, (brake.path for brake in brakes))]
 
 
-def _hidden(result: Compared | Orphaned, paths: Iterable[str | None]) -> list[str]:
-    """Hides what was revealed, even if it was revealed to another app than the scan's."""
-    if not (hidden := _again(result).hide(paths)):
+def _hide_reveals(result: Compared | Orphaned, paths: Iterable[str | None]) -> list[str]:
+    """Hides what was revealed at these paths, even to another app than the one scanned."""
+    if not (hidden := _subject_of(result).hide(paths)):
         return []
     app, cluster = result.target.app, result.target.cluster
     if revealer := app.revealer():
@@ -169,7 +153,11 @@ def _set(subject: _Subject, new: Hold) -> tuple[Held, Object]:
     live, warnings = subject.rewrite(change), []
     if new.path and value_at(live, parse_path(new.path)) is ABSENT:
         warnings.append(f"it has no {new.path} now, so this holds only that field's removal")
-    if new.path and _is_index_in_set(parse_path(new.path), subject.shape()):
+    if (
+        new.path
+        and new.path.endswith("]")
+        and is_index_in_set(parse_path(new.path), subject.shape())
+    ):
         warnings.append("an index moves as members come and go: name the member as [=VALUE]")
     if (live["apiVersion"], live["kind"]) == ("apps/v1", "Deployment"):
         warnings.append("`kubectl rollout undo` erases a hold, so hold it again after a rollback")
@@ -178,18 +166,18 @@ def _set(subject: _Subject, new: Hold) -> tuple[Held, Object]:
 
 def release(cluster: Cluster, name: str, *, path: str | None, policy: Policy) -> Held:
     """Ends holds and brakes. With no `path` it ends all, even those that cannot be read."""
-    name, path = _place(cluster, name, path)
+    name, path = _split_name(cluster, name, path)
     subject = _find(cluster, name)
-    return _release(subject, [path, subject.steady(path, policy)] if path else [])
+    return _release(subject, [path, subject.without_indexes(path, policy)] if path else [])
 
 
 def release_result(result: Compared, drift: Drift) -> Held:
     """Ends the holds and the brakes on one finding that a scan found, and on those linked to it."""
-    return _release(_again(result), [place_to_hold(drift), *map(format_path, drift.spellings)])
+    return _release(_subject_of(result), [place_to_hold(drift), *map(format_path, drift.spellings)])
 
 
 def _release(subject: _Subject, paths: Sequence[str]) -> Held:
-    """Ends what is on any of the paths or, with none, all."""
+    """Ends the holds and brakes on any of these paths. With no path, it ends them all."""
     name = f"{subject.resource.kind}/{subject.name}"
     # A brake is never on a part of a list, but on the list.
     braked = {*paths, *(split_place(path)[0] for path in paths)}
@@ -219,24 +207,13 @@ def _release(subject: _Subject, paths: Sequence[str]) -> Held:
     return Held(Ref.of(live), tuple(ended), unbraked=unbraked)
 
 
-def _place(cluster: Cluster, text: str, path: str | None) -> tuple[str, str | None]:
+def _split_name(cluster: Cluster, text: str, path: str | None) -> tuple[str, str | None]:
     """Splits off a path that is written as for `--only`. RBAC names hold colons themselves."""
     name, colon, rest = text.partition(":")
     resource = cluster.discovery().resolve(name.partition("/")[0])
     if colon and path is None and resource and resource.group != "rbac.authorization.k8s.io":
         text, path = name, rest
     return text, None if path is None else format_path(parse_path(path))
-
-
-def _is_index_in_set(path: Path, shape: Shape) -> bool:
-    for step in path[:-1]:
-        shape = shape.field(step) if isinstance(step, str) else shape.item
-    return shape.is_set and isinstance(path[-1], int)
-
-
-def _may_have_deployed(entry: Entry, ownership: Ownership, policy: Policy) -> bool:
-    applies = entry.operation == "Apply" or ownership.owns_last_applied(entry)
-    return applies or actor_named(entry.manager, policy) == "deployer"
 
 
 def _with_holds(live: Object, holds: list[Hold]) -> Object:
@@ -255,7 +232,7 @@ def _find(cluster: Cluster, text: str) -> _Subject:
     return _Subject(cluster, resource, cluster.namespace if resource.namespaced else "", name)
 
 
-def _again(result: Compared | Orphaned) -> _Subject:
+def _subject_of(result: Compared | Orphaned) -> _Subject:
     return _Subject(result.target.cluster, result.resource, result.ref.namespace, result.ref.name)
 
 
@@ -266,7 +243,7 @@ def _app_warnings(result: Compared | Orphaned) -> list[str]:
 
 
 def _deployer_warnings(session: Session, cluster: Cluster, live: Object) -> Iterator[str]:
-    """A hold binds undrift alone, and not a deployer that reverts edits by itself."""
+    """Warns if the object's deployer reverts edits by itself, since no hold stops that."""
     for index in dict.fromkeys(registry.indexes(session, cluster).values()):
         try:
             claimant = index.tracking(cluster, Ref.of(live), live)
