@@ -6,11 +6,11 @@ from undrift.cluster.api import ApiCluster
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.heal.json_patch import guarded, operations
-from undrift.heal.retry import attempts, gave_up, has_moved, is_rejection, may_be_a_race
+from undrift.heal.retry import attempts, gave_up, read_again
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
 
-# Not a heal's name: an apply that takes over what a heal wrote would remove a hold with it.
+# Holds have their own manager, since an apply that takes over a heal's fields would remove them.
 MANAGER = "undrift-hold"
 
 
@@ -30,10 +30,7 @@ def annotate(
             if patch := operations(body, change(body)):
                 cluster.patch(resource, namespace, name, guarded(live, patch), manager=MANAGER)
         except ClusterError as error:
-            last, fresh = error, cluster.get(resource, namespace, name)
-            if not may_be_a_race(error) or (is_rejection(error) and not has_moved(live, fresh)):
-                raise
-            live = fresh
+            last, live = error, read_again(cluster, resource, live, error)
         else:
             return body
     raise gave_up(last)

@@ -1,4 +1,4 @@
-"""What heal, undo and hold share in writing: a writable cluster, retries, and clear refusals."""
+"""What heal, undo and hold share in writing: a writable cluster, and retries."""
 
 import random
 import time
@@ -13,16 +13,15 @@ from undrift.compare.attribution import UNDRIFT
 from undrift.compare.canonical import SERVER_METADATA
 from undrift.heal.json_patch import guarded
 from undrift.model.errors import ClusterError, InputError
-from undrift.model.objects import Object, Ref
+from undrift.model.objects import Object
 from undrift.sources.target import Target
 
 _ATTEMPTS = 10
 _SECONDS_UNTIL_SERVED = 30
-_FIXED = ("immutable", "may not change", "cannot change", "updates to", "may not be changed")
 
 
 def without_server_fields(obj: Object) -> Object:
-    """The object as it can be created, though it was saved from a cluster."""
+    """Drops what the server fills in, so that a saved object can be created again."""
     metadata = {k: v for k, v in obj["metadata"].items() if k not in SERVER_METADATA}
     return {**{k: v for k, v in obj.items() if k != "status"}, "metadata": metadata}
 
@@ -40,14 +39,14 @@ def as_deployer(target: Target) -> ApiCluster:
 
 
 def attempts() -> Iterator[int]:
-    """For a write that may lose a race. The pauses are uneven, to fall out of step with a rival."""
+    """Counts the tries of a write. The pauses are random, so that two writers do not collide."""
     for attempt in range(_ATTEMPTS):
         time.sleep(random.uniform(0, 0.02 * attempt))
         yield attempt
 
 
 def gave_up(last: ClusterError | None) -> ClusterError:
-    """For when the attempts have run out."""
+    """Gives the error to raise once the tries have run out."""
     if last and not is_rejection(last):
         return last
     return ClusterError("it keeps changing, so no write got through: try again")
@@ -59,7 +58,7 @@ def is_rejection(error: ClusterError) -> bool:
 
 
 def may_be_a_race(error: ClusterError) -> bool:
-    """A patch whose paths have moved is a 422, before its resourceVersion is looked at."""
+    """Whether another write may be the cause. A patch whose paths have moved gets a 422."""
     if isinstance(error, ApiError) and error.status in (404, 409, 422):
         return True
     return not is_rejection(error)
@@ -69,40 +68,18 @@ def has_moved(old: Live, fresh: Live | None) -> bool:
     return fresh is None or (fresh.uid, fresh.resource_version) != (old.uid, old.resource_version)
 
 
-def explained(error: ClusterError, ref: Ref) -> str:
-    """The server's reason, and the way out."""
-    text = str(error)
-    if not isinstance(error, ApiError):
-        return text
-    if lacks_namespace(error, ref):
-        return (
-            f'the namespace "{ref.namespace}" does not exist: create it, declare it in Git, '
-            "or give the Application the sync option CreateNamespace=true"
-        )
-    if error.is_admission or "webhook" in text:
-        return f"{text}: change Git to satisfy it, or ask whoever runs that check"
-    if error.denied_user:
-        return f"{text}: grant that verb, or pass --exclude {ref}"
-    if error.status == 422 and any(words in text for words in _FIXED):
-        # The server quotes the whole value, which for a Job is its pod template.
-        text = text if len(text) <= 300 else f"{text[:170]} ... {text[-100:]}"
-        return (
-            f"{text}: the field is immutable, and undrift never recreates an object. Put the live "
-            f"value in Git (undrift adopt), or delete {ref} yourself and heal again. "
-            f"--only {ref}:PATH heals another field of it"
-        )
-    if error.status == 422:
-        return f"{text}: correct that in Git, or heal just the other fields with --only {ref}:PATH"
-    return text
-
-
-def lacks_namespace(error: ClusterError, ref: Ref) -> bool:
-    about = error.about if isinstance(error, ApiError) and error.status == 404 else None
-    return about == ("namespaces", ref.namespace)
+def read_again(
+    cluster: ApiCluster, resource: Resource, live: Live, error: ClusterError
+) -> Live | None:
+    """Reads an object after a failed write to it. Raises `error` if a retry would not help."""
+    fresh = cluster.get(resource, live.namespace, live.name)
+    if not may_be_a_race(error) or (is_rejection(error) and not has_moved(live, fresh)):
+        raise error
+    return fresh
 
 
 def served(cluster: ApiCluster, api_version: str, kind: str, *, wait: bool) -> Resource:
-    """With `wait`, for a kind whose CRD was only just created. Raises ClusterError."""
+    """Finds a kind's resource, with `wait` even if its CRD is new. Raises ClusterError."""
     deadline = time.monotonic() + (_SECONDS_UNTIL_SERVED if wait else 0)
     resource = cluster.discovery().find(api_version, kind)
     while resource is None and time.monotonic() < deadline:

@@ -7,7 +7,7 @@ from undrift.cluster.base import Cluster
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.heal.json_patch import guarded, operations
-from undrift.heal.retry import attempts, gave_up, has_moved, is_rejection, may_be_a_race, set_owners
+from undrift.heal.retry import attempts, gave_up, is_rejection, read_again, set_owners
 from undrift.model.errors import ClusterError, UndriftError
 from undrift.model.field_sets import granted, members_of
 from undrift.model.objects import Object, Ref
@@ -68,10 +68,8 @@ def hide(
         try:
             write_records(cluster, resource, live, without(whole, drops), dry_run=dry_run)
         except ClusterError as error:
-            last, fresh = error, cluster.get(resource, live.namespace, live.name)
-            if not may_be_a_race(error) or (is_rejection(error) and not has_moved(live, fresh)):
-                raise
-            live, hidden = fresh, hidden if is_rejection(error) else paths
+            last, live = error, read_again(cluster, resource, live, error)
+            hidden = hidden if is_rejection(error) else paths
         else:
             return paths
     raise gave_up(last)

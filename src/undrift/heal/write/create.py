@@ -15,25 +15,25 @@ from undrift.heal.retry import (
     attempts,
     gave_up,
     is_rejection,
-    lacks_namespace,
     served,
     without_server_fields,
     writable,
 )
 from undrift.heal.steps import Step
+from undrift.heal.write.rejections import lacks_namespace
 from undrift.heal.write.writer import TOO_LONG, Writer
 from undrift.model.errors import ClusterError
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import with_value
 from undrift.scan.results import Missing
 
-_BEATEN = "someone else has created it, unlike Git: heal again"
+_CREATED_BY_OTHER = "someone else has created it, unlike Git: heal again"
 
 
 def create(
     writer: Writer, step: Step, missing: Missing, written: Collection[tuple[str, Ref]]
 ) -> list[Outcome]:
-    """`written` is what this run has brought to each cluster so far. Raises UndriftError."""
+    """Creates the object. `written` has what this run has written so far. Raises UndriftError."""
     cluster, ref, method = writable(missing.target.cluster), missing.ref, step.method or UNCLAIMED
     manifest = _as_deployed(step)
     annotated = recorded(manifest, manifest) if method.last_applied else manifest
@@ -76,7 +76,7 @@ def create(
                 theirs = writer.check(replace(missing.resolved, resource=resource), live)
                 if theirs.report.status == "Synced":
                     return [step.outcome.needless("someone else has created it")]
-                conflicts[""] = _BEATEN
+                conflicts[""] = _CREATED_BY_OTHER
                 continue
         return [step.outcome.ended(writer.success, None, *notes)]
     raise gave_up(last)

@@ -10,13 +10,13 @@ from undrift.heal.evidence.view import View
 from undrift.heal.journal import Journal
 from undrift.heal.outcome import Outcome, Result, Verdict
 from undrift.heal.plan import Plan
-from undrift.heal.retry import explained
 from undrift.heal.steps import Step
 from undrift.heal.write.batches import NOT_READY, Pace
 from undrift.heal.write.create import create
 from undrift.heal.write.delete import delete
 from undrift.heal.write.patch import Patch
 from undrift.heal.write.recorder import Recorder
+from undrift.heal.write.rejections import explained
 from undrift.heal.write.reveal import RevealPatch, hide_lapsed, with_refreshes
 from undrift.heal.write.writer import Writer
 from undrift.model.errors import ClusterError, UndriftError
