@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from undrift.cli import prompts
 from undrift.cli.console import painter, progress, show, show_json
-from undrift.cli.heal_text import outcome_lines, plan_lines, result_lines
+from undrift.cli.heal_text import outcome_lines, plan_lines, result_lines, undo_lines
 from undrift.cli.options import (
     DurationType,
     finding_options,
@@ -102,7 +102,7 @@ def carry_out(
         show_json(result)
     else:
         show(result_lines(result, shown, paint))
-        show([f"To take it back: undrift undo {result.id}"] if result.id else [])
+        show(undo_lines(result))
     return result.exit_code()
 
 

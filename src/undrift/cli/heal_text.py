@@ -58,7 +58,7 @@ def outcome_lines(
     title = heading(outcome.resource, paint, with_cluster=with_cluster)
     yield f"{_label(outcome, paint)} {title}{mark}"
     for finding in outcome.resource.findings:
-        yield from [_undo_line(finding, paint)] if undo else finding_lines(finding, paint, now())
+        yield from [_taken_back(finding, paint)] if undo else finding_lines(finding, paint, now())
     yield from _reason_lines(outcome, paint)
     yield from (paint(f"  ! {note}", "yellow") for note in outcome.notes)
 
@@ -81,6 +81,11 @@ def result_lines(result: Result, shown: Iterable[Outcome], paint: Paint) -> Iter
     for error in result.errors:
         yield f"{paint('error:', 'red', 'bold')} {paint(error.message)}"
     yield paint(_headline(result), "bold", "red" if result.exit_code() else "green")
+
+
+def undo_lines(result: Result) -> list[str]:
+    """Says how to take a heal back, if it wrote anything."""
+    return [f"To take it back: undrift undo {result.id}"] if result.id else []
 
 
 def journal_lines(heals: Sequence[Summary], paint: Paint) -> list[str]:
@@ -135,7 +140,7 @@ def _label(outcome: Outcome, paint: Paint) -> str:
     return paint(words.get(outcome.state, outcome.state.replace("-", " ")), _COLOURS[outcome.state])
 
 
-def _undo_line(finding: Finding, paint: Paint) -> str:
+def _taken_back(finding: Finding, paint: Paint) -> str:
     old, live = (inline(value) or "(a long value)" for value in (finding.desired, finding.live))
     change = {"added": f"remove {live}", "removed": f"put back {old}"}
     return paint(

@@ -90,7 +90,7 @@ def hold(
 
 
 def _refuse(what: str, *fields: str) -> None:
-    """A flag that would be ignored in silence is an error."""
+    """Raises a usage error if one of these flags was typed, since it would have no effect."""
     if typed := typed_arguments(*fields):
         raise click.UsageError(f"{typed[0]} does not go with {what}")
 

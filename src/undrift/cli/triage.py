@@ -81,7 +81,7 @@ def _print_offers(request: Request, policy_file: str) -> int:
 
 
 class _Triage:
-    """Scans again after each write, so that every step is taken on what is true now."""
+    """One conversation. It scans again after each write, so that no step rests on old findings."""
 
     def __init__(self, request: Request, policy_file: str) -> None:
         self._request, self._policy_file, self._paint = request, policy_file, painter()
@@ -157,7 +157,10 @@ class _Triage:
         return True
 
     def _heal(self, cause: Cause, scan: Scan) -> _Decision | None:
-        """Narrows a plan of the whole scan, so that choosing a cause names none of its findings."""
+        """Heals one cause, from a plan of the whole scan.
+
+        To scan for the cause's ids would name its findings, and so get them past some of the rules.
+        """
         ids = with_linked(cause)
         missing = (m.item.resource for m in cause.members if isinstance(m.result, Missing))
         # The deployer would create these first, if they are gone, though Git may not declare them.
@@ -187,7 +190,7 @@ class _Triage:
             tell("healing")
             result = heal(planned, journal=journal, pace=pace and replace(pace, progress=tell))
         show(heal_text.result_lines(result, shown, self._paint))
-        show([f"To take it back: undrift undo {result.id}"] if result.id else [])
+        show(heal_text.undo_lines(result))
         return "done" if all(each.state == "done" for each in result.outcomes) else "again"
 
     def _adopt(self, cause: Cause) -> _Decision | None:

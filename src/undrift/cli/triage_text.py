@@ -102,7 +102,10 @@ def with_linked(cause: Cause) -> set[str]:
 
 
 def _selector(member: Member) -> str:
-    """Its `*` keeps a pasted command from naming the object, which would let a claim be pruned."""
+    """Selects one member of a cause without naming it.
+
+    The `*` makes it a pattern. A name would get a write past rules, as to prune a claim.
+    """
     ref = member.result.ref
     whole = "/".join(filter(None, [f"{ref.kind}.*", ref.namespace, ref.name]))
     return f"{whole}:{place_to_hold(member.drift)}" if member.drift else whole

@@ -12,7 +12,7 @@ from undrift.model.policy import Policy
 from undrift.scan.results import CheckResult, Compared, Missing
 from undrift.sources.app import Method
 
-# These find what to remove by last-applied, even on an object that has lost the annotation.
+# These managers remove fields by last-applied, so a heal restores it if it is lost.
 _READ_LAST_APPLIED = ("argocd-controller", "kubectl-client-side-apply")
 _NEIGHBOURS_ASKED = 20
 
@@ -45,7 +45,7 @@ def _attribution(result: Compared, policy: Policy) -> Attribution:
 
 
 def method_of(result: Compared | Missing, policy: Policy) -> Method | None:
-    """By the object's own record, else by its app's settings. None if neither says."""
+    """How the object is deployed, by its own record or else by its app's settings."""
     method = app_method(result)
     if isinstance(result, Missing):
         return method
@@ -59,7 +59,7 @@ def method_of(result: Compared | Missing, policy: Policy) -> Method | None:
 
 
 def usual_method(neighbours: Iterable[CheckResult], policy: Policy) -> Method | None:
-    """For an object of plain files that is Missing, or whose deployer has lost every field."""
+    """How most of these objects are deployed, for one whose own record does not say."""
     existing = (result for result in neighbours if isinstance(result, Compared))
     methods = (method_of(result, policy) for result in islice(existing, _NEIGHBOURS_ASKED))
     return next((method for method, _ in Counter(filter(None, methods)).most_common(1)), None)

@@ -46,16 +46,17 @@ def revealable(result: CheckResult) -> list[Drift]:
 
 def offered(result: CheckResult) -> set[str]:
     """The ids of the findings that could each be revealed alone."""
+    if not isinstance(result, Compared):
+        return set()
     ids = set()
     for drift in revealable(result):
-        assert isinstance(result, Compared)
         reveal, going = exposure_of(result, drift), [drift, *revealed_drifts(result)]
-        if isinstance(reveal, Reveal) and not bystander(result, reveal, going):
+        if isinstance(reveal, Reveal) and not also_removed(result, reveal, going):
             ids.add(drift.finding.id)
     return ids
 
 
-def bystander(result: Compared, reveal: Reveal, going: Sequence[Drift]) -> Path | None:
+def also_removed(result: Compared, reveal: Reveal, going: Sequence[Drift]) -> Path | None:
     """A live field that the deployer would remove with the revealed one, though it should stay.
 
     `going` are the findings that are revealed along with it.
@@ -85,13 +86,16 @@ def revealed_drifts(result: Compared) -> list[Drift]:
 def lapsed(result: Compared) -> list[str]:
     """The revealed paths that must be hidden again. `result` must have all its findings.
 
-    A reveal lapses once its field is held, ignored, gone or in Git, or has gained a bystander.
+    A reveal lapses once its field is held, ignored, gone or in Git, or once the deployer would
+    remove another field with it.
     """
     if not result.live.has_reveals:
         return []
     going = revealed_drifts(result)
     exposures = (exposure_of(result, drift) for drift in going)
-    sound = {e.path for e in exposures if isinstance(e, Reveal) and not bystander(result, e, going)}
+    sound = {
+        e.path for e in exposures if isinstance(e, Reveal) and not also_removed(result, e, going)
+    }
     return [reveal.path for reveal in reveals_of(result.live.whole()) if reveal.path not in sound]
 
 

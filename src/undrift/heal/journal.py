@@ -107,7 +107,7 @@ class Write(Struct, frozen=True):
 
 
 class Heal(Struct, frozen=True):
-    """It holds Secret values: show nothing of `before`, `after` or `reply`."""
+    """One heal on record. `before`, `after` and `reply` hold Secret values: never show them."""
 
     id: str
     header: Header
@@ -141,13 +141,13 @@ class Log:
             self._path.unlink()
 
     def intend(self, intent: Intent) -> int:
-        """Returns its number once it is on disk. Raises JournalError."""
+        """Writes an intent to disk, and gives its number. Raises JournalError."""
         self.append(intent)
         self._intents += 1
         return self._intents - 1
 
     def note(self, sequel: Sequel) -> None:
-        """Never raises: the write has happened, and undo can work from its intent alone."""
+        """Writes a sequel if it can. It never raises, since undo can work from the intent alone."""
         with contextlib.suppress(JournalError):
             self.append(sequel)
 
@@ -163,7 +163,10 @@ class Log:
 
 
 class Journal:
-    """Safe for parallel runs. `kubeconfig` is recorded, so that an undo needs no flag."""
+    """The folder of heals, which parallel runs may share.
+
+    `kubeconfig` is recorded with each heal, so that an undo needs no flag.
+    """
 
     def __init__(self, folder: Path | str | None = None, *, kubeconfig: str | None = None) -> None:
         self.folder = state_dir() / "journal" if folder is None else Path(folder)
@@ -195,13 +198,13 @@ class Journal:
             raise _unwritable(self.folder, error) from None
 
     def heals(self) -> Iterator[Heal]:
-        """Those that may have changed something, the newest first."""
+        """Gives the heals that may have changed something, the newest first."""
         for path in reversed(self._files()):
             if (heal := _read(path)) and heal.writes:
                 yield heal
 
     def find(self, heal_id: str | None = None) -> Heal:
-        """By default the last. Raises InputError if there is none."""
+        """Finds a heal, by default the last. Raises InputError if there is none."""
         if heal_id is None:
             if heal := next(self.heals(), None):
                 return heal
@@ -223,7 +226,7 @@ class Journal:
         return sorted(path for path in found if _ID.fullmatch(path.stem))
 
     def _create(self) -> Log:
-        """Ids give the order of heals, so each follows the last though the clock was set back."""
+        """Creates the file of a new heal. Its id sorts last, even if the clock was set back."""
         moment = now()
         for last in self._files()[-1:]:
             with contextlib.suppress(ValueError, OverflowError):
@@ -236,7 +239,7 @@ class Journal:
             moment += timedelta(microseconds=1)
 
     def _trim(self) -> None:
-        """The last heal stays whatever its size, and so does one that a run has open."""
+        """Deletes the oldest heals beyond the bounds, but never the last or one that is open."""
         size = 0
         for age, path in enumerate(reversed(self._files())):
             with contextlib.suppress(OSError):

@@ -10,7 +10,10 @@ _MOST_OPERATIONS = 1000
 
 
 def guarded(live: Live, operations: list[Object]) -> list[Object]:
-    """A resourceVersion that is written, not tested, makes a lost race a 409."""
+    """Makes a patch fail if the object has changed since it was read.
+
+    The resourceVersion is written and not tested, so that the server answers 409.
+    """
     return [
         {"op": "test", "path": "/metadata/uid", "value": live.uid},
         {"op": "replace", "path": "/metadata/resourceVersion", "value": live.resource_version},
@@ -45,7 +48,10 @@ def _of_maps(before: Object, after: Object, pointer: str) -> list[Object]:
 
 
 def _of_lists(before: list[Any], after: list[Any], pointer: str) -> list[Object]:
-    """Equal ends stay. What lies between is changed in place, then cut or filled."""
+    """Patches a list by changing items in place, and then removing or adding the rest.
+
+    Items that are equal at the end of both lists are left alone.
+    """
     old, new = len(before), len(after)
     while old and new and identical(before[old - 1], after[new - 1]):
         old, new = old - 1, new - 1

@@ -10,8 +10,8 @@ CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 JOB, PROJECT = ("batch", "Job"), ("argoproj.io", "AppProject")
 VOLUME, CLAIM = ("", "PersistentVolume"), ("", "PersistentVolumeClaim")
 
-# What others need comes first. Kinds that are not listed go at the star, and what intercepts
-# requests goes last, when that which serves it exists.
+# The order of creation: what others need comes first, and the star stands for all other kinds.
+# Webhooks and policies come last, so that the Service behind them exists by then.
 _ORDER = (
     "NetworkPolicy", "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass",
     "PodDisruptionBudget", "ServiceAccount", "Secret", "ConfigMap", "StorageClass",

@@ -18,7 +18,7 @@ _MOST_BYTES = 256 * 1024
 
 
 def recorded(obj: Object, manifest: Object, previous: Object | None = None) -> Object | None:
-    """`obj`, with an annotation that says `manifest`. None if the server would find it too long."""
+    """Records `manifest` in the annotation. Gives None if that would be too long."""
     manifest = with_value(manifest, LAST_APPLIED_PATH, ABSENT)
     if Ref.of(obj).is_secret:
         manifest = without_new_values(manifest, previous or {})
@@ -36,9 +36,9 @@ def fits(obj: Object) -> bool:
 def repaired(
     obj: Object, manifest: Object, shape: Shape, changes: Sequence[Difference]
 ) -> Object | None:
-    """`obj`, whose annotation agrees with Git about what was healed. None if that is too long.
+    """Makes the annotation agree with Git about what was healed. Gives None if it is too long.
 
-    What Git has dropped and is still live stays in it, for the next sync to remove.
+    A field that Git has dropped and that is still live stays in it, for the next sync to remove.
     """
     previous = _read(obj)
     if previous is None:
@@ -73,7 +73,7 @@ def _read(obj: Object) -> Object | None:
 
 
 def without_new_values(secret: Object, previous: Object) -> Object:
-    """An apply needs only the keys, so no value is copied to where it has not been before."""
+    """Blanks each value of a Secret that `previous` lacks, since an apply needs only the keys."""
     for field in ("data", "stringData"):
         if isinstance(values := secret.get(field), dict):
             blanked = {

@@ -31,7 +31,7 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 def summaries(journal: Journal) -> Iterator[Summary]:
-    """The newest first."""
+    """Gives a summary of each heal, the newest first."""
     for heal in journal.heals():
         yield Summary(
             id=heal.id,

@@ -7,7 +7,7 @@ from undrift.compare.attribution import UNDRIFT, actor_named
 from undrift.compare.ownership import step_of
 from undrift.model.field_sets import Member, granted, identity_of, less, members_of
 from undrift.model.objects import Object, identical
-from undrift.model.paths import ABSENT, Key, index_in, key_text
+from undrift.model.paths import ABSENT, index_in
 from undrift.model.policy import Policy
 from undrift.sources.app import Method
 
@@ -23,22 +23,23 @@ def handed_over(
     declared = {member for member in mine if _is_declared(member, written)}
     if not mine or method.manager == UNDRIFT:
         return list(now)
-    # An apply owns no defaults. What undrift held before and Git lacks stays its own, so stale.
+    # A server-side apply owns no defaults, so it is given only what Git declares. What undrift
+    # owned before, and Git lacks, stays with undrift and is reported as stale.
     given = declared if method.server_side else declared | gained
     own = next(entry for entry in now if entry.get("manager") == UNDRIFT)
     operation = "Apply" if method.server_side else "Update"
     template = {**own, "manager": method.manager, "operation": operation}
-    heir = next((e for e in now if identity_of(e)[:3] == identity_of(template)[:3]), None)
-    if heir is None and not method.server_side:
+    deployer = next((e for e in now if identity_of(e)[:3] == identity_of(template)[:3]), None)
+    if deployer is None and not method.server_side:
         return list(now)
 
     # A person who deleted a list item and made it again owns the item, so no apply could remove it.
     items = {m[: i + 1] for m in declared for i, name in enumerate(m) if name.startswith("k:")}
-    items -= members_of(heir or {})
+    items -= members_of(deployer or {})
     entries = []
     for entry in now:
-        taken = declared | gained if _is_mine(entry) else set()
-        if entry is not heir and actor_named(str(entry.get("manager")), policy) == "person":
+        taken = declared | gained if _is_undrifts(entry) else set()
+        if entry is not deployer and actor_named(str(entry.get("manager")), policy) == "person":
             inside = (m for m in members_of(entry) if any(m[: len(i)] == i for i in items))
             taken = {member for member in inside if _is_declared(member, written)}
             given |= taken
@@ -46,7 +47,7 @@ def handed_over(
     if method.server_side:
         parents = {member[:depth] for member in given for depth in range(len(member))}
         given = {m for m in given if m not in parents or not m[-1].startswith("f:")}
-    return granted(entries, heir or template, given)
+    return granted(entries, deployer or template, given)
 
 
 def left_to_controllers(
@@ -74,13 +75,13 @@ def given_back(before: Object, now: Object, original: Object) -> list[Object]:
 
 
 def _returned(now: Entries, owners: Entries, members: set[Member]) -> list[Object]:
-    entries = [kept for e in now for kept in less(e, members if _is_mine(e) else set())]
+    entries = [kept for e in now for kept in less(e, members if _is_undrifts(e) else set())]
     for entry in owners:
         entries = granted(entries, entry, members_of(entry) & members)
     return entries
 
 
-def _is_mine(entry: Object) -> bool:
+def _is_undrifts(entry: Object) -> bool:
     return identity_of(entry)[:3] == (UNDRIFT, "Update", "")
 
 
@@ -95,9 +96,6 @@ def _is_declared(member: Member, written: Object) -> bool:
 def _value(member: Member, node: Any) -> Any:
     for name in member:
         step = step_of(name)
-        if isinstance(step, Key) and name.startswith("v:"):
-            items = node if isinstance(node, list) else ()
-            return next((item for item in items if key_text(item) == step.pairs[0][1]), ABSENT)
         index = None if step is None else index_in(node, step)
         node = ABSENT if index is None else node[index]
     return node

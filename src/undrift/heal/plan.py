@@ -31,7 +31,7 @@ from undrift.sources.app import AppRef, Method
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """It can be healed for as long as its scan's clusters stay connected."""
+    """The writes of one heal. They can be made while the scan's clusters stay connected."""
 
     # In the order in which they are made.
     steps: tuple[Step, ...]
@@ -40,7 +40,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     errors: tuple[Failure, ...]
     terms: Terms
     view: View
-    # The daemon's. None for a heal that a person asked for.
+    # The daemon's brakes. It is None for a heal that a person asked for.
     brakes: BrakeTracker | None = None
 
     def __repr__(self) -> str:
@@ -115,7 +115,10 @@ def _reveals(results: Iterable[CheckResult]) -> Iterator[Step]:
 
 
 def _hides(results: Iterable[CheckResult], checker: Checker, view: View) -> Iterator[Step]:
-    """Each object is checked again, since a finding that the user left out has not lapsed."""
+    """Gives a step for each object that has reveals which are no longer valid.
+
+    The object is checked again in full, lest a finding that the user left out seem to be gone.
+    """
     checker = replace(checker, selection=Selection())
     for result in results:
         if isinstance(result, Compared) and result.live.has_reveals:
@@ -161,14 +164,14 @@ def _plan(
 
     writes = _with_methods(vetted(s for s in wanted if s.action != "delete"), results, terms)
     writes += vetted(_prerequisites(writes, terms.checker, evidence))
-    # In reverse, so that nothing is taken away while it is in use.
-    orphans = sorted((s for s in wanted if s.action == "delete"), key=_place, reverse=True)
+    # Orphans go in the reverse order of creation, so that nothing is deleted while in use.
+    orphans = sorted((s for s in wanted if s.action == "delete"), key=_rank, reverse=True)
     if orphans:
         for step in later:
             passed, stopped = terms.vet(step, evidence)
             if passed or any(each.state == "refused" for each in stopped):
                 progress.expect(step.checked)
-    steps = (*sorted(writes, key=_place), *vetted(orphans))
+    steps = (*sorted(writes, key=_rank), *vetted(orphans))
     return Plan(
         steps=steps, left=scrubbed(tuple(left)), errors=(), terms=terms, view=view, brakes=brakes
     )
@@ -193,7 +196,7 @@ def _with_methods(
 
 
 def _prerequisites(steps: Sequence[Step], checker: Checker, evidence: Evidence) -> list[Step]:
-    """What the deployer would make before the objects to be created, such as their namespace."""
+    """Gives steps for what the deployer would create first, such as a missing namespace."""
     creations = [step.checked for step in steps if step.action == "create"]
     known, made = {(result.target.cluster, result.ref) for result in creations}, []
     for result in {(r.target.app.ref, r.ref.namespace): r for r in creations}.values():
@@ -209,5 +212,5 @@ def _prerequisites(steps: Sequence[Step], checker: Checker, evidence: Evidence) 
     return made
 
 
-def _place(step: Step) -> tuple[int, int, int]:
+def _rank(step: Step) -> tuple[int, int, int]:
     return rank(step.checked.ref, step.checked.target.app.object_options(step.subject).wave)

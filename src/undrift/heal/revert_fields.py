@@ -19,8 +19,8 @@ from undrift.model.paths import ABSENT, Key, Path, index_in, key_text, value_at,
 
 
 def healed(live: Object, manifest: Object, shape: Shape, drifts: Sequence[Drift]) -> Object:
-    """`live` without these drifts."""
-    # The server sets each dependent default afresh, which is right whatever else is left drifted.
+    """Gives the live object with these drifts reverted."""
+    # A default that depends on a healed field is removed, so that the server sets it afresh.
     for default in (default for drift in drifts for default in drift.follows):
         live = with_value(live, default.path, ABSENT)
     changes = [replace(drift.difference, desired=drift.wanted) for drift in drifts]
@@ -28,10 +28,10 @@ def healed(live: Object, manifest: Object, shape: Shape, drifts: Sequence[Drift]
 
 
 def restored(live: Object, model: Object, shape: Shape, changes: Sequence[Difference]) -> Object:
-    """`live` with each change's desired value. `model` gives the spelling and the order."""
+    """Gives `live` with each change's desired value, spelt and ordered as in `model`."""
     desired = canonical(model, shape)
 
-    def in_models_words(change: Difference) -> Any:
+    def as_spelt_in_model(change: Difference) -> Any:
         path = by_index(desired, change.path)
         if change.form != "value" or path is None:
             return change.desired
@@ -41,13 +41,16 @@ def restored(live: Object, model: Object, shape: Shape, changes: Sequence[Differ
     if Ref.of(live).is_secret:
         return plain
     spelt = _changed(
-        live, desired, shape, [replace(c, desired=in_models_words(c)) for c in changes]
+        live, desired, shape, [replace(c, desired=as_spelt_in_model(c)) for c in changes]
     )
     return spelt if identical(canonical(spelt, shape), canonical(plain, shape)) else plain
 
 
 def by_index(node: Any, path: Path) -> Path | None:
-    """`path` as far as `node` has it, with indexes for keys: a manifest may omit part of a key."""
+    """Spells a path with indexes in place of keys. Gives None if `node` lacks the path.
+
+    A manifest may omit part of a key, so only an index finds the same item in it.
+    """
     steps: list[str | int] = []
     for step in path:
         index = index_in(node, step)
@@ -59,7 +62,7 @@ def by_index(node: Any, path: Path) -> Path | None:
 
 
 def touches(one: Difference, other: Difference) -> bool:
-    """Like `overlaps`, but a list's order is a thing apart from what its items hold."""
+    """Whether two differences overlap. A list's order does not overlap its items."""
     for order, rest in ((one, other), (other, one)):
         if order.form == "order" and len(rest.path) > len(order.path):
             return False
@@ -67,7 +70,10 @@ def touches(one: Difference, other: Difference) -> bool:
 
 
 def _spelt(wanted: Any, desired: Any, written: Any) -> Any:
-    """A custom resource keeps `0.5` as it is sent, and Argo CD would not take `500m` for it."""
+    """Gives `wanted` in the spelling that Git has for it.
+
+    A custom resource keeps `0.5` as it is sent, and Argo CD would not take `500m` for it.
+    """
     if wanted is ABSENT or written is ABSENT or written is None:
         return wanted
     if identical(wanted, desired):
@@ -88,7 +94,7 @@ def _changed(obj: Object, desired: Object, shape: Shape, changes: Sequence[Diffe
     for change in sorted(changes, key=lambda change: change.form != "order"):
         obj = _with_change(obj, desired, change)
     removals = [change.path for change in changes if change.desired is ABSENT]
-    return _without_husks(obj, desired, shape, removals)
+    return _without_empty_parents(obj, desired, shape, removals)
 
 
 def _with_change(obj: Object, desired: Object, change: Difference) -> Any:
@@ -115,7 +121,7 @@ def _member(item: Any) -> str:
 
 
 def _with_alias(obj: Object, change: Difference) -> Any:
-    """The server refills a pod's `serviceAccountName` from the older `serviceAccount`."""
+    """Also sets the older `serviceAccount`, from which the server refills the newer field."""
     if change.path[-1] != "serviceAccountName" or change.shape.custom:
         return obj
     alias = (*change.path[:-1], "serviceAccount")
@@ -124,7 +130,7 @@ def _with_alias(obj: Object, change: Difference) -> Any:
 
 
 def _reordered(items: list[Object], keys: list[Key]) -> list[Object]:
-    """Items that `keys` does not name keep their places."""
+    """Puts the items in the order of `keys`. Any other item keeps its place."""
     ranks = {key: rank for rank, key in enumerate(keys)}
     fields = tuple(name for name, _ in keys[0].pairs)
     ranked = [(ranks.get(Key.of(item, fields)), item) for item in items]
@@ -139,7 +145,7 @@ def _with_items(
     key: object,
     news: list[Any],
 ) -> list[Any]:
-    """`items`, with `news` for those that have `key`: in their places, or else in the model's."""
+    """Replaces the items that have `key` by `news`. An extra one goes where `model` has it."""
     order = _numbered(map(key_of, model))
     pairs = zip(_numbered(map(key_of, items)), items, strict=True)
     kept = {place: item for place, item in pairs if place[0] != key or place[1] < len(news)}
@@ -161,7 +167,9 @@ def _numbered(keys: Iterable[object]) -> list[tuple[object, int]]:
     return [(key, next(counters[key])) for key in keys]
 
 
-def _without_husks(obj: Object, desired: Object, shape: Shape, removals: Iterable[Path]) -> Object:
+def _without_empty_parents(
+    obj: Object, desired: Object, shape: Shape, removals: Iterable[Path]
+) -> Object:
     """Drops each parent that Git lacks, once nothing but defaults is left in it."""
     parents = {
         path[:depth]

@@ -21,7 +21,7 @@ from undrift.sources.app import Method
 
 
 class Step(Struct, frozen=True, kw_only=True):
-    """One write. Only `outcome` is masked: show nothing else."""
+    """One write to one object. Only `outcome` is masked, so nothing else may be shown."""
 
     checked: Compared | Missing | Orphaned
     # For a patch, the findings to heal.
@@ -76,7 +76,7 @@ class Step(Struct, frozen=True, kw_only=True):
         )
 
     def stopped(self, verdict: Verdict) -> Outcome:
-        """What is not revealed gets no note on when the deployer will remove it."""
+        """The outcome when a rule stops it. A stopped reveal drops its notes on the removal."""
         outcome = self.outcome.stopped(verdict)
         return replace(outcome, notes=(), restarts_pods=False) if self.reveals else outcome
 

@@ -17,7 +17,7 @@ HOLD_FORMAT = 1
 
 
 class Hold(Struct, frozen=True, omit_defaults=True):
-    """`until` is RFC 3339. With no `path` it holds the whole object."""
+    """A request to leave a path alone or, with no `path`, the object. `until` is RFC 3339."""
 
     until: str
     reason: str
@@ -46,7 +46,7 @@ class Hold(Struct, frozen=True, omit_defaults=True):
         return instant
 
     def covers(self, path: str) -> bool:
-        """A finding cannot be healed in part, so one that contains the held path is held too."""
+        """Whether the path is in what is held, or contains it: no finding is healed in part."""
         if self.place is None:
             return True
         held, found = parse_path(self.place), parse_path(path)

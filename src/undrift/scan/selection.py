@@ -36,10 +36,10 @@ class Selection(Struct, frozen=True):
 
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    # The filters. A finding must pass all that are set. These are globs.
+    # The filters follow. A finding must pass all that are set. `managers` are globs.
     managers: tuple[str, ...] = ()
     actors: tuple[Actor, ...] = ()
-    # The least that is chosen.
+    # The lowest severity that is chosen.
     severity: Severity | None = None
     since: timedelta | None = None
     # What `-n` narrows apps to. `Request` sets it, and `app_scope` applies it.
@@ -83,7 +83,7 @@ class Selection(Struct, frozen=True):
         return named or not self.only or bool(self.ids)
 
     def wants(self, ref: Ref, resource: Resource | None) -> bool:
-        """Whether the object must be checked. An id does not say which object it is of."""
+        """Whether the object must be checked. With an id all must, since it names no object."""
         if self.exclude and self.excludes(ref, resource):
             return False
         return not self.only or bool(self.ids) or bool(self.paths(ref, resource))
@@ -178,7 +178,11 @@ def _is_name(selector: str) -> bool:
 
 
 def _reaches(path: Path, drift: Drift) -> bool:
-    """A plain path also chooses a finding that contains it. A pattern would choose too many."""
+    """Whether the path chooses the finding.
+
+    A path with no wildcard also chooses a finding that contains it. A pattern would choose too
+    many.
+    """
     text = format_path(path)
     if "*" in text and covers([text], drift.difference.trail):
         return True

@@ -13,7 +13,7 @@ from undrift.sources.registry import SOURCES, source_of
 from undrift.web.limits import Limits
 
 _SWITCHES = {s for source in SOURCES for f in source.flags if not f.metavar for s in f.spellings}
-# Of the daemon's flags, those that still apply. The others choose apps, which a command names.
+# The daemon's flags that a command repeats. The others choose apps, and a command names its own.
 _CLUSTER = {"--kubeconfig", "--as", "--as-group", "--request-timeout", "--config"}
 _HOLD = {*_CLUSTER, "--argocd-namespace"}
 _ANY_SOURCE = {*_CLUSTER, "-n", "--namespace", "--exclude", "--live"}
@@ -29,7 +29,7 @@ class Command(Struct, frozen=True):
 
 
 class Commands:
-    """For one object. `arguments` are the daemon's source and cluster flags.
+    """The commands for one object. `arguments` are the daemon's source and cluster flags.
 
     `revealable` has the ids of the findings that a reveal would make the deployer show.
     """
@@ -48,7 +48,7 @@ class Commands:
         self._selector = "/".join(filter(None, [self._kind, resource.namespace, resource.name]))
 
     def for_finding(self, finding: Finding, limits: Limits = _NO_LIMITS) -> list[Command]:
-        """The commands act on the finding, and on those that are linked to it."""
+        """The commands for a finding. They also act on the findings that are linked to it."""
         ids, places = (finding.id, *finding.linked), limits.places or (finding.path,)
         # An id is made from the cluster's name, so one made in a pod matches nowhere else.
         in_pod = self._resource.cluster == _IN_CLUSTER
@@ -71,7 +71,7 @@ class Commands:
         return self._usable(commands)
 
     def for_object(self, limits: Limits = _NO_LIMITS) -> list[Command]:
-        """For one that is Missing or Orphaned."""
+        """The commands for an object that is Missing or Orphaned."""
         words = *self._source(), "--only", self._selector
         if self._resource.status == "Missing":
             heal, others = _command("heal", "Create it from Git", *words), []
@@ -104,7 +104,7 @@ class Commands:
         return [*own, *self._typed(settings), *self._context()]
 
     def _context(self) -> list[str]:
-        """Named even if the daemon took the current one, which may have been switched since."""
+        """Names the context even if the daemon took the current one, which may have changed."""
         cluster = self._resource.cluster
         return [] if cluster == _IN_CLUSTER or self._typed({"--live"}) else ["--context", cluster]
 
@@ -112,7 +112,7 @@ class Commands:
         return [word for flag in self._flags if flag[0] in names for word in flag]
 
     def _usable(self, commands: list[Command]) -> list[Command]:
-        """Nothing can be written to a snapshot."""
+        """Keeps only adopt if the daemon reads a snapshot, to which nothing can be written."""
         return [c for c in commands if c.verb == "adopt" or not self._typed({"--live"})]
 
 
@@ -135,7 +135,7 @@ def _line(*words: str) -> str:
 
 
 def _quoted(word: str) -> str:
-    """What is shown is what is copied, so a character that cannot be shown is spelt by number."""
+    """Quotes a word for a shell. A character that cannot be shown is spelt by its number."""
     if printable(word) == word:
         return shlex.quote(word)
     spelt = (

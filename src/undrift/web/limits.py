@@ -16,7 +16,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     # Why heal is sure to leave it.
     no_heal: str | None = None
     adoptable: bool = True
-    # The paths that name just it, and just each finding that is linked to it.
+    # One path for the finding, and then one for each that is linked to it.
     places: tuple[str, ...] = ()
     # It is a masked member of a set, so the only path that can be shown is that of its list.
     whole_list: bool = False
@@ -63,6 +63,6 @@ def limits_of(result: CheckResult, finding_id: str | None = None) -> Limits:
 
 
 def _objection(change: Repair) -> str | None:
-    """Asks only the rules that need no request, because a page is drawn every few seconds."""
+    """Says why heal would stop. It asks only rules that need no request, as pages are polled."""
     rules = (rule for rule in RULES if rule.reads is None and rule.applies_to(change))
     return next(filter(None, (rule.check(change) for rule in rules)), None)

@@ -21,7 +21,7 @@ _LEASES = Resource("coordination.k8s.io", "v1", "Lease", "leases", True)
 
 
 def leased_brakes(cluster: ApiCluster, ref: Ref, at: datetime) -> list[Brake]:
-    """Raises UndriftError if they cannot be read."""
+    """Reads the brakes on creating or deleting an object. Raises UndriftError."""
     lease = cluster.get(_LEASES, _namespace(ref), LEASE_NAME)
     brakes = read_brakes(lease.body(), at) if lease else []
     return [replace(brake, object="") for brake in brakes if brake.object == _name(ref)]
@@ -35,7 +35,7 @@ def change_leased_brakes(
     add: Iterable[Brake] = (),
     drop: Callable[[Brake], bool] = lambda _: False,
 ) -> None:
-    """Raises ClusterError."""
+    """Adds and drops an object's brakes, and creates the Lease if needed. Raises ClusterError."""
     namespace, name = _namespace(ref), _name(ref)
     new = [replace(brake, object=name) for brake in add]
 

@@ -20,7 +20,7 @@ Cause = Literal["undo", "fight", "erased-hold", "adopt"]
 
 
 class Brake(Struct, frozen=True, omit_defaults=True):
-    """`until` is RFC 3339. With no `path` it covers the whole object."""
+    """A reason not to heal a path or, with no `path`, the object. `until` is RFC 3339."""
 
     cause: Cause
     until: str
@@ -75,7 +75,7 @@ def with_brakes(
     add: Iterable[Brake] = (),
     drop: Callable[[Brake], bool] = lambda _: False,
 ) -> Object:
-    """`obj` with other brakes, and no expired one. An annotation that cannot be read is kept."""
+    """Adds and drops brakes, and drops expired ones. An unreadable annotation is left as it is."""
     try:
         kept = [brake for brake in read_brakes(obj, at) if not drop(brake)]
     except InputError:

@@ -24,10 +24,10 @@ _Key = tuple[str, Ref]
 
 
 class BrakeTracker:
-    """For the self-heal thread alone, except `is_fight`. A path of "" is the whole object.
+    """Keeps a daemon's brakes. Only the self-heal thread may use it, except for `is_fight`.
 
-    It also keeps each brake in memory, so that one which could not be stored still stops this
-    process, and so that a brake counts before the watch has brought it back.
+    A path of "" is the whole object. Each brake is also kept in memory, so that it counts before
+    the watch has brought it back, and even if it could not be stored.
     """
 
     def __init__(self, policy: Policy, clock: Clock) -> None:
@@ -48,7 +48,7 @@ class BrakeTracker:
             self._note_place(after)
         if before is None or isinstance(after, Unknown):
             return None
-        old, new = _faults(before), _faults(after) if after else []
+        old, new = _differing(before), _differing(after) if after else []
 
         def has_ended(brake: Brake) -> bool:
             covered = any(map(brake.covers, old)) and not any(map(brake.covers, new))
@@ -162,7 +162,7 @@ class BrakeTracker:
             return []
 
     def _known(self, result: CheckResult) -> list[Brake]:
-        stored = self._stored(result.live.body()) if result.live and _faults(result) else []
+        stored = self._stored(result.live.body()) if result.live and _differing(result) else []
         return [*stored, *self._remembered(_key(result))]
 
     def _remembered(self, key: _Key) -> list[Brake]:
@@ -196,7 +196,7 @@ def _key(result: CheckResult) -> _Key:
     return result.target.cluster.name, result.ref
 
 
-def _faults(result: CheckResult) -> list[Path]:
+def _differing(result: CheckResult) -> list[Path]:
     """Where the object differs from Git."""
     if isinstance(result, (Missing, Orphaned)):
         return [()]
@@ -204,6 +204,6 @@ def _faults(result: CheckResult) -> list[Path]:
 
 
 def _content(obj: Object) -> Object:
-    """All that setting or releasing a hold or a brake leaves as it is."""
+    """The object without its holds, its brakes and the metadata that any write changes."""
     annotations = {**annotations_of(obj), HOLD_ANNOTATION: None, BRAKES_ANNOTATION: None}
     return {**obj, "metadata": [labels_of(obj), annotations]}

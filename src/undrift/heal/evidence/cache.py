@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class Cache:
-    """A failure is kept too, so that a thousand objects do not each wait for the same time-out."""
+    """Remembers results and failures, so that many objects do not each wait for one time-out."""
 
     def __init__(self) -> None:
         self._found: dict[object, Any] = {}

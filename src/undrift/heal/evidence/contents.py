@@ -16,7 +16,7 @@ _IMPLICIT = (
     ("ConfigMap", "kube-root-ca.crt"),
     ("Lease", LEASE_NAME),
 )
-_DERIVED = ("Event", "Endpoints")
+_DISPOSABLE = ("Event", "Endpoints")
 
 
 def held_by(cluster: Cluster, ref: Ref, live: Object, going: Collection[str]) -> str | None:
@@ -38,7 +38,7 @@ def held_by(cluster: Cluster, ref: Ref, live: Object, going: Collection[str]) ->
     else:
         return "the objects that are deleted with it"
     namespace = ref.name if kind_of(ref) == NAMESPACE else None
-    for resource in (r for r in kinds if namespace is None or r.kind not in _DERIVED):
+    for resource in (r for r in kinds if namespace is None or r.kind not in _DISPOSABLE):
         for item in list_all(cluster, resource, namespace, metadata_only=True):
             inside = Ref(resource.group, resource.kind, item.namespace, item.name)
             if item.uid not in going and (namespace is None or _stands_alone(inside, item)):
@@ -47,6 +47,6 @@ def held_by(cluster: Cluster, ref: Ref, live: Object, going: Collection[str]) ->
 
 
 def _stands_alone(ref: Ref, live: Live) -> bool:
-    """What has an owner goes when that does, unless it is a claim: its data counts for itself."""
+    """Whether the object counts as content: it has no owner or is a claim, and is not implicit."""
     owned = bool(live.body()["metadata"].get("ownerReferences")) and kind_of(ref) != CLAIM
     return not owned and (ref.kind, ref.name) not in _IMPLICIT

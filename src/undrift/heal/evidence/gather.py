@@ -53,7 +53,10 @@ class Evidence:
         self._lists_expire = clock.monotonic() + _LIST_SECONDS
 
     def renew(self) -> None:
-        """Forgets what was read, before a write. Lists last a while, to keep requests linear."""
+        """Forgets what was read, so that the next write is judged on fresh evidence.
+
+        Lists are kept for a while, or a large heal would list every kind once for each object.
+        """
         self._gets = Cache()
         if self._clock.monotonic() > self._lists_expire:
             self._lists, self._lists_expire = Cache(), self._clock.monotonic() + _LIST_SECONDS
@@ -95,16 +98,16 @@ class Evidence:
     def controllers(self, change: Revert) -> list[str]:
         """Those of the finding's managers that show signs of a controller."""
         policy = change.policy
-        strangers = [m for m in change.drift.finding.managers if is_uncatalogued(m, policy)]
-        if not strangers or change.drift.writer is Writer.DEPLOYER:
+        uncatalogued = [m for m in change.drift.finding.managers if is_uncatalogued(m, policy)]
+        if not uncatalogued or change.drift.writer is Writer.DEPLOYER:
             return []
         signs = self._gets.get(
             ("signs", change.cluster, change.ref),
             lambda: controller_signs(change.result.live.managed_fields(), policy),
         )
-        if signs.isdisjoint(strangers):
+        if signs.isdisjoint(uncatalogued):
             signs = self.view.controllers(change.cluster)
-        return [manager for manager in strangers if manager in signs]
+        return [manager for manager in uncatalogued if manager in signs]
 
     def autoscaler(self, change: Revert) -> ReplicaRange | None:
         if change.path != ("spec", "replicas") or change.drift.declared:
@@ -166,7 +169,7 @@ class Evidence:
 
     def mismatch(self, change: Repair) -> Ref | None:
         """An object that proves the app's render wrong, if the change rests on the render alone."""
-        # A field that only this render has looks as if someone had removed it.
+        # A person's edit is proven by its manager. A removal and a deployer's own value are not.
         if isinstance(change, Revert) and not (
             change.drift.writer is Writer.DEPLOYER or change.drift.finding.type == "removed"
         ):
@@ -188,7 +191,7 @@ class Evidence:
         return Upcoming(manifests.get(change.ref)) if manifests and from_git else None
 
     def gap(self, change: Prune) -> Gap | None:
-        """The first thing that the app still lacks."""
+        """The first object of the app that is not healed, is Missing or is Unknown."""
         for ref in self._progress.unfinished.get(change.target.app.ref, ()):
             return Gap(ref, "not healed")
         for gap in self.view.gaps(change.target):
@@ -312,7 +315,10 @@ def _is_own(result: Compared, policy: Policy) -> bool:
 
 
 def _undo_policy(change: TakeBack) -> WritePolicy:
-    """A journal of the first release does not name the app's type, so the marks must tell."""
+    """Asks the deployer of a healed app what it holds against an undo.
+
+    A journal of the first release does not name the app's type, so there the object's marks tell.
+    """
     intent, marked = change.intent, change.intent.before or change.intent.after or {}
     for app_type, index in registry.indexes(change.session, change.home).items():
         if intent.app_type is None:

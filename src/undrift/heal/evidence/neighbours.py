@@ -57,7 +57,10 @@ def list_all(
 
 
 class Neighbours:
-    """Lists each kind once a namespace. Its methods raise ClusterError if they cannot tell."""
+    """Finds users and dependents. A method raises ClusterError if it cannot tell.
+
+    Each kind is listed once for each namespace.
+    """
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._cache = cluster, Cache()

@@ -84,7 +84,7 @@ _ANNOTATIONS = {
 # Globs over the API groups whose objects often refer to those of another namespace.
 ACROSS_NAMESPACES = (_RBAC, "gateway.networking.k8s.io", "*.toolkit.fluxcd.io", "traefik.io")
 
-# What stands here describes or serves the object that it names, and does not need it.
+# A name below one of these fields only describes its object, which is not needed for it.
 _NO_NEED = frozenset(
     {"metadata", "status", "claimRef", "scaleTargetRef", "targetRef", "targetRefs"}
     | {"ignore", "ignoreDifferences", "patches"}
@@ -92,7 +92,7 @@ _NO_NEED = frozenset(
 
 
 def references(obj: Object, namespace: str) -> set[Reference]:
-    """`namespace` is the object's own, in which a reference that names none is looked up."""
+    """Finds what an object refers to. A reference with no namespace is to `namespace`."""
     return {*_references({**obj, "kind": None}, "", namespace), *_annotated(obj, namespace)}
 
 

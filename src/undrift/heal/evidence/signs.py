@@ -11,7 +11,10 @@ from undrift.scan.results import CheckResult
 
 
 class ControllerSigns:
-    """For one thread. It reads an object's managers only when asked, and once for each version."""
+    """Finds the managers that act as controllers. It is not thread-safe.
+
+    It reads an object's managers only when asked, and once for each version of the object.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy

@@ -25,9 +25,9 @@ R = TypeVar("R", Compared, Missing, Unknown)
 
 
 class View:
-    """Its methods raise UndriftError if they cannot read what they need.
+    """Answers questions about whole apps. A method raises UndriftError if it cannot read enough.
 
-    `results` are those that `checker` gave. If it has left any out, or with None, each cluster is
+    `results` are those that `checker` gave. If they are None or were narrowed, each cluster is
     scanned when a rule first needs it. `signs` has what a daemon has seen of its other apps.
     """
 

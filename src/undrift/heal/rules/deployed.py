@@ -98,7 +98,10 @@ def volatile(change: Revert | Creation) -> str | None:
 
 
 def typo(change: Revert | Creation) -> str | None:
-    """A misspelt or misplaced key in Git reads as a field that Git no longer wants."""
+    """Refuses to write where Git has an unknown key.
+
+    A misspelt or misplaced key looks like a field that Git no longer wants.
+    """
     result = change.result
     if all(warning.type != "unknown-field" for warning in result.report.warnings):
         return None
@@ -112,11 +115,11 @@ def typo(change: Revert | Creation) -> str | None:
     return f"{problems[0].message}; correct Git, or {way}" if problems and not insists else None
 
 
-def render_mismatch(_: Repair, witness: Ref | None) -> str | None:
-    if witness is None:
+def render_mismatch(_: Repair, wrong: Ref | None) -> str | None:
+    if wrong is None:
         return None
     return (
-        f"undrift's render of {witness} is not what was deployed, so the rest may not be either: "
+        f"undrift's render of {wrong} is not what was deployed, so the rest may not be either: "
         "see that object in undrift diff, or choose the desired state with --revision"
     )
 

@@ -37,7 +37,10 @@ def held(change: Change) -> str | None:
 
 
 def held_side_effect(change: SideEffects) -> str | None:
-    """The server drops some fields with others, as a traffic policy with a Service's type."""
+    """Refuses a patch with which the server would change a held field.
+
+    For example, it drops a Service's traffic policy when the type changes.
+    """
     sides = [canonical(obj, change.shape) for obj in (change.live, change.value)]
     for path in filter(None, (hold.place for hold in _active(change))):
         if not identical(*(value_at(side, parse_path(path)) for side in sides)):

@@ -134,7 +134,10 @@ def in_use(_: Change, user: Ref | None) -> str | None:
 
 
 def dependents(change: Change, found: Sequence[Neighbour]) -> str | None:
-    """What a built-in controller made from its owner is made again when the owner is back."""
+    """Stops a deletion that would take other objects along.
+
+    What a built-in controller made does not count, since it is made again when its owner is back.
+    """
     for each in found:
         if is_custom(change.ref.group) or each.ref.kind not in DERIVED:
             return f"{each.ref} would be deleted with it: {_insist(change)}"

@@ -1,7 +1,7 @@
 """Checks for a reveal alone: would the deployer show the field, and remove nothing else?"""
 
 from undrift.heal.changes import Revelation
-from undrift.heal.exposure import bystander, is_revealed, revealed_drifts
+from undrift.heal.exposure import also_removed, is_revealed, revealed_drifts
 from undrift.model.paths import format_path, parse_path
 from undrift.model.reveals import Reveal
 from undrift.sources.revealing import Shown, Unshowable
@@ -20,7 +20,7 @@ def unshowable(change: Revelation) -> str | None:
 def removes_more(change: Revelation) -> str | None:
     reveal = change.exposure
     assert isinstance(reveal, Reveal)
-    other = bystander(change.result, reveal, (*change.along, *revealed_drifts(change.result)))
+    other = also_removed(change.result, reveal, (*change.along, *revealed_drifts(change.result)))
     if other is None:
         return None
     scope = format_path(parse_path(reveal.path)[: reveal.scope])

@@ -57,7 +57,10 @@ def controller(change: Revert, controllers: Sequence[str]) -> str | None:
 
 
 def shared_list(change: Revert) -> str | None:
-    """A list has only its last writer on record. After a single edit there was no earlier one."""
+    """Stops the revert of an unkeyed list that a controller may have added to.
+
+    Such a list has only its last writer on record. An object that was edited once had no other.
+    """
     drift, edited_once = change.drift, change.metadata.get("generation") in (1, 2)
     if not drift.maybe_earlier or edited_once or drift.writer is Writer.DEPLOYER:
         return None
@@ -68,9 +71,10 @@ def shared_list(change: Revert) -> str | None:
 
 
 def unread_handover(change: Revert) -> str | None:
-    """Replicas that a person or the deployer set are no autoscaler's, so Git's may come back.
+    """Refuses a field that may be a controller's, by an object that could not be read.
 
-    But to remove `replicas` is to set 1, which is safe only if nothing scales the workload.
+    Replicas that a person or the deployer set are not an autoscaler's, so they may go back to the
+    number in Git. But to remove `replicas` is to set 1, which is safe only if nothing scales them.
     """
     drift = change.drift
     scaled_by_hand = change.path == _REPLICAS and drift.writer in (Writer.PERSON, Writer.DEPLOYER)
@@ -93,7 +97,7 @@ def autoscaled(change: Revert, allowed: ReplicaRange | None) -> str | None:
 
 
 def declared_twice(change: Revert, declarations: dict[AppRef, Object]) -> str | None:
-    """Two apps would heal an object back and forth, so only the one that tracks it may."""
+    """Lets only the app that tracks an object heal it, lest two apps heal it back and forth."""
     tracking, ours = change.target.tracking, change.result.resolved.source.manifest
     for app, manifest in declarations.items():
         if tracking and not identical(manifest, ours):

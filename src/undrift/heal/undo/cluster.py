@@ -28,7 +28,7 @@ class Place(Struct, frozen=True):
 
 
 def locate(address: Address, clusters: Clusters, policy: Policy) -> Place:
-    """Raises ClusterError unless both clusters are found."""
+    """Finds the healed cluster and its deployer's. Raises ClusterError if either is not found."""
     cluster = _find(address, clusters, policy)
     home = _find(address.home, clusters, policy) if address.home else cluster
     return Place(cluster, home, _session(address, clusters, policy))
@@ -82,7 +82,7 @@ def _through(
 
 
 def _is_same(address: Address, cluster: ApiCluster) -> bool:
-    """Two users' identities for one cluster differ in kind if only one may read kube-system."""
+    """Compares identities or, if only one of two users could read kube-system, the addresses."""
     identity = cluster.identity()
     if identity.partition(":")[0] == address.identity.partition(":")[0]:
         return identity == address.identity

@@ -28,7 +28,7 @@ from undrift.model.report import Finding, FindingType
 from undrift.model.times import parse_time
 from undrift.scan.jq_paths import select_paths
 
-# Between noting a request and the server's time stamp: the request itself, and unequal clocks.
+# How far a creation time may be from the journal's, given a slow request and unequal clocks.
 _SLACK = timedelta(minutes=2)
 # What the server derives from a Job's uid, and refuses on any other Job.
 _JOB_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
@@ -52,7 +52,10 @@ def reversal(
     shape: Shape,
     judge: Callable[[Difference, str | None], Verdict | None],
 ) -> Reversal:
-    """`judge` is asked about each field, and told what has happened to it since, if anything."""
+    """Works out which fields of a patch can be taken back.
+
+    `judge` is asked about each field, and is told if it has changed again since the heal.
+    """
     before, after = write.intent.before, write.reply or write.intent.after
     assert before
     assert after
@@ -62,7 +65,7 @@ def reversal(
     judged: dict[Verdict | None, list[Difference]] = {}
     for difference in differences(old, current, shape):
         if any(touches(difference, other) for other in made):
-            moved = any(_overtakes(other, difference, made) for other in since)
+            moved = any(_conflicts_with(other, difference, made) for other in since)
             judged.setdefault(judge(difference, _MOVED if moved else None), []).append(difference)
     changes = judged.pop(None, [])
     staying = [difference for group in judged.values() for difference in group]
@@ -81,13 +84,13 @@ def reversal(
     )
 
 
-def _overtakes(later: Difference, difference: Difference, made: list[Difference]) -> bool:
+def _conflicts_with(later: Difference, difference: Difference, made: list[Difference]) -> bool:
     ours = (other for other in made if touches(other, difference))
     return touches(later, difference) or any(touches(later, other) for other in ours)
 
 
 def _place(difference: Difference) -> str:
-    """A member's index moves when others come and go; its value does not."""
+    """Names a difference for the journal. A member of a set is named by value, not by index."""
     return format_path(difference.unit or () if difference.form == "member" else difference.path)
 
 
@@ -110,7 +113,7 @@ def _finding(write: Write, difference: Difference, mask: Mask) -> Finding:
 
 
 def is_the_one_created(write: Write, live: Live) -> bool:
-    """With no reply on record there is no uid to go by, but there is the time."""
+    """Whether the heal created this very object, by its uid or else by its creation time."""
     if write.reply:
         return bool(live.uid == write.reply["metadata"].get("uid"))
     sent = parse_time(write.intent.time)
@@ -130,7 +133,10 @@ def changes_from(model: Object, live: Live, shape: Shape, policy: Policy) -> lis
 
 
 def forms_to_recreate(pruned: Object) -> list[Object]:
-    """The best first. A Service asks for its old addresses, which another may have by now."""
+    """Gives the manifests to try for a pruned object, the best first.
+
+    A Service asks for its old addresses, which another may have taken by now.
+    """
     obj = without_server_fields(pruned)
     kind = obj["apiVersion"], obj["kind"]
     if kind == ("batch/v1", "Job") and value_at(obj, ("spec", "manualSelector")) is not True:

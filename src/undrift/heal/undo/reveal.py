@@ -23,7 +23,10 @@ def hide_again(
     brakes: list[Brake],
     now: datetime,
 ) -> Outcome:
-    """The state of `success` says whether to write. `brakes` keep a daemon from revealing again."""
+    """Hides what a reveal showed, and sets `brakes` so that no daemon reveals it again.
+
+    `success` is the outcome if all goes well. Its state says whether to write or only to validate.
+    """
     if live is None or live.uid != value_at(intent.before, ("metadata", "uid")):
         return success.needless("it has been deleted since the reveal")
     cluster, whole, paths = place.cluster, live.whole(), [parse_path(p) for p in intent.paths]

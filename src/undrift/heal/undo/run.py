@@ -33,7 +33,7 @@ class Undo:
             raise InputError(f"--only matches nothing that is left to undo in heal {heal.id}")
 
     def run(self, mode: Mode) -> Result:
-        """Raises JournalError, having sent nothing, if it could not record what it does."""
+        """Takes the writes back. Raises JournalError, having sent nothing, if it cannot log."""
         checker, progress = self._checker, Progress(simulated=mode != "write")
         evidence = Evidence(View((), checker, ()), progress, checker.clock)
         outcomes = []
@@ -68,18 +68,18 @@ def undoing(
     policy: Policy,
     only: tuple[str, ...] = (),
 ) -> Iterator[Undo]:
-    """By default of the last heal. Its clusters stay connected until the block ends."""
+    """Prepares the undo of a heal, by default the last. Its clusters stay connected meanwhile."""
     if options.live:
         raise InputError("a heal cannot be undone in a snapshot: drop --live")
     try:
-        # `exclude` takes just what undo can choose by: whole objects.
-        selection = Selection(only=Selection(exclude=only).exclude)
+        # `exclude` accepts only selectors of whole objects, which is the check that undo needs.
+        Selection(exclude=only)
     except InputError:
         raise InputError("undo --only takes whole objects, as KIND/NAME") from None
     heal = journal.find(heal_id)
     options = replace(options, kubeconfig=options.kubeconfig or heal.header.kubeconfig)
     with Clusters(options) as clusters:
-        yield Undo(heal, journal, clusters, Checker(policy, selection))
+        yield Undo(heal, journal, clusters, Checker(policy, Selection(only=only)))
 
 
 def _is_open(write: Write) -> bool:

@@ -130,7 +130,7 @@ class UndoStep:
         raise gave_up(last)
 
     def _judge(self, live: Object | None, **details: Any) -> Verdict | None:
-        """All that a rule stops is refused, since the heal then still stands and can be undone."""
+        """Asks the gate. Any verdict is `refused`, since the heal then stands and can be undone."""
         checker = self._pass.checker
         resource = self._cluster.discovery().find(self._intent.api_version, self._ref.kind)
         change = TakeBack(
@@ -173,7 +173,7 @@ class UndoStep:
         return self._outcome.ended(_SUCCESS[self._mode], None, *notes)
 
     def _brakes(self, paths: Iterable[str]) -> list[Brake]:
-        """Whoever undoes a heal wants the change to stand, so no daemon may heal it again."""
+        """Gives the brakes that keep a daemon from healing again what was undone."""
         until = format_time(self._pass.checker.clock.now() + self._policy.self_heal.fight_pause)
         brakes = [Brake("undo", until, path) for path in paths]
         return brakes if 0 < len(brakes) <= _MOST_BRAKES else [Brake("undo", until)]
@@ -305,7 +305,7 @@ class UndoStep:
         return [self._succeeded(*moved, *self._restore_owners(resource, reply))]
 
     def _create(self, resource: Resource, forms: list[Object]) -> tuple[Live, bool]:
-        """The object, and whether the first form was taken."""
+        """Creates the first form that the server accepts, and says if that was the best one."""
         dry_run = self._mode == "dry-run"
         for form in forms[:-1]:
             try:

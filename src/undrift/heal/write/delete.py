@@ -22,7 +22,7 @@ from undrift.scan.results import Orphaned
 
 
 def delete(writer: Writer, step: Step, orphan: Orphaned) -> list[Outcome]:
-    """Raises UndriftError."""
+    """Deletes the orphan, unless it was edited since the plan. Raises UndriftError."""
     cluster, ref = writable(orphan.target.cluster), orphan.ref
     last, unanswered = None, False
     for _ in attempts():

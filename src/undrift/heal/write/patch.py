@@ -37,14 +37,14 @@ from undrift.model.paths import ABSENT, value_at
 from undrift.model.reveals import Reveal, unrevealed
 from undrift.scan.results import Compared
 
-_SURVIVED = (
+_STILL_THERE = (
     "the server took the patch, but this is still there, so it is immutable or a webhook "
     "puts it back: change Git, or add an ignore rule"
 )
 
 
 class Patch:
-    """Findings move from `step` to `settled` as they are healed or stopped."""
+    """One object's patch. Findings move from `step` to `settled` as they are healed or stopped."""
 
     def __init__(self, writer: Writer, step: Step, result: Compared) -> None:
         self._writer, self.step, self._result = writer, step, result
@@ -54,7 +54,7 @@ class Patch:
         self._notes: list[str] = []
 
     def run(self) -> None:
-        """If it raises UndriftError, the findings still in `step` are not healed."""
+        """Sends the patch, with retries. If it raises UndriftError, `step` has what is left."""
         last = None
         for _ in attempts():
             passed, stopped = self._writer.vet(self.step, self._conflicts)
@@ -172,17 +172,20 @@ class Patch:
     def _finish(self, reply: Live) -> None:
         step, writer = self.step, self._writer
         reply = reply if writer.dry_run else self._hand_over(reply)
-        standing = self._survivors(reply)
+        standing = self._unhealed(reply)
         if gone := [drift for drift in step.drifts if drift.finding.id not in standing]:
             self.settled.append(step.of(gone).outcome.ended(writer.success, None, *self._notes))
             if not writer.dry_run:
                 self._lift_undo_brakes(reply, step.of(gone))
-        if survivors := [drift for drift in step.drifts if drift.finding.id in standing]:
-            self.settled.append(step.of(survivors).outcome.ended("failed", _SURVIVED))
+        if unhealed := [drift for drift in step.drifts if drift.finding.id in standing]:
+            self.settled.append(step.of(unhealed).outcome.ended("failed", _STILL_THERE))
         self.step = step.of([])
 
-    def _survivors(self, reply: Live) -> set[str]:
-        """A value that has not moved was not healed, though a dry run would now explain it."""
+    def _unhealed(self, reply: Live) -> set[str]:
+        """Gives the ids of the findings that the patch did not heal.
+
+        A value that has not changed is among them, even if a dry run would now explain it.
+        """
         seen = {drift.finding.id: drift for drift in self.step.drifts}
         left = {
             d.finding.id: d.difference.live
@@ -218,7 +221,7 @@ class Patch:
             return reply
 
     def _lift_undo_brakes(self, live: Live, done: Step) -> None:
-        """To heal again what was undone is to take the undo back. A brake that stays expires."""
+        """Lifts the `undo` brakes on what was healed again. If that fails, they expire later."""
         paths, now = {d.finding.path for d in done.drifts}, self._writer.terms.checker.clock.now()
 
         def lifted(obj: Object) -> Object:

@@ -10,14 +10,14 @@ from undrift.model.paths import ABSENT, value_at
 
 
 class NotReady(Struct, frozen=True):
-    """`final` is set if its controller has given up, so that waiting is of no use."""
+    """Why a workload is not ready. It is `final` if its controller has given up."""
 
     reason: str
     final: bool = False
 
 
 def readiness(workload: Object) -> NotReady | None:
-    """None if it is ready. `workload` is the live object with its status."""
+    """Says why a live workload is not ready, or gives None if it is."""
     status = workload.get("status") or {}
     # An Argo Rollout writes this number as text, and an older server gives a Pod none.
     observed, generation = status.get("observedGeneration"), workload["metadata"].get("generation")

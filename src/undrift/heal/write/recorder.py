@@ -19,7 +19,7 @@ from undrift.sources.target import Target
 
 
 class Recorder:
-    """The journal is opened at the first write, and in a dry run never."""
+    """Records the writes of one heal. It opens the journal at the first, and never in a dry run."""
 
     def __init__(self, journal: Journal, *, dry_run: bool, automatic: bool) -> None:
         self._journal, self.dry_run, self._automatic = journal, dry_run, automatic
@@ -50,12 +50,14 @@ class Recorder:
         after: Object | None,
         request: Callable[[], Live | None],
     ) -> Live | None:
-        """Raises JournalError without calling `request`, or whatever that raises."""
+        """Records a write and then sends it. If it raises JournalError, nothing was sent."""
         if self.dry_run:
             return request()
         old = _without_status(before.whole()) if before else None
         untouched = _untouched(old, after) if old and after else []
-        log, number = self._intend(step, resource, _less(old, untouched), _less(after, untouched))
+        log, number = self._intend(
+            step, resource, _without(old, untouched), _without(after, untouched)
+        )
         self._unrejected += 1
         try:
             reply = request()
@@ -66,7 +68,9 @@ class Recorder:
             raise
         log.note(
             Sequel(
-                number=number, state="done", after=_less(reply.body() if reply else None, untouched)
+                number=number,
+                state="done",
+                after=_without(reply.body() if reply else None, untouched),
             )
         )
         return reply
@@ -132,7 +136,7 @@ def _untouched(before: Object, after: Object) -> list[Path]:
     return [path for path in paths if identical(value_at(before, path), value_at(after, path))]
 
 
-def _less(obj: Object | None, paths: list[Path]) -> Object | None:
+def _without(obj: Object | None, paths: list[Path]) -> Object | None:
     for path in paths if obj else ():
         obj = with_value(obj, path, ABSENT)
     return obj

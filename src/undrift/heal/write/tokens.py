@@ -11,7 +11,7 @@ _ISSUED = ("status", "jwtTokensByRole")
 
 
 def revocations(live: Object, healed: Object) -> list[Object]:
-    """More operations for the same patch. Logins are checked against the copy in the status."""
+    """Gives the operations that remove the tokens from the status too, where logins are checked."""
     issued = value_at(live, _ISSUED)
     if kind_of(Ref.of(live)) != PROJECT or not isinstance(issued, dict):
         return []
