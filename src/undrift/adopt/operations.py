@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, AnyStr
 
 from msgspec import Struct
 
@@ -11,6 +11,8 @@ from undrift.model.paths import ABSENT, Path, index_in, key_text, value_at, with
 
 # A path whose list steps are all indexes.
 Place = tuple[str | int, ...]
+# The start and end of some old lines, and of the new lines in their place.
+Ranges = tuple[int, int, int, int]
 
 _MOST_PAIRS_WEIGHED = 2500
 
@@ -57,7 +59,7 @@ def operations(old: Any, new: Any, place: Place = ()) -> Iterator[Operation]:
 def aligned(old: list[Any], new: list[Any]) -> list[tuple[int | None, int | None]]:
     """Matches the items of two lists.
 
-    Pairs of indexes, in order. An item that came or went is paired with None.
+    Returns pairs of indexes, in order. An item that came or went is paired with None.
     """
     texts = [key_text([item]) for item in old], [key_text([item]) for item in new]
     pairs: list[tuple[int | None, int | None]] = []
@@ -72,9 +74,9 @@ def aligned(old: list[Any], new: list[Any]) -> list[tuple[int | None, int | None
 def _paired(
     old: list[Any], new: list[Any], left: range, right: range
 ) -> list[tuple[int | None, int | None]]:
-    """The two most alike items are paired, and then those on either side of them."""
+    """Pairs the two most alike items, and then those on either side of them."""
     weighed = left if len(left) * len(right) <= _MOST_PAIRS_WEIGHED else ()
-    scores = ((likeness(old[i], new[j]), -i, -j) for i in weighed for j in right)
+    scores = ((_likeness(old[i], new[j]), -i, -j) for i in weighed for j in right)
     score, i, j = max(scores, default=(0.0, 0, 0))
     if not score:
         return [*((i, None) for i in left), *((None, j) for j in right)]
@@ -86,10 +88,10 @@ def _paired(
     ]
 
 
-def likeness(one: Any, other: Any) -> float:
+def _likeness(one: Any, other: Any) -> float:
     """Scores how alike two items are.
 
-    From 0, for two items of which neither is an edit of the other, to 1.
+    The score runs from 0, where neither can be an edit of the other, to 1.
     """
     if isinstance(one, dict) and isinstance(other, dict):
         if one.get("name") != other.get("name") and "name" in one and "name" in other:
@@ -99,17 +101,32 @@ def likeness(one: Any, other: Any) -> float:
     if isinstance(one, (dict, list)) or isinstance(other, (dict, list)):
         return 0.1 if type(one) is type(other) else 0
     texts = [key_text(one), key_text(other)]
-    return (shared_start(*texts) + 0.1) / (max(map(len, texts)) + 0.1)
+    return (_shared_start(*texts) + 0.1) / (max(map(len, texts)) + 0.1)
 
 
-def shared_start(one: Sequence[Any], other: Sequence[Any]) -> int:
+def changed_ranges(old: list[AnyStr], new: list[AnyStr]) -> list[Ranges]:
+    """Finds the ranges of lines that differ.
+
+    The ends that they share are set aside first, which keeps a large file quick.
+    """
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    codes = matcher.get_opcodes()
+    return [(a + head, b + head, c + head, d + head) for tag, a, b, c, d in codes if tag != "equal"]
+
+
+def _shared_start(one: Sequence[Any], other: Sequence[Any]) -> int:
     """How many items or characters the two have in common at their start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def carried(old: Any, new: Any, onto: Any) -> Any:
-    """`onto`, which `old` was made from or holds as a part, with the change from `old` to `new`."""
+    """Makes the change from `old` to `new` in a third value, `onto`.
+
+    That is the value as Git has it, from which `old` or a part of `old` was rendered.
+    """
     if identical(old, new):
         return onto
     if isinstance(old, dict) and isinstance(new, dict):
@@ -126,12 +143,12 @@ def carried(old: Any, new: Any, onto: Any) -> Any:
 
 
 def _carried_items(old: list[Any], new: list[Any], onto: list[Any]) -> list[Any]:
-    twins = {i: k for i, k in aligned(old, onto) if i is not None and k is not None}
+    matches = {i: k for i, k in aligned(old, onto) if i is not None and k is not None}
     slots = [[item] for item in onto] + [[]]
     at = len(onto)
     for i, j in reversed(aligned(old, new)):
-        if i in twins:
-            at = twins[i]
+        if i in matches:
+            at = matches[i]
             slots[at] = [] if j is None else [carried(old[i], new[j], onto[at])]
         elif j is not None and (i is None or not identical(old[i], new[j])):
             slots[at].insert(0, new[j])
