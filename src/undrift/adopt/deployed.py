@@ -72,7 +72,7 @@ class Deployed:
         ]
 
     def _workspace(self, item: Compared) -> Workspace | None:
-        """An app whose workspace cannot be opened is refused later, with the reason."""
+        """The app's workspace. None if it cannot be opened, which is reported when it is edited."""
         with contextlib.suppress(UndriftError):
             return self._workspaces.of(item.target.app)
         return None

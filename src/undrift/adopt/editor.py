@@ -25,7 +25,7 @@ class Proposal(Struct, frozen=True):
 
     draft: Draft
     warnings: tuple[str, ...] = ()
-    # Whether it is the best that the source allows, so that a harmless compromise will do.
+    # Whether the source allows no better edit, so that this one may pass with a warning.
     settles: bool = False
 
 

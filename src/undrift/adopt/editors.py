@@ -40,7 +40,7 @@ class Editors:
         self._parts: dict[AppRef, list[DraftPart]] = {}
 
     def candidates(self, item: Compared) -> Iterator[Editor]:
-        """The editors that may make the object, the decisive one first. Raises UndriftError."""
+        """The editors that may make the object, the last source first. Raises UndriftError."""
         origin, app = item.resolved.source.origin, item.target.app
         if workspace := self._workspaces.of(app):
             if app.ref not in self._parts:
@@ -48,8 +48,8 @@ class Editors:
             yield from self._of_parts(self._parts[app.ref], origin)
         elif origin.file == STDIN:
             raise Refusal("it came from standard input, so there is no file to edit")
-        elif twin := _twin(item.target, item.resolved.source):
-            raise Refusal(f"it is also declared at {twin}: keep one of them")
+        elif duplicate := _duplicate_of(item.target, item.resolved.source):
+            raise Refusal(f"it is also declared at {duplicate}: keep one of them")
         else:
             if origin.file not in self._made:
                 self._made[origin.file] = self._local(origin)
@@ -65,6 +65,7 @@ class Editors:
         ]
 
     def _local(self, origin: Origin) -> Editor:
+        """The editor for `-f`, whose objects have a line, or else for `-k`."""
         path, named = Path(origin.file), self._checkout
         root = Path(named).resolve() if named else checkout_of(path)
         if origin.line is not None:
@@ -100,7 +101,7 @@ class Editors:
         return PlainEditor(part.open(origin.file))
 
 
-def _twin(target: Target, source: Desired) -> Origin | None:
+def _duplicate_of(target: Target, source: Desired) -> Origin | None:
     """Finds a copy of the object in another file, which an edit would leave at odds with it."""
 
     def identity(manifest: Object) -> Ref:

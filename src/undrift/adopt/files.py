@@ -52,7 +52,7 @@ class Edit(Struct, frozen=True):
 
 
 class Files:
-    """All that one run has read."""
+    """The files that one run has read, as they were then."""
 
     def __init__(self) -> None:
         self._read: dict[Path, File] = {}
@@ -95,7 +95,10 @@ def text_of(file: File, draft: Draft) -> str:
 
 
 def checkout_of(path: Path) -> Path:
-    """The repository that holds `path`; with none, the current folder or else its own."""
+    """The folder that no edit of `path` may leave.
+
+    That is its Git repository, or else the current folder if that holds it, or else its own folder.
+    """
     named = Path(os.path.abspath(path))  # noqa: PTH100 (resolving would follow a link out)
     folder = named if named.is_dir() else named.parent
     here = Path.cwd()

@@ -38,7 +38,7 @@ def goal_of(
         if not drifts:
             break
     left = {drift.finding.id for drift in judge(goal)}
-    goal = _pared(manifest, goal, lambda trial: {d.finding.id for d in judge(trial)} == left)
+    goal = _minimised(manifest, goal, lambda trial: {d.finding.id for d in judge(trial)} == left)
     return _pinned(manifest, goal, live, shape)
 
 
@@ -58,6 +58,7 @@ def _pinned(manifest: Object, goal: Object, live: Object, shape: Shape) -> Objec
 
 
 def _adopted(manifest: Object, difference: Difference, live: Object, shape: Shape) -> Object:
+    """Puts the live side of one difference into the manifest."""
     # A key may rest on a default, so items are looked up where defaults are filled in.
     path, filled = difference.path, canonical(manifest, shape)
     if difference.form != "value" or isinstance(path[-1], Key):
@@ -80,6 +81,7 @@ def _adopted(manifest: Object, difference: Difference, live: Object, shape: Shap
 
 
 def _spellings(manifest: Object, place: Place) -> list[Place]:
+    """Where the manifest has the field, by its name or by an older alias."""
     alias = (*place[:-1], _ALIASES.get(str(place[-1]), place[-1]))
     return [p for p in dict.fromkeys((place, alias)) if value_at(manifest, p) is not ABSENT] or [
         place
@@ -87,7 +89,10 @@ def _spellings(manifest: Object, place: Place) -> list[Place]:
 
 
 def _items(pairs: list[tuple[Any, ...]], difference: Difference, live: list[Any]) -> list[Any]:
-    """The new list, from the old one's items as written and as filled in."""
+    """Adds, removes or reorders a list's items as the difference says.
+
+    `pairs` has each old item as Git spells it, and with its defaults filled in.
+    """
     step = difference.path[-1]
     fields = (
         tuple(name for name, _ in step.pairs) if isinstance(step, Key) else difference.shape.keys
@@ -120,7 +125,7 @@ def _items(pairs: list[tuple[Any, ...]], difference: Difference, live: list[Any]
     return [written for _, written in kept]
 
 
-def _pared(manifest: Object, goal: Object, holds: Callable[[Object], bool]) -> Object:
+def _minimised(manifest: Object, goal: Object, holds: Callable[[Object], bool]) -> Object:
     """Takes back each part of the edit that the verdict does not need.
 
     That one rule leaves out defaults, tracking metadata, and what a controller or an ignore rule
@@ -129,24 +134,24 @@ def _pared(manifest: Object, goal: Object, holds: Callable[[Object], bool]) -> O
     steps = list(operations(manifest, goal))
     for step in steps[:_MOST_TRIES]:
         fewer = [other for other in steps if other is not step]
-        if holds(_made(manifest, fewer)):
+        if holds(_applied(manifest, fewer)):
             steps = fewer
     for at, step in enumerate(steps):
-        for inner in islice(_parts(step.new), _MOST_TRIES):
+        for inner in islice(_removable(step.new), _MOST_TRIES):
             new = with_value(steps[at].new, inner, ABSENT)
             trial = [*steps[:at], Operation(step.place, step.old, new), *steps[at + 1 :]]
-            if holds(_made(manifest, trial)):
+            if holds(_applied(manifest, trial)):
                 steps = trial
-    return _made(manifest, steps)
+    return _applied(manifest, steps)
 
 
-def _parts(value: Any) -> Iterator[Place]:
-    """From the last, so that a removal moves no index that is still to come."""
+def _removable(value: Any) -> Iterator[Place]:
+    """The places in a value, from the last, so that a removal moves no index still to come."""
     places = [place for place, _ in nodes(value) if place and place[-1] not in _SPELT_OUT]
     return reversed(places)
 
 
-def _made(manifest: Object, steps: list[Operation]) -> Object:
+def _applied(manifest: Object, steps: list[Operation]) -> Object:
     for step in steps:
         manifest = step.applied(manifest)
     return manifest

@@ -26,7 +26,7 @@ _DEEPEST = 6
 
 
 class _NoNeighbours:
-    """A `Lister` that sees nothing, so that the manifest rests on no autoscaler or the like."""
+    """A `Lister` that sees nothing, so that no autoscaler excuses leaving a field out."""
 
     def live(self, group: str, kind: str, namespace: str) -> Related:
         return Related()
@@ -48,7 +48,7 @@ class LiveObject:
         self._checker = Checker(Policy(managers=policy.managers, controllers=policy.controllers))
 
     def manifest(self) -> Object:
-        """It lacks status, defaults, and all that the server allocated or a controller added."""
+        """The object without status, defaults, and what the server or a controller added."""
         whole = without_defaults(canonical(self.live.body(), self._shape), self._shape)
         whole = with_value(whole, ("metadata", "annotations", HOLD_ANNOTATION), ABSENT)
         manifest: Object = {**{name: whole[name] for name in _FIRST}, **whole}

@@ -21,7 +21,7 @@ def patch_for(old: Object, new: Object, shape: Shape) -> Object:
 
 
 def extended(patch: Any, old: Any, new: Any, shape: Shape, name: str = "") -> Any:
-    """`patch`, which had a part in making `old`, changed so that it makes `new`."""
+    """Changes a patch that helped to make `old`, so that it makes `new`."""
     if identical(old, new):
         return patch
     # Nulling a whole list or map would also drop what the base adds to it later.
@@ -58,25 +58,25 @@ def _items(
     def key(item: Object) -> Object:
         return {name: item[name] for name in shape.keys if name in item}
 
-    def twin(items: list[Any], item: Object) -> Any:
+    def find(items: list[Any], item: Object) -> Any:
         known = key(item)
         alike = (o for o in items if all(o.get(name, known[name]) == known[name] for name in known))
         return next(alike, ABSENT)
 
     entries = []
     for item in new:
-        before, own = twin(old, item), twin(patch, item)
+        before, own = find(old, item), find(patch, item)
         start = key(item) if own is ABSENT else own
         entry = item if before is ABSENT else extended(start, before, item, shape.item)
         entries.append((entry, before is ABSENT or own is not ABSENT or entry != key(item)))
     last = max((n for n, (_, needed) in enumerate(entries) if needed), default=-1)
     if ordered and any(
-        twin(new, old[i]) is not ABSENT for i, j in aligned(old, new) if j is None and i is not None
+        find(new, old[i]) is not ABSENT for i, j in aligned(old, new) if j is None and i is not None
     ):
         last = len(entries)
     listed = [
         entry for n, (entry, needed) in enumerate(entries) if needed or (ordered and n < last)
     ]
-    removed = [key(item) | {"$patch": "delete"} for item in old if twin(new, item) is ABSENT]
-    others = [item for item in patch if twin(new, item) is ABSENT and twin(old, item) is ABSENT]
+    removed = [key(item) | {"$patch": "delete"} for item in old if find(new, item) is ABSENT]
+    others = [item for item in patch if find(new, item) is ABSENT and find(old, item) is ABSENT]
     return [*listed, *others, *removed]

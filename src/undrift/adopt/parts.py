@@ -1,4 +1,4 @@
-"""One part of an app, rendered and edited by way of drafts."""
+"""Renders one source of an app with a draft, and edits the settings that declare it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -40,7 +40,7 @@ class Manifest(Struct, frozen=True):
 
 
 class DraftPart:
-    """A `Builder`. `scratch` keeps the workspace's copy in step with the draft that is rendered."""
+    """Renders one part of a workspace. `scratch` first writes the draft to the workspace's copy."""
 
     def __init__(self, part: Part, workspace: Workspace, files: Files, scratch: Scratch) -> None:
         self.part, self.workspace, self._files, self._scratch = part, workspace, files, scratch

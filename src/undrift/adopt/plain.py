@@ -16,7 +16,7 @@ from undrift.sources.declarations import declared_in
 
 
 class PlainEditor:
-    """An `Editor`."""
+    """Edits one file of YAML or JSON in place."""
 
     def __init__(self, file: File) -> None:
         self._file = file

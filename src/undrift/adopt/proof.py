@@ -38,12 +38,12 @@ class Outcome(Struct, kw_only=True):
     """What an edit did. Its texts name objects and paths, and never a value."""
 
     objects: Objects
-    # How far the findings in hand are from gone.
+    # How much is left of the findings that the edit is for. It is zero once they are gone.
     distance: float = 0
     side_effects: list[str] = field(default_factory=list)
     # What must follow from any such edit, such as a new checksum.
     consequences: list[str] = field(default_factory=list)
-    # What a chart may leave no way around, and is harmless.
+    # Harmless changes that a chart may force. They pass, with a warning, if no edit avoids them.
     compromises: list[str] = field(default_factory=list)
     # The places that the source computes from the edited field. Each is also a compromise.
     followers: list[tuple[Ref, Difference]] = field(default_factory=list)
@@ -54,12 +54,15 @@ class Outcome(Struct, kw_only=True):
 
     @property
     def unasked(self) -> list[str]:
-        """What it did beside its purpose, for a source in which nothing may follow."""
+        """All that it changed besides the findings, with the computed values that followed."""
         return [*self.side_effects, *(_change(ref, change) for ref, change in self.followers)]
 
 
 class Proof:
-    """Follows one source from edit to edit. `chosen` are the ids of all the findings to adopt."""
+    """Judges each edit of one source against the edits that were accepted before it.
+
+    `chosen` are the ids of all the findings to adopt.
+    """
 
     def __init__(
         self,
@@ -109,7 +112,8 @@ class Proof:
     def weigh(self, rendered: Sequence[Desired], focus: Ref, ids: Collection[str]) -> Outcome:
         """Judges the render of a proposed edit.
 
-        `ids` are the findings in hand, of the object `focus`. Others may go, but only whole.
+        The edit is for the findings `ids` of the object `focus`. It may also remove other chosen
+        findings, but must not change one without removing it.
         """
         objects, renamed = self._renders.comparable(rendered)
         outcome = Outcome(objects=objects)

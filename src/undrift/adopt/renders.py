@@ -23,7 +23,8 @@ HASH_SUFFIX = re.compile(r"-[2456789bcdfghkmt]{10}$")
 class Renders:
     """Compares the later renders of a source with its first.
 
-    `stable` knows its volatile paths. `sample` still has the randomly named objects.
+    `stable` is the first render, with the paths marked that differ from one render to the next.
+    `sample` is a single render, which still has the objects whose names are random.
     """
 
     def __init__(
@@ -34,7 +35,10 @@ class Renders:
         self._unnamed = Counter(ref.kind for ref in self._placed(sample) if ref not in self.first)
 
     def comparable(self, objects: Sequence[Desired]) -> tuple[Objects, dict[Ref, str]]:
-        """The objects under their first names, and the new name of each that a hash has renamed."""
+        """Gives each generated object the name that it had in the first render.
+
+        Returns all the objects, and the new name of each whose hash has changed.
+        """
         placed = self._placed(objects)
         gone = {_stem(ref): ref for ref in self.first if ref not in placed}
         new = [ref for ref in placed if ref not in self.first]
@@ -43,7 +47,7 @@ class Renders:
             placed = self._placed(replace(d, manifest=_renamed(d.manifest, names)) for d in objects)
         extra = Counter(ref.kind for ref in placed if ref not in self.first)
         kept = {
-            ref: _steadied(item, self.first[ref].source) if ref in self.first else item
+            ref: _with_first_volatile(item, self.first[ref].source) if ref in self.first else item
             for ref, item in placed.items()
             if ref in self.first or extra[ref.kind] != self._unnamed[ref.kind]
         }
@@ -82,7 +86,7 @@ def _renamed(value: Any, names: dict[str, str]) -> Any:
     return names.get(value, value) if isinstance(value, str) else value
 
 
-def _steadied(item: ResolvedObject, first: Desired) -> ResolvedObject:
+def _with_first_volatile(item: ResolvedObject, first: Desired) -> ResolvedObject:
     """Puts in the first render's value wherever any two renders differ."""
     manifest, places = item.source.manifest, []
     for place in first.volatile:

@@ -24,15 +24,15 @@ class Scratch:
         restored = {path: self._files.data(path) for path in self._written}
         for path, data in (restored | wanted).items():
             if self._written.get(path) != data:
-                twin = self._copy / path.relative_to(self._original)
-                twin.parent.mkdir(parents=True, exist_ok=True)
-                twin.unlink(missing_ok=True)
-                twin.write_bytes(data)
+                copied = self._copy / path.relative_to(self._original)
+                copied.parent.mkdir(parents=True, exist_ok=True)
+                copied.unlink(missing_ok=True)
+                copied.write_bytes(data)
                 self._written[path] = data
 
 
 class LocalBuilder:
-    """A `Builder` for `-k`. Only the overlay is copied: all around it is links to the originals."""
+    """Builds a draft for `-k`. It copies the overlay alone, and links to all that is around it."""
 
     affixes = ("", "")
 

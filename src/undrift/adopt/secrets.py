@@ -51,7 +51,7 @@ def secret_values(objects: Iterable[Object]) -> frozenset[str]:
 
 
 def copies_in(value: Any, secrets: Iterable[str]) -> set[str]:
-    """Those of `secrets` that stand in `value`, and not just as a part of a longer name."""
+    """The `secrets` that occur in `value`, other than as a part of a longer name."""
     text = "\n".join(leaf for _, leaf in nodes(value) if isinstance(leaf, str))
     found = (secret for secret in secrets if len(secret) >= _SHORTEST_COPY and secret in text)
     return {s for s in found if re.search(rf"(?<![\w.-]){re.escape(s)}(?![\w.-])", text)}

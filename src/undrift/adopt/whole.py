@@ -155,7 +155,7 @@ class WholeAdoption:
 
 
 def _among(ref: Ref, declared: set[Ref]) -> bool:
-    """A manifest that names no namespace may well be deployed to this one."""
+    """Whether the object is declared. A manifest with no namespace counts for any namespace."""
     return ref in declared or Ref(ref.group, ref.kind, "", ref.name) in declared
 
 

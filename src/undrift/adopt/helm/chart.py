@@ -31,7 +31,7 @@ class Chart(Struct, frozen=True):
 
     defaults: Object = field(default_factory=dict)
     templates: dict[str, Template] = field(default_factory=dict)
-    # By where their values stand among those of the top chart.
+    # Each schema is listed under the path of its values in the top chart.
     schemas: dict[tuple[str, ...], Object] = field(default_factory=dict)
 
     def template(self, origin: str) -> Template | None:

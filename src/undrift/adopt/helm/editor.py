@@ -81,7 +81,7 @@ class HelmEditor:
         return [*layers, Layer(None, inline, self._part.manifest is not None)]
 
     def _destinations(self, layers: list[Layer]) -> list[int]:
-        """Where to write, the best first: what is the app's alone comes before what it shares."""
+        """Lists the layers to write to, the best first. The app's own come before shared ones."""
         inline = len(layers) - 1
         files = [n for n in reversed(range(1, inline)) if layers[n].editable]
         if self._values_file:

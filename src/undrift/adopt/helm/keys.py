@@ -11,7 +11,7 @@ from undrift.model.paths import ABSENT, value_at
 
 
 def mentioned(node: Any, mention: Mention, place: Place = ()) -> Iterator[Place]:
-    """The keys that a template's mention may mean. None lies below a value that holds no keys."""
+    """The keys that a template's mention may mean. A key below a scalar or a list is left out."""
     if not mention:
         yield from [place] if place else []
     elif mention[0] == "*":

@@ -21,7 +21,7 @@ from undrift.sources.declarations import declared_in
 
 
 class Patch(Struct, frozen=True):
-    """A patch of the object in hand. `saved` gives the draft in which it has another value."""
+    """One of the overlay's patches. `saved` takes a new value for it, and gives the new draft."""
 
     value: Any
     saved: Callable[[Any], Draft]
@@ -43,7 +43,7 @@ def in_resources(overlay: Overlay, task: Task) -> Iterator[Draft]:
 
 
 def patches_of(overlay: Overlay, manifest: Object) -> list[Patch]:
-    """Lists the overlay's patches of an object. The last comes first, as it has the last word."""
+    """Lists the overlay's patches of an object. The last comes first, as it overrides the rest."""
     found: list[Patch] = []
     for field in ("patchesStrategicMerge", "patches", "patchesJson6902"):
         for index, entry in overlay.listed(field, object):
@@ -132,6 +132,7 @@ def _place(node: Any, entry: Object) -> Place | None:
 
 
 def in_merge_patches(overlay: Overlay, patches: list[Patch], task: Task) -> Iterator[Draft]:
+    """Proposes to extend each patch of the object, and then to add a new one."""
     old = task.source.manifest
     for patch in patches:
         if isinstance(patch.value, dict):

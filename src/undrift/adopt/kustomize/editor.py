@@ -1,9 +1,11 @@
-"""Proposes edits of an overlay, in the order in which a colleague would think of them."""
+"""Proposes edits of an overlay, from a change of an existing entry to a new patch."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Protocol
+
+from msgspec.structs import replace
 
 from undrift.adopt.editor import Proposal, Task
 from undrift.adopt.files import Draft, Files
@@ -27,7 +29,7 @@ class Builder(Protocol):
 
 
 class KustomizeEditor:
-    """An `Editor`. `folder` is the overlay in the checkout `root`.
+    """Edits the overlay `folder`, in the checkout `root`.
 
     `resources` are what the deployer builds in a folder that has no kustomization.
     """
@@ -103,7 +105,7 @@ class KustomizeEditor:
                         self._files, self._root, self._folder, draft, self._builder.affixes
                     )
                     source = Desired(step.applied(manifest), task.source.origin)
-                    rest = Task(source=source, goal=task.goal, shape=task.shape, weigh=task.weigh)
+                    rest = replace(task, source=source)
                     yield from documents.in_merge_patches(
                         edited, documents.patches_of(edited, manifest), rest
                     )

@@ -71,7 +71,7 @@ def _is_data(manifest: Object, step: Operation) -> bool:
 def _data_changes(step: Operation) -> list[tuple[str, Any]]:
     """Lists the data keys that a step changes, with their new values.
 
-    The first key comes, and the last goes, with `data` itself.
+    A step that adds the first key, or removes the last, is at `data` itself.
     """
     if len(step.place) > 1:
         return [(str(step.place[1]), step.new)]
@@ -95,14 +95,18 @@ def _image_entry(entry: Object, old: Image, new: Image) -> Object:
 
 def _literal(key: str, value: str) -> str:
     """Writes a generator's literal. Kustomize takes one pair of quotes off a literal."""
-    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-    return f'{key}="{value}"' if is_quoted else f"{key}={value}"
+    return f'{key}="{value}"' if _quote_of(value) else f"{key}={value}"
+
+
+def _quote_of(text: str) -> str:
+    """The quote that is at both ends of the text, if any."""
+    return text[0] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else ""
 
 
 def _generated(
     overlay: Overlay, index: int, entry: Object, key: str, value: Any
 ) -> Iterator[Draft]:
-    """Sends one key of a generated ConfigMap back to its literal or file."""
+    """Edits the literal or the file from which one key of a generated ConfigMap comes."""
 
     def with_item(field: str, at: int, item: Any) -> Draft:
         edited = with_value(entry, (field, at), item)
@@ -113,7 +117,7 @@ def _generated(
     for at, literal in enumerate(literals):
         name, _, old = literal.partition("=")
         if name == key:
-            quote = old[0] if len(old) > 1 and old[0] == old[-1] and old[0] in "'\"" else ""
+            quote = _quote_of(old)
             if value is not ABSENT:
                 value = f"{key}={quote}{value}{quote}" if quote else _literal(key, value)
             yield with_item("literals", at, value)

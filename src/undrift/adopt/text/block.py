@@ -12,7 +12,7 @@ _COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 
 
 def replace(text: str, entry: Entry, step: str | int, value: Any, style: Style) -> Iterator[str]:
-    """Ways to write the new value, the closest to the old one first. Not each need be right."""
+    """Yields ways to write the new value, the closest to the old one first. Some may be wrong."""
     node = entry.node
     anchor = f"&{node.anchor} " if node.anchor else ""
     if node.style in ("|", ">") and isinstance(value, str) and value:
@@ -48,7 +48,7 @@ def _in_same_block(text: str, node: Node, value: str, style: Style) -> Iterator[
 
 
 def add(text: str, parent: Node, step: str | int, value: Any, style: Style) -> str:
-    """A map's new entry goes last, where no merge overrides it."""
+    """Adds an item or an entry. A map's new entry goes last, where no merge key overrides it."""
     indent = " " * column(text, parent.entries[0].start)
     lines = style.entry(step, value)
     if step == 0:
@@ -64,21 +64,21 @@ def add(text: str, parent: Node, step: str | int, value: Any, style: Style) -> s
 
 
 def _above_comments(text: str, at: int, indent: str) -> int:
-    """A comment above an item is about that item, and stays with it."""
+    """Moves `at` above the comments before an item, since they are about that item."""
     while at and text.startswith(f"{indent}#", line_start(text, at - 1)):
         at = line_start(text, at - 1)
     return at
 
 
 def _below_comments(text: str, at: int, indent: str) -> int:
-    """A comment that stands further in belongs to the entry above it."""
+    """Moves `at` past comments that are indented further, which are about the entry above."""
     while re.compile(f"{indent} +#").match(text, at):
         at = next_line(text, at)
     return at
 
 
 def remove(text: str, parent: Node, entry: Entry, style: Style) -> str:
-    """Of a parent that has other entries. Comments on lines of their own above it stay."""
+    """Removes an entry that is not the only one. Comments on the lines above it stay."""
     end = next_line(text, max(entry.mark, entry.node.end))
     if opens_line(text, entry.start):
         return text[: line_start(text, entry.start)] + text[end:]

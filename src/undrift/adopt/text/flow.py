@@ -24,7 +24,7 @@ def replace(text: str, entry: Entry, value: Any, style: Style) -> str:
 
 
 def add(text: str, parent: Node, step: str | int, value: Any, style: Style) -> str:
-    """To a parent that has entries."""
+    """Adds an item or an entry to a parent that is not empty."""
     last = parent.entries[-1]
     indent = margin(text, last.start) if opens_line(text, last.start) else None
     new = style.flow(value, indent) if isinstance(step, int) else style.pair(step, value, indent)
@@ -42,7 +42,7 @@ def add(text: str, parent: Node, step: str | int, value: Any, style: Style) -> s
 
 
 def remove(text: str, parent: Node, entry: Entry) -> str:
-    """Of a parent that has other entries."""
+    """Removes an entry that is not the only one, with its comma."""
     index, end = parent.entries.index(entry), entry.node.end
     comma = _COMMA.match(text, end)
     if opens_line(text, entry.start) and _ENDS_LINE.match(text, end):

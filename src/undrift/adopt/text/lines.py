@@ -6,7 +6,7 @@ def line_start(text: str, at: int) -> int:
 
 
 def line_end(text: str, at: int) -> int:
-    """Before the line break."""
+    """The offset just before the line break."""
     end = next_line(text, at)
     return max(at, end - text.endswith("\n", 0, end) - text.endswith("\r\n", 0, end))
 

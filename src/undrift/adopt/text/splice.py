@@ -22,7 +22,7 @@ _SEPARATOR = re.compile(r"^---.*\n?", re.MULTILINE)
 
 
 def rewrite(text: str, value: Any, index: int = 0) -> str:
-    """`text`, with `value` as its document `index`. Empty ones do not count. Raises Refusal."""
+    """Edits document `index` to say `value`. Empty documents do not count. Raises Refusal."""
     newline = "\r\n" if "\r\n" in text else "\n"
     ending = "" if text.endswith("\n") or not text else newline
     whole = text + ending
@@ -126,7 +126,10 @@ def _anchor_over(root: Node, operation: Operation) -> str | None:
 def _attempts(
     text: str, root: Node, operation: Operation, expected: Any, style: Style
 ) -> Iterator[str]:
-    """An alias, or a key that a merge brings, is overridden here: its anchor is left alone."""
+    """Yields texts in which the operation may have been made.
+
+    An alias, or a key that a merge brings, is overridden where it is used. Its anchor stays.
+    """
     place, chain = operation.place, [root]
     for step in place[:-1]:
         entry = chain[-1].entry(step)

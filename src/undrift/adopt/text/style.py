@@ -29,7 +29,7 @@ class Style(Struct, frozen=True, kw_only=True):
     blocks: bool = True
 
     def scalar(self, value: Any, quote: str = "", *, flow: bool = False) -> str:
-        """On one line. A string keeps `quote` if that can hold it."""
+        """Writes a value on one line. A string keeps `quote` if that can hold it."""
         if self.json:
             return json.dumps(value, ensure_ascii=False)
         if not isinstance(value, str):
@@ -46,7 +46,7 @@ class Style(Struct, frozen=True, kw_only=True):
         return "".join(c if c.isprintable() else _escaped(c) for c in quoted)
 
     def flow(self, value: Any, indent: str | None = None) -> str:
-        """In brackets. With the `indent` of its first line, JSON is spread over lines."""
+        """Writes a value in brackets. With its first line's `indent`, JSON spans lines."""
         if self.json and self.step and indent is not None:
             spread = json.dumps(value, ensure_ascii=False, indent=self.step)
             return spread.replace("\n", self.newline + indent)

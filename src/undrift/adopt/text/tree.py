@@ -95,7 +95,7 @@ class _Composer:
         return Node(kind, start, content, end, event.anchor, "flow" * flow, tuple(entries))
 
     def _block_end(self, content: int, end: int) -> int:
-        """libyaml counts the blank lines that follow a block scalar as part of it."""
+        """Where a block scalar ends. libyaml counts the blank lines after it as a part of it."""
         body = self._text[content:end]
         if _KEEPS_BLANK_LINES.match(body):
             return content + len(body.rstrip(" ").removesuffix("\n").removesuffix("\r"))
