@@ -14,8 +14,9 @@ def check(page, fleet):
     """Follows a guide. `tests/argocd/test_guides.py` does so beside real Argo CD."""
     STARTS[page.stem](fleet)
     shown = page.read_text()
-    real = replayed(shown, fleet)
-    if os.environ.get("UNDRIFT_TEST_RENEW"):
+    renews = bool(os.environ.get("UNDRIFT_TEST_RENEW"))
+    real = replayed(shown, fleet, whole=renews)
+    if renews:
         page.write_text(real)
         assert exit_codes(real) == exit_codes(shown), f"{page.name} is renewed, but look at it"
     elif real != shown:
@@ -59,6 +60,17 @@ def test_renewing_fails_if_a_command_has_begun_to_fail(tmp_path, monkeypatch):
     with pytest.raises(AssertionError, match="is renewed"):
         check(page, fleet)
     assert "[exit code 1]" in page.read_text()
+
+
+@pytest.mark.parametrize(("word", "age"), [("new", "12m"), ("old", "3s")])
+def test_a_renewed_guide_shows_one_run(tmp_path, monkeypatch, word, age):
+    fleet, page = Fleet(tmp_path), tmp_path / "incident.md"
+    fleet.clone.mkdir()
+    guide = "```console\n$ echo 3s ago\n{} ago\n$ echo new\n{}\n```\n".format
+    page.write_text(guide("12m", word))
+    monkeypatch.setenv("UNDRIFT_TEST_RENEW", "1")
+    check(page, fleet)
+    assert page.read_text() == guide(age, "new")
 
 
 def test_counts_ids_and_indentation_are_compared():

@@ -6,6 +6,7 @@ file, and is written to that file. All of a guide runs in one shell, in order.
 """
 
 import contextlib
+import operator
 import os
 import re
 import shlex
@@ -35,14 +36,24 @@ _VARYING = {
 }
 
 
-def replayed(text, fleet):
-    """The guide with each command's real output, where that differs from what it shows."""
-    outputs = iter(_run(list(_commands(text)), fleet))
+def replayed(text, fleet, *, whole=False):
+    """The guide with each command's real output, where that differs from what it shows.
+
+    With `whole`, one difference renews every output, so that the guide's ids and times agree.
+    """
+    outputs = _run(list(_commands(text)), fleet)
+    in_part = _with_outputs(text, outputs, lambda real, shown: steady(real) == steady(shown))
+    return _with_outputs(text, outputs, operator.eq) if whole and in_part != text else in_part
+
+
+def _with_outputs(text, outputs, is_current):
+    remaining = iter(outputs)
 
     def step(match):
-        output = next(outputs)
-        is_current = steady(output) == steady(match["output"])
-        return match[0] if is_current else f"$ {match['command']}\n{output}"
+        output = next(remaining)
+        return (
+            match[0] if is_current(output, match["output"]) else f"$ {match['command']}\n{output}"
+        )
 
     def block(match):
         if match["language"] != "console":
