@@ -213,6 +213,32 @@ def test_a_second_finding_does_not_cancel_what_has_followed(adopt_in):
     assert "a second key would cancel" in reasons(plan)
 
 
+def test_a_label_that_changed_with_its_image_gets_no_key_of_its_own(adopt_in):
+    other = deployment("api")
+    other["metadata"]["labels"] = {"version": "1.1"}
+    labels = '{{ merge .Values.otherLabels (dict "version" .Values.tag) | toJson }}'
+    files = COMPUTING | {
+        "values.yaml": COMPUTING["values.yaml"] + "otherLabels: {}\n",
+        "templates/api.yaml": json.dumps(other).replace('{"version": "1.1"}', labels),
+    }
+    plan, values = adopt_in(files, [other, *computing(version="1.1", image="web:1.1")])
+    assert (plan.refused, len(plan.adopted), values) == ((), 3, {"tag": "1.1"})
+
+
+def test_a_variable_that_follows_with_another_value_is_not_called_adopted(adopt_in):
+    peers = """
+        {{- if gt (int .Values.replicas) 1 }}
+        env: [{name: PEERS, value: "{{ .Values.replicas }}"}]
+        {{- end }}"""
+    files = COMPUTING | {"templates/web.yaml": COMPUTING["templates/web.yaml"] + peers}
+    live = computing(replicas=3, args=["--serve", "--leader-elect"], env=variables(PEERS="7"))
+    plan, values = adopt_in(files, live)
+    [refused] = plan.refused
+    assert values == {"replicas": 3}
+    assert "a second key would cancel" in refused.reason
+    assert "PEERS" in refused.patch
+
+
 def test_an_image_does_not_follow_its_label(adopt_in):
     plan, values = adopt_in(COMPUTING, computing(version="1.1"))
     assert (plan.refused, values) == ((), {"extraLabels": {"version": "1.1"}})

@@ -1,19 +1,22 @@
 """Finds a proven edit for each finding, one after another, on one growing draft."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import groupby, product
+
+from msgspec import Struct, field
 
 from undrift.adopt.editor import Editor, Task
 from undrift.adopt.editors import Editors
 from undrift.adopt.files import Draft
 from undrift.adopt.merge_patch import patch_for
 from undrift.adopt.plan import Item, Refused
-from undrift.adopt.proof import Proof, is_checksum
+from undrift.adopt.proof import Proof, is_checksum, is_computed
 from undrift.adopt.refusal import Refusal
 from undrift.adopt.renders import Renders
 from undrift.compare.findings import Drift
 from undrift.model.errors import UndriftError
-from undrift.model.objects import identical
+from undrift.model.objects import Ref, identical
 from undrift.model.report import Finding, by_change
 from undrift.model.yaml.writer import dump
 from undrift.scan.results import Compared
@@ -25,6 +28,21 @@ _FOLLOWS = (
     "the chart computes it from another adopted value, and a second key would cancel that: "
     "sync, and adopt it if it still differs"
 )
+
+# Chooses which findings of an object are tried together, and in what order.
+_Batching = Callable[[Ref, list[Drift]], list[list[Drift]]]
+
+
+class _Object(Struct):
+    """An object with its chosen findings, and what has been tried for them."""
+
+    item: Compared
+    drifts: list[Drift]
+    # None while the object has no editor.
+    proof: Proof | None = None
+    # Why an edit failed, by the finding's id.
+    reasons: dict[str, str] = field(default_factory=dict)
+    tried: list[tuple[list[str], Draft]] = field(default_factory=list)
 
 
 class Placing:
@@ -42,27 +60,34 @@ class Placing:
 
     def place(self, chosen: Sequence[tuple[Compared, list[Drift]]], progress: Progress) -> None:
         self._chosen = {drift.finding.id for _, drifts in chosen for drift in drifts}
-        results = []
-        for item, drifts in chosen:
-            progress(f"finding the edit for {item.ref}")
-            try:
-                editor, proof = self._editor(item)
-                results.append(
-                    (item, drifts, proof, self._place_object(editor, proof, item, drifts))
-                )
-            except UndriftError as error:
-                reasons = {drift.finding.id: str(error) for drift in drifts}
-                results.append((item, drifts, self._as_scanned(item), reasons))
+        objects = [_Object(item, drifts) for item, drifts in chosen]
+        for _, of_app in groupby(objects, key=lambda each: id(each.item.target)):
+            for batches, each in product((_independent, _batches), of_app):
+                progress(f"finding the edit for {each.item.ref}")
+                try:
+                    self._place_object(each, batches)
+                except UndriftError as error:
+                    each.reasons = {drift.finding.id: str(error) for drift in each.drifts}
         # An edit for a later object may have settled an earlier one's finding too.
-        for item, drifts, proof, reasons in results:
-            for drift in drifts:
-                key = drift.finding.id
-                if key in reasons and key in proof.drifts(item.ref):
-                    subject = f"{item.ref} {drift.finding.path}"
-                    patch = _patch(proof, item, drift.finding)
-                    self.refused.append(Refused(subject, reasons[key], patch))
-                else:
-                    self.adopted.append(Item(item.ref, item.report.app, drift.finding))
+        for each in objects:
+            self._conclude(each)
+
+    def _conclude(self, each: _Object) -> None:
+        """Lists each finding as adopted or refused."""
+        item = each.item
+        proof = each.proof or self._as_scanned(item)
+        for drift in each.drifts:
+            key, subject = drift.finding.id, f"{item.ref} {drift.finding.path}"
+            is_open = key in proof.drifts(item.ref)
+            if is_open and key in each.reasons:
+                patch = _patch(proof, item, drift.finding)
+                self.refused.append(Refused(subject, each.reasons[key], patch))
+            elif not is_open and proof.has_followed(item.ref, drift.difference):
+                # The chart now renders the field, but with another value than the live one.
+                patch = _patch(self._as_scanned(item), item, drift.finding)
+                self.refused.append(Refused(subject, _FOLLOWS, patch))
+            else:
+                self.adopted.append(Item(item.ref, item.report.app, drift.finding))
 
     def _editor(self, item: Compared) -> tuple[Editor, Proof]:
         for editor in self._editors.candidates(item):
@@ -83,14 +108,14 @@ class Placing:
         source = [item.resolved.source]
         return Proof(Renders(item.target, source, source), [item], self._chosen, self._scan.checker)
 
-    def _place_object(
-        self, editor: Editor, proof: Proof, item: Compared, drifts: list[Drift]
-    ) -> dict[str, str]:
-        """Returns why each finding that is left could not be placed."""
-        reasons: dict[str, str] = {}
+    def _place_object(self, each: _Object, batches: _Batching) -> None:
+        """Tries an edit for each batch of the object's findings, and records why any failed."""
+        item, reasons, tried = each.item, each.reasons, each.tried
+        editor, proof = self._editor(item)
+        each.proof = proof
         pending, start = [], self.draft
         first, now = proof.first_drifts(item.ref), proof.drifts(item.ref)
-        for change in changes_among(drifts):
+        for change in changes_among(each.drifts):
             if any(_has_moved(drift, first) for drift in change):
                 reasons |= {drift.finding.id: _OWN_CHANGE for drift in change}
             else:
@@ -99,8 +124,7 @@ class Placing:
                 pending += [
                     d for d in left if not (is_checksum(d.difference) and _has_moved(d, now))
                 ]
-        tried: list[tuple[list[str], Draft]] = []
-        for batch in _batches(pending):
+        for batch in batches(item.ref, pending):
             ids = [d.finding.id for d in batch if d.finding.id in proof.drifts(item.ref)]
             if ids and (ids, self.draft) not in tried:
                 tried.append((ids, self.draft))
@@ -112,11 +136,11 @@ class Placing:
             self.warnings.append(
                 f"{item.report.app} shares its files: the edit also reaches {', '.join(others)}"
             )
-        return reasons
 
     def _attempt(self, editor: Editor, proof: Proof, item: Compared, ids: list[str]) -> str:
         """Makes the first edit that passes. Returns why none did, or nothing."""
-        if any(proof.has_followed(item.ref, key) for key in ids):
+        now = proof.drifts(item.ref)
+        if any(proof.has_followed(item.ref, now[key].difference) for key in ids):
             return _FOLLOWS
         weigh = partial(proof.weigh, focus=item.ref, ids=ids)
         source, goal = proof.objects[item.ref].source, proof.goal(item.ref, ids)
@@ -151,7 +175,19 @@ def changes_among(drifts: Iterable[Drift]) -> list[list[Drift]]:
     return [[by_id[finding.id] for finding in group] for group in groups]
 
 
-def _batches(drifts: list[Drift]) -> list[list[Drift]]:
+def _independent(ref: Ref, drifts: list[Drift]) -> list[list[Drift]]:
+    """Each change of a field that charts do not compute. In one app, these are made first.
+
+    A version label that came before its image would get a key of its own, which pins it.
+    """
+    return [
+        change
+        for change in changes_among(drifts)
+        if not any(is_computed(ref, d.difference) or d.difference.form == "order" for d in change)
+    ]
+
+
+def _batches(_: Ref, drifts: list[Drift]) -> list[list[Drift]]:
     """Each change alone, then all that are left together, then each again.
 
     Some changes need each other, and some can be made only after another.

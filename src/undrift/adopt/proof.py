@@ -104,9 +104,8 @@ class Proof:
         self._followers += outcome.followers
         self.objects = outcome.objects
 
-    def has_followed(self, ref: Ref, key: str) -> bool:
-        """Whether an earlier edit has moved the place of a finding, as a value computed from it."""
-        here = self.drifts(ref)[key].difference
+    def has_followed(self, ref: Ref, here: Difference) -> bool:
+        """Whether an earlier edit has changed the place, as a value computed from it."""
         return any(ref == other and here.overlaps(moved) for other, moved in self._followers)
 
     def weigh(self, rendered: Sequence[Desired], focus: Ref, ids: Collection[str]) -> Outcome:
@@ -125,13 +124,13 @@ class Proof:
         if focus not in changed:
             outcome.distance = sum(map(_size, in_hand))
         # An image may move a label, but a label is never adopted by moving other fields.
-        may_follow = not any(_is_computed(focus, drift.difference) for drift in in_hand)
+        may_follow = not any(is_computed(focus, drift.difference) for drift in in_hand)
         for ref in changed:
             if is_hook(objects[ref].source.manifest) and ref != focus:
                 outcome.compromises.append(f"the hook {ref} changes as well")
                 continue
             for change in self._weigh_object(outcome, ref, ids, hashed=len(changed) > 1):
-                if may_follow and _is_computed(ref, change):
+                if may_follow and is_computed(ref, change):
                     outcome.followers.append((ref, change))
                     outcome.compromises.append(
                         f"{ref}: {format_path(change.path)} is computed from the adopted value, "
@@ -240,7 +239,7 @@ class Proof:
         return meant, caused
 
 
-def _is_computed(ref: Ref, change: Difference) -> bool:
+def is_computed(ref: Ref, change: Difference) -> bool:
     """Whether the place is one that may follow an edit of another field."""
     path = change.path
     if path[0] in ("data", "stringData"):

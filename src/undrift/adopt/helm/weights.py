@@ -1,8 +1,8 @@
 """The weights that decide which change of values is tried first.
 
 A change's score is the sum of the weights that apply to it. Only the order matters, since every
-change is proven by a render. A wrong weight can cost time or miss a key, but cannot give a wrong
-value.
+change is proven by a render. A wrong weight can cost time, miss a key, or choose the less fitting
+of two keys that render alike. It cannot give a wrong render.
 """
 
 # What ties a key to a field. A key with no tie is tried only if it holds the old value.
