@@ -11,12 +11,13 @@ from tests.heal.bench import POLICY, annotated, rules
 from tests.heal.test_gate import AUTOMATED, as_user, owned_by, synced, using
 from tests.support.plane import eventually
 from tests.support.repos import application, chart, serving, write_files
-from tests.support.samples import config_map, deployment, gadget
+from tests.support.samples import config_map, deployment, gadget, service
 from undrift import Sources
 from undrift.heal.brakes.tracker import BrakeTracker
 from undrift.heal.evidence.signs import ControllerSigns
 from undrift.heal.plan import plan_automatic
 from undrift.model.clock import Clock
+from undrift.model.objects import LAST_APPLIED
 from undrift.model.times import format_time, now
 from undrift.scan.run import Request, scanning
 from undrift.scan.selection import Selection
@@ -183,6 +184,63 @@ def test_a_field_that_a_running_deployer_does_not_miss_is_written_only_if_named(
     assert heal("Synced", "2026-01-01T00:00:09Z") == both
 
 
+@pytest.mark.parametrize("case", ["volume", "port", "old annotation"])
+def test_no_link_or_old_annotation_lets_an_undeployed_field_be_written(bench, repo, case):
+    old, new = (service(), service(ports=[{"name": "http", "port": 81}]))
+    if case != "port":
+        old, new = deployment(), deployment()
+        pod = new["spec"]["template"]["spec"]
+        pod["volumes"] = [{"name": "tmp", "emptyDir": {}}]
+        if case == "volume":
+            pod["containers"][0]["volumeMounts"] = [{"name": "tmp", "mountPath": "/tmp"}]
+    bench.install_app(repo, [old], syncPolicy={"syncOptions": ["ServerSideApply=true"]})
+    bench.heal()
+    # A label leaves the generation as it is, and so would not hide that the spec was never edited.
+    name, group = ("svc/web", "") if case == "port" else ("deploy/web", "apps")
+    # This raises a Deployment's generation, by which the scan would know that it was never edited.
+    marks = {LAST_APPLIED if case == "old annotation" else "kubernetes.io/change-cause": "{}"}
+    bench.edit(name, {"metadata": {"annotations": marks}}, "kubectl-client-side-apply")
+    resources = [listed(bench, "web", "Synced", old["kind"], group)]
+    revision = repo.commit({"all.yaml": [new]})
+    synced(bench, revision, repo, resources=resources, reconciledAt=format_time(now()))
+    only = f"{name}:spec.*"
+    (outcome,) = bench.heal(only=only, dry_run=True).outcomes
+    assert (outcome.state, outcome.rule) == ("refused", "render-mismatch")
+    # What the refusal says to pass is enough.
+    ids = outcome.reason.partition(" pass ")[2].split()[1::2]
+    assert rules(bench.heal(only=ids, dry_run=True)) == {"web": "validated"}
+
+
+def test_a_port_changed_by_hand_is_healed_before_the_deployer_has_seen_it(bench, repo):
+    options = {"syncOptions": ["ServerSideApply=true"]}
+    revision = bench.install_app(repo, [service()], syncPolicy=options)
+    bench.heal()
+    resources = [listed(bench, "web", "Synced", "Service")]
+    synced(bench, revision, repo, resources=resources, reconciledAt=format_time(now()))
+    bench.edit("svc/web", [{"op": "replace", "path": "/spec/ports/0/port", "value": 81}])
+    assert rules(bench.heal()) == {"web": "done"}
+
+
+@pytest.mark.parametrize("needs", ["base", "dependency"])
+def test_a_newer_commit_whose_part_cannot_be_fetched_stops_a_heal(bench, repo, tmp_path, needs):
+    with serving(tmp_path / "gone") as server:
+        gone = server.repository().url
+    first = bench.install_app(repo, [config_map()])
+    bench.heal()
+    synced(bench, first, repo)
+    bench.edit("cm/flags", {"data": {"size": "hotfix"}})
+    hotfix = [config_map(colour="blue", size="hotfix")]
+    if needs == "base":
+        files = {"all.yaml": hotfix, "kustomization.yaml": {"resources": ["all.yaml", gone]}}
+    else:
+        dependency = {"name": "common", "version": "1.0.0", "repository": gone}
+        own = {"apiVersion": "v2", "name": "c", "version": "1.0.0", "dependencies": [dependency]}
+        files = {"Chart.yaml": own, "templates/all.yaml": hotfix}
+    repo.commit(files)
+    (outcome,) = bench.heal().outcomes
+    assert (outcome.state, outcome.rule) == ("refused", "newer-commit")
+
+
 def test_a_branch_that_cannot_be_fetched_stops_all_but_what_is_named(bench, tmp_path):
     with serving(tmp_path / "gone") as server:
         repo = server.repository()
@@ -231,3 +289,24 @@ def test_the_daemon_does_not_create_what_a_person_created_and_took_back(bench):
     bench.space.write("git.yaml", [config_map()])
     assert rules(undrift.undo(bench.heal().id)) == {"flags": "done"}
     assert rules(bench.self_heal()) == {"flags": "undone"}
+
+
+@pytest.mark.parametrize(
+    ("metadata", "rule"),
+    [
+        ({}, "done"),
+        ({"annotations": {TRACKING_ID: "other:argoproj.io/Application:x/child"}}, "changed"),
+        ({"finalizers": ["resources-finalizer.argocd.argoproj.io"]}, "changed"),
+    ],
+)
+def test_an_application_from_the_sources_own_list_is_read_again_before_its_prune(
+    bench, repo, metadata, rule
+):
+    child = application("child", bench.namespace, repo.source(), project="other")
+    bench.install_app(repo, [config_map(), child])
+    bench.heal()
+    repo.commit({"all.yaml": [config_map()]})
+    bench.sources = replace(bench.sources, apps=(f"{bench.namespace}*",))
+    with bench.plan(prune=True) as plan:
+        bench.edit("application/child", {"metadata": metadata})
+        assert rules(undrift.heal(plan)) == {"child": rule}

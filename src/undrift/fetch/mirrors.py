@@ -12,6 +12,7 @@ from undrift.fetch import git
 from undrift.fetch.cache import Cache, key_of
 from undrift.fetch.commits import Submodule, find_commit, offline, write_tree
 from undrift.fetch.credentials import Keyring
+from undrift.fetch.errors import inside
 from undrift.fetch.urls import Url, parse_url
 from undrift.model.errors import RenderError
 from undrift.model.once import Once
@@ -81,7 +82,7 @@ class Mirrors:
                 inner = self.extract(address, keyring, submodule.commit, place)
                 self.add_submodules(address, keyring, inner, place, depth + 1)
             except RenderError as error:
-                raise RenderError(f"the submodule {submodule.path}: {error}") from None
+                raise inside(f"the submodule {submodule.path}", error) from None
 
     def _list(self, url: Url, keyring: Keyring) -> dict[str, str]:
         credentials = keyring.find(url)

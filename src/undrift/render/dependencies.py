@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from undrift.fetch import archives, semver
 from undrift.fetch.checkout import Checkout
+from undrift.fetch.errors import inside
 from undrift.fetch.fetcher import Fetcher, Remote
 from undrift.fetch.logins import helm_repository
 from undrift.model.blocks import Block, typed
@@ -52,7 +53,7 @@ def with_dependencies(chart: ChartFolder, files: Files) -> Files:
         try:
             fetched[_fetch(chart, dependency, _version(dependency, locked))] = None
         except RenderError as error:
-            raise RenderError(f"the dependency {dependency.name}: {error}") from None
+            raise inside(f"the dependency {dependency.name}", error) from None
     return built | {f"charts/dependency-{n}.tgz": archive for n, archive in enumerate(fetched)}
 
 

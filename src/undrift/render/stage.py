@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from undrift.fetch import semver
 from undrift.fetch.checkout import Checkout, link_or_copy
+from undrift.fetch.errors import inside
 from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import InputError, RenderError
 from undrift.model.yaml.reader import read_documents, read_one
@@ -101,7 +102,7 @@ class Stage:
                 raise RenderError("kustomizations are nested too deeply")
             yield
         except RenderError as error:
-            raise RenderError(f"{name}: {error}") from None
+            raise inside(name, error) from None
         finally:
             self._depth -= 1
 

@@ -7,9 +7,12 @@ from datetime import timedelta
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import differences
 from undrift.compare.engine import problems_of
+from undrift.compare.findings import Drift
 from undrift.compare.keys import keyed
 from undrift.compare.validation import Problem
+from undrift.compare.writers import Writer
 from undrift.heal.changes import Change, Creation, Repair, Revelation, Revert, TakeBack
+from undrift.heal.deployers import app_method
 from undrift.heal.evidence.facts import Upcoming
 from undrift.heal.revert_fields import touches
 from undrift.model.objects import LAST_APPLIED, Ref, annotations_of
@@ -131,18 +134,30 @@ def never_deployed_field(change: Revert) -> str | None:
     has looks as if someone had removed it. But the deployer notices a real removal within seconds.
     """
     drift, record = change.drift, record_of(change.target)
-    if change.named or drift.linked or drift.finding.type != "removed" or not drift.declared:
+    if change.named or not (_is_removal(drift) and record and record.compared_at):
         return None
-    if LAST_APPLIED in annotations_of(change.live) or not (record and record.compared_at):
+    # A client-side apply does keep a record, and the scan has checked the render against it.
+    method = app_method(change.result)
+    if method and method.last_applied and LAST_APPLIED in annotations_of(change.live):
+        return None
+    ids = {drift.finding.id, *drift.finding.linked}
+    whole = [each for each in change.result.drifts if each.finding.id in ids]
+    # Someone has put another value in its place, which shows that it was there.
+    if any(d.difference.live is not ABSENT and d.writer is not Writer.DEPLOYER for d in whole):
         return None
     is_running = abs(change.now - record.compared_at) <= _DEPLOYER_PERIOD
     if not is_running or record.objects.get(change.ref) != "synced":
         return None
+    naming = " ".join(f"--only {each.finding.id}" for each in whole if _is_removal(each))
     return (
         "its deployer calls it in sync without this field, so undrift's render may not be what "
         "was deployed: if the field was only just removed, heal again; to insist, "
-        f"pass --only {drift.finding.id}"
+        f"pass {naming}"
     )
+
+
+def _is_removal(drift: Drift) -> bool:
+    return drift.finding.type == "removed" and drift.declared
 
 
 def newer_commit(change: Repair, upcoming: Upcoming | None) -> str | None:
