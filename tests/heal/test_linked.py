@@ -1,6 +1,7 @@
 """Findings that are one change, and holds on a part of a list."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.support.samples import deployment, gadget, service
 from undrift.model.holds import HOLD_ANNOTATION
 from undrift.model.paths import format_path, parse_path
 from undrift.model.report import by_change
+from undrift.model.times import format_time, now
 
 CONTAINER = "/spec/template/spec/containers/0"
 
@@ -109,6 +111,8 @@ def test_a_hold_on_a_member_stays_with_it_when_members_move(bench):
     assert held(bench) == ["c"]
     bench.heal()
     assert sorted(bench.get("gadget/g", "spec.tags")) == ["a", "b", "c"]
+    hold(bench, "gadget/g", "--path", "spec.tags[=c]", "--release")
+    assert not held(bench)
 
 
 def test_an_index_that_may_mean_a_removed_member_is_kept_with_a_warning(bench):
@@ -123,3 +127,62 @@ def test_an_index_that_may_mean_a_removed_member_is_kept_with_a_warning(bench):
 )
 def test_the_paths_of_an_order_and_a_member_are_read_back(text):
     assert format_path(parse_path(text)) == text
+
+
+def rename_container(bench, name):
+    bench.edit("deploy/web", [{"op": "replace", "path": f"{CONTAINER}/name", "value": name}])
+
+
+def containers(bench):
+    return [each["name"] for each in bench.get("deploy/web", f"{POD}.containers")]
+
+
+@pytest.mark.parametrize("since", ["held", "edited", "renamed"])
+def test_an_undo_takes_back_a_whole_change_or_none_of_it(bench, since):
+    bench.space.deploy(deployment())
+    rename_container(bench, "main")
+    bench.edit("deploy/web", {"spec": {"replicas": 5}})
+    heal_id = bench.heal().id
+    if since == "held":
+        hold(bench, "deploy/web", "--path", APP)
+    elif since == "renamed":
+        rename_container(bench, "other")
+    else:
+        bench.edit("deploy/web", [{"op": "replace", "path": f"{CONTAINER}/image", "value": "new"}])
+    before, outcomes = containers(bench), bench.undo(heal_id).outcomes
+    assert (containers(bench), bench.get("deploy/web", "spec.replicas")) == (before, 5)
+    assert [o.rule for o in outcomes] == [None, "held" if since == "held" else "changed"]
+
+
+def test_a_change_that_has_gained_a_finding_since_the_plan_is_refused(bench):
+    bench.space.deploy(deployment())
+    rename_container(bench, "main")
+    with bench.plan() as plan:
+        rename_container(bench, "other")
+        outcomes = undrift.heal(plan).outcomes
+    assert containers(bench) == ["other"]
+    assert {outcome.rule for outcome in outcomes} == {"changed", "nothing-to-do"}
+
+
+def test_a_hold_on_an_item_covers_the_order_as_it_did_in_the_first_release(bench):
+    bench.space.deploy(deployment())
+    move = {"op": "move", "from": f"{CONTAINER}/env/1", "path": f"{CONTAINER}/env/0"}
+    bench.edit("deploy/web", [move])
+    until = format_time(now() + timedelta(hours=1))
+    old = {"until": until, "reason": "why", "path": f"{APP}.env[name=MODE]"}
+    marks = {HOLD_ANNOTATION: json.dumps({"version": 1, "holds": [old]})}
+    bench.edit("deploy/web", {"metadata": {"annotations": marks}})
+    assert held(bench) == [["MODE", "REGION"]]
+    assert rules(bench.heal()) == {"web": "held"}
+
+
+def test_a_masked_member_that_is_picked_by_its_index_is_held_with_its_list(bench):
+    bench.space.deploy(gadget(tags=["a"]))
+    bench.edit("gadget/g", {"spec": {"tags": ["a", "postgres://app:hunter22@db/shop"]}})
+    said = hold(bench, "gadget/g", "--path", "spec.tags[1]")
+    listing = bench.space.undrift("hold", "--list", "-ojson", "-n", bench.namespace, exits=0).stdout
+    assert "hunter22" not in said + listing
+    assert [each["path"] for each in json.loads(listing)["holds"]] == ["spec.tags"]
+    assert rules(bench.heal()) == {"g": "held"}
+    hold(bench, "gadget/g", "--path", "spec.tags[1]", "--release")
+    assert not held(bench)

@@ -1,6 +1,7 @@
 """Reveals, on the API server. kubectl under Argo CD's manager name stands in for its sync."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from msgspec.structs import replace
@@ -9,12 +10,14 @@ import undrift
 from tests.heal.bench import APP, POD, POLICY, rules
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from undrift.heal.brakes.tracker import BrakeTracker
+from undrift.heal.hold import hold_result
 from undrift.heal.journal import Journal
 from undrift.heal.plan import plan, plan_automatic
 from undrift.model import policy as sections
 from undrift.model.clock import Clock
 from undrift.model.objects import LAST_APPLIED
 from undrift.model.paths import ABSENT
+from undrift.model.reveals import reveals_of
 
 MODES = pytest.mark.parametrize("server_side", [False, True])
 REFRESH = 'metadata.annotations["argocd.argoproj.io/refresh"]'
@@ -209,3 +212,14 @@ def test_a_hold_through_files_and_a_filtered_reveal_hide_too(bench, repo):
     bench.space.undrift("reveal", "--app", bench.namespace, *where, *nobody, exits=0)
     sync()
     assert bench.get("cm/flags", "data").keys() == {"colour", "size", "held", "ignored"}
+
+
+def test_a_hold_on_a_finding_hides_the_reveal_of_one_that_is_linked_to_it(bench, repo):
+    install(bench, repo, [deployment()])
+    bench.edit("deploy/web", [{"op": "replace", "path": f"{CONTAINER}/name", "value": "main"}])
+    assert by_path(reveal(bench)) == {APP: "shown", f"{POD}.containers[name=main]": "done"}
+    with bench.scanning() as scan:
+        (result,) = scan.checked
+        removed = next(drift for drift in result.drifts if drift.finding.type == "removed")
+        hold_result(result, POLICY, timedelta(hours=1), "why", removed)
+    assert not reveals_of(bench.get("deploy/web"))

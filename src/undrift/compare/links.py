@@ -38,14 +38,20 @@ def with_links(drifts: tuple[Drift, ...], live: Object) -> tuple[Drift, ...]:
     """Tells each of an object's drifts which others belong to the same change."""
     if len(drifts) < 2:
         return drifts
-    groups = {index: {index} for index in range(len(drifts))}
-    for related in _related([drift.difference for drift in drifts], live):
+    links = links_among([drift.difference for drift in drifts], live)
+    return tuple(
+        _linked(drift, [drifts[other] for other in others])
+        for drift, others in zip(drifts, links, strict=True)
+    )
+
+
+def links_among(differences: Sequence[Difference], live: Object) -> list[list[int]]:
+    """Gives, for each difference, the indexes of the others that belong to the same change."""
+    groups = {index: {index} for index in range(len(differences))}
+    for related in _related(differences, live):
         merged = set[int]().union(*(groups[index] for index in related))
         groups.update(dict.fromkeys(merged, merged))
-    return tuple(
-        _linked(drift, [drifts[other] for other in sorted(groups[index] - {index})])
-        for index, drift in enumerate(drifts)
-    )
+    return [sorted(group - {index}) for index, group in groups.items()]
 
 
 def _linked(drift: Drift, others: Sequence[Drift]) -> Drift:

@@ -98,7 +98,8 @@ def hold_result(
     """Holds a finding or, with None, an object that a scan found. Raises UndriftError."""
     new = _new_hold(result.target.cluster, policy, span, reason)
     held, _ = _set(_subject_of(result), new.at(place_to_hold(drift) if drift else None))
-    hidden = _hide_reveals(result, (each.path for each in held.holds))
+    linked = (format_path(each.path) for each in drift.linked) if drift else ()
+    hidden = _hide_reveals(result, (*(each.path for each in held.holds), *linked))
     return replace(held, warnings=(*_app_warnings(result), *held.warnings, *hidden))
 
 

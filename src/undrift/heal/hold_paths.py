@@ -3,8 +3,10 @@
 from undrift.cluster.live import Live
 from undrift.compare.attribution import actor_named
 from undrift.compare.keys import keyed
+from undrift.compare.masking import Mask
 from undrift.compare.ownership import Ownership, member_step
 from undrift.compare.schema import Shape
+from undrift.model.objects import Ref
 from undrift.model.paths import ABSENT, Path, value_at
 from undrift.model.policy import Policy
 
@@ -13,14 +15,17 @@ def without_indexes(path: Path, live: Live, shape: Shape, policy: Policy) -> Pat
     """Replaces each index by its item's key or, in a set, by its member's value.
 
     A removed member is reported under its index in Git. So an index at which the live set has a
-    deployed member probably means another, and is left as it is.
+    deployed member probably means another, and is left as it is. A path is shown unmasked, so a
+    member whose value is a credential gives the path of its whole set.
     """
     body = live.body()
     by_key, member = keyed(body, path, shape), value_at(body, path)
     if member is ABSENT or not is_index_in_set(by_key, shape):
         return by_key
     by_value = (*by_key[:-1], member_step(member))
-    return by_key if _was_deployed(by_value, live, policy) else by_value
+    if _was_deployed(by_value, live, policy):
+        return by_key
+    return by_value if Mask(Ref.of(body), body).value(by_key, member) == member else by_key[:-1]
 
 
 def is_index_in_set(path: Path, shape: Shape) -> bool:

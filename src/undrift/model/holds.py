@@ -46,10 +46,15 @@ class Hold(Struct, frozen=True, omit_defaults=True):
         return instant
 
     def covers(self, path: str) -> bool:
-        """Whether the path is in what is held, or contains it: no finding is healed in part."""
+        """Whether the path is in what is held, or contains it: no finding is healed in part.
+
+        A list's order counts as containing its items, since to heal it would move them.
+        """
         if self.place is None:
             return True
         held, found = parse_path(self.place), parse_path(path)
+        if found[-1:] == (ORDER,):
+            found = found[:-1]
         return is_within(found, held) or is_within(held, found)
 
 

@@ -12,6 +12,7 @@ from undrift.compare.canonical import canonical
 from undrift.compare.difference import Difference, differences, present
 from undrift.compare.engine import compare
 from undrift.compare.findings import finding_id
+from undrift.compare.links import links_among
 from undrift.compare.masking import Mask
 from undrift.compare.schema import Shape
 from undrift.compare.severity import severity_of
@@ -54,7 +55,8 @@ def reversal(
 ) -> Reversal:
     """Works out which fields of a patch can be taken back.
 
-    `judge` is asked about each field, and is told if it has changed again since the heal.
+    `judge` is asked about each field, and is told if it has changed again since the heal. Linked
+    fields are taken back together or not at all, so a later edit that is linked to one stops it.
     """
     before, after = write.intent.before, write.reply or write.intent.after
     assert before
@@ -62,11 +64,16 @@ def reversal(
     old, healed, current = (canonical(obj, shape) for obj in (before, after, live))
     made = [d for d in differences(old, healed, shape) if _place(d) not in write.undone_paths]
     since = differences(healed, current, shape)
+    found = differences(old, current, shape)
+    ours = {at for at, each in enumerate(found) if any(touches(each, other) for other in made)}
+    links, verdicts = links_among(found, current), dict[int, Verdict | None]()
+    for at in sorted(ours):
+        moved = any(_conflicts_with(other, found[at], made) for other in since)
+        verdicts[at] = judge(found[at], _MOVED if moved or not ours.issuperset(links[at]) else None)
     judged: dict[Verdict | None, list[Difference]] = {}
-    for difference in differences(old, current, shape):
-        if any(touches(difference, other) for other in made):
-            moved = any(_conflicts_with(other, difference, made) for other in since)
-            judged.setdefault(judge(difference, _MOVED if moved else None), []).append(difference)
+    for at in verdicts:
+        verdict = next(filter(None, map(verdicts.get, (at, *links[at]))), None)
+        judged.setdefault(verdict, []).append(found[at])
     changes = judged.pop(None, [])
     staying = [difference for group in judged.values() for difference in group]
     obj = restored(live, before, shape, changes)

@@ -154,13 +154,16 @@ class Patch:
         if not is_rejection(error) and self._got_through(result):
             return fresh
         standing, gone = [], []
+        planned = {seen.finding.id for seen in self.step.drifts}
         for seen in self.step.drifts:
             drift = current.get(seen.finding.id)
             if not any(other.difference.overlaps(seen.difference) for other in result.drifts):
                 gone.append(seen)
                 continue
             standing.append(drift or seen)
-            if drift is None or not identical(drift.difference.live, seen.difference.live):
+            is_same = drift and identical(drift.difference.live, seen.difference.live)
+            # Without a finding that is newly linked to it, the patch would be half a change.
+            if not (drift and is_same and planned.issuperset(drift.finding.linked)):
                 self._conflicts[seen.finding.id] = CHANGED
         self._result, self.step = result, replace(self.step, checked=result).of(standing)
         if gone:
