@@ -10,7 +10,7 @@ from tests.daemon.helpers import episodes, set_key
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.proxy import FaultyProxy, forward, reset, status
-from tests.support.samples import config_map, gadget, service
+from tests.support.samples import config_map, gadget, gadget, service
 
 
 def test_an_api_server_restart_with_an_edit_in_the_gap(remote):
@@ -207,6 +207,30 @@ def test_a_watch_that_falls_silent_is_noticed_though_the_server_answers(space):
             daemon.becomes("ConfigMap/flags", "Drifted")
 
 
+def test_a_new_app_is_not_left_out_while_it_is_rendered(space, argo):
+    gate = threading.Event()
+
+    def slow(exchange):
+        gate.wait(60)
+        forward(exchange)
+
+    argo.sync("blog", config_map("posts"))
+    with (
+        FaultyProxy(space.plane) as proxy,
+        watching(space, *argo.flags, "--kubeconfig", proxy.kubeconfig) as daemon,
+    ):
+        proxy.fail(slow, "argocd-cm")
+        try:
+            argo.sync("shop", config_map())
+            (error,) = eventually(lambda: daemon.report()["errors"])
+            assert error["app"] == argo.name("shop")
+            assert not daemon.resource("ConfigMap/flags")
+        finally:
+            gate.set()
+        daemon.becomes("ConfigMap/flags", "Synced")
+        eventually(lambda: daemon.report()["errors"] == [])
+
+
 def test_a_new_app_is_not_in_sync_before_all_of_it_has_been_looked_at(space, argo):
     gate = threading.Event()
 
@@ -228,3 +252,31 @@ def test_a_new_app_is_not_in_sync_before_all_of_it_has_been_looked_at(space, arg
             gate.set()
         daemon.becomes("Service/web", "Orphaned")
         eventually(lambda: daemon.report()["errors"] == [])
+
+
+def test_an_app_that_is_made_again_has_a_first_check_again(space, argo):
+    """Another app's slow list keeps the controller from ever being done in between."""
+    gate = threading.Event()
+
+    def slow(exchange):
+        gate.wait(60)
+        forward(exchange)
+
+    argo.sync("shop", config_map())
+    with (
+        FaultyProxy(space.plane) as proxy,
+        watching(space, *argo.flags, "--kubeconfig", proxy.kubeconfig) as daemon,
+    ):
+        proxy.fail(slow, "/gadgets")
+        try:
+            argo.sync("blog", gadget())
+            daemon.becomes("Gadget/g", "Unknown")
+            space.kubectl("delete", f"application/{argo.name('shop')}")
+            daemon.becomes("ConfigMap/flags", None)
+            argo.deploy("shop", gadget("left"))
+            argo.sync("shop", config_map())
+            daemon.becomes("ConfigMap/flags", "Synced")
+            assert argo.name("shop") in [error["app"] for error in daemon.report()["errors"]]
+        finally:
+            gate.set()
+        daemon.becomes("Gadget/left", "Orphaned")

@@ -103,3 +103,12 @@ def test_the_daemon_needs_another_token_for_its_other_routes(fleet, own):
     server = serving(fleet, listen="127.0.0.1:0", token=own, arguments=(), proxy=proxy)
     with pytest.raises(InputError, match="own"), server:
         pass
+
+
+def test_an_app_that_is_still_being_rendered_is_not_called_unwatched():
+    view = view_of(
+        {"bank": [("ledger", {"a": "b"}, None)]},
+        [{"message": "the first check is still running", "app": "shop"}],
+    )
+    response = client_of(view).get(ROUTE, headers=PROXIED)
+    assert (response.status_code, "not read this app yet" in response.text) == (503, True)

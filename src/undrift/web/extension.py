@@ -60,6 +60,8 @@ def extension(view: View, proxy: Proxy | None, arguments: Sequence[str]) -> Blue
             abort(503, f"undrift cannot answer: {why}.")
         whole = view.report()
         app = next((a for a in whole.apps if (a.type, a.name) == ("application", name)), None)
+        if app is None and any(error.app == name for error in whole.errors):
+            abort(503, "undrift has not read this app yet. Try again in a moment.")
         if app is None:
             abort(404, "undrift does not watch this app. Name it with --app, or use --all-apps.")
         if app.project != request.headers.get("Argocd-Project-Name"):

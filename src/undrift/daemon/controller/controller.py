@@ -80,7 +80,8 @@ class Controller:
         # Only `check_health` writes these two.
         self._outage: str | None = None
         self._last_status = ClusterStatus()
-        # The last desired state that was checked in full, and its apps.
+        # The last desired state that was checked in full, and those of its apps that have been
+        # watched ever since. They are written under the lock.
         self._checked_state: DesiredState | None = None
         self._checked_apps: frozenset[AppRef] = frozenset()
         # The informers' threads fill these two, under the lock.
@@ -103,7 +104,9 @@ class Controller:
         self._dry_runs.stop()
 
     def set_desired(self, desired: DesiredState) -> None:
-        self._desired = desired
+        with self._lock:
+            self._desired = desired
+            self._checked_apps &= desired.apps
         self._tasks.add("place")
 
     def set_checker(self, checker: Checker) -> None:
@@ -255,8 +258,9 @@ class Controller:
         desired = self._desired
         if desired is self._checked_state or self._outage or not self.has_synced:
             return
-        self._checked_apps = frozenset(target.app.ref for target in desired.targets)
-        self._checked_state = desired
+        with self._lock:
+            if desired is self._desired:
+                self._checked_state, self._checked_apps = desired, desired.apps
         self._results.invalidate()
 
     def _process(self, key: Ref) -> None:

@@ -30,6 +30,8 @@ from undrift.scan.run import Request
 from undrift.sources.target import Target
 from undrift.sources.watching import WatchContext
 
+_STILL_RUNNING = "the first check is still running"
+
 
 class Manager:
     """Thread-safe. The constructor reads the sources, and raises UndriftError as `diff` would."""
@@ -254,9 +256,10 @@ class Manager:
         return [*self.targets.loaded().errors, *(e for status in statuses for e in status.errors)]
 
     def _build_report(self) -> Report:
+        # Read in the order in which a new app moves on, so that it is never taken for in sync.
+        unchecked = [Failure(message=_STILL_RUNNING, app=app) for app in self.targets.unrendered()]
         loaded, selection = self.targets.loaded(), self.checker.selection
-        # Before the results, so that an app that lacks some is never taken for in sync.
-        unchecked = [_still_running(t) for c in self._controllers.values() for t in c.unchecked()]
+        unchecked += [_still_running(t) for c in self._controllers.values() for t in c.unchecked()]
         results, notes = self._all_results()
         results.sort(key=_report_order)
         errors = [*self.errors(), *unchecked]
@@ -276,7 +279,7 @@ class Manager:
 
 def _still_running(target: Target) -> Failure:
     app = target.report.name if target.report else None
-    return Failure(message="the first check is still running", app=app, cluster=target.cluster.name)
+    return Failure(message=_STILL_RUNNING, app=app, cluster=target.cluster.name)
 
 
 def _report_order(result: CheckResult) -> tuple[object, ...]:

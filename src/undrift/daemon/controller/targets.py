@@ -19,6 +19,10 @@ class DesiredState(Struct, frozen=True):
     targets: Sequence[Target] = ()
     untrusted: Mapping[AppRef, str] = {}
 
+    @property
+    def apps(self) -> frozenset[AppRef]:
+        return frozenset(target.app.ref for target in self.targets)
+
 
 class _App(Struct, frozen=True):
     latest: Loaded
@@ -77,11 +81,19 @@ class TargetStore:
             statuses = [sink.status for sink in self._sinks]
             return Loaded.of([*statuses, *(part for sink in self._sinks for part in sink.parts())])
 
+    def unrendered(self) -> list[str]:
+        """The apps whose first render is still running, which `loaded` does not have yet."""
+        with self.lock:
+            return [name for sink in self._sinks for name in sink.unrendered()]
+
     def publish(self) -> None:
         with self.lock:
             targets = [target for sink in self._sinks for target in sink.watched()]
             untrusted = {app: why for sink in self._sinks for app, why in sink.untrusted()}
             self._on_desired(DesiredState(targets, untrusted))
+
+
+_UNRENDERED = _App(Loaded(), rendering=True)
 
 
 class SourceSink:
@@ -102,9 +114,9 @@ class SourceSink:
 
     def mark_rendering(self, names: Sequence[str]) -> None:
         with self._store.lock:
-            known = [name for name in names if name in self._apps]
-            self._apps.update({name: replace(self._apps[name], rendering=True) for name in known})
-            if known:
+            for name in names:
+                self._apps[name] = replace(self._apps.get(name, _UNRENDERED), rendering=True)
+            if names:
                 self._store.publish()
 
     def set_status(self, status: Loaded, error: str | None = None) -> None:
@@ -154,6 +166,9 @@ class SourceSink:
 
     def parts(self) -> list[Loaded]:
         return [self._apps[name].latest for name in sorted(self._apps)]
+
+    def unrendered(self) -> list[str]:
+        return [name for name, app in self._apps.items() if app.latest is _UNRENDERED.latest]
 
     def watched(self) -> list[Target]:
         return [app.watched for app in self._apps.values() if app.watched]
