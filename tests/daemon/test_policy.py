@@ -67,7 +67,9 @@ def test_a_file_that_is_cut_at_any_byte_never_allows_more_writes(watched):
         assert (watched.policy, watched.heals, watched.watcher.problems) == (good, True, {})
 
 
-@pytest.mark.parametrize("text", [None, "", "# Nothing\n---\n", "selfHeal: [", "selfheal: {}"])
+@pytest.mark.parametrize(
+    "text", [None, "", "# Nothing\n---\n", "\ufeff", "null\n", "selfHeal: [", "selfheal: {}"]
+)
 def test_a_wrong_empty_or_deleted_file_leaves_the_last_good_policy(watched, text):
     if text is None:
         watched.file.unlink()

@@ -4,7 +4,7 @@ A file that was cut short may still be a valid policy, with fewer rules than its
 after an edit that may allow more writes, the checks follow at once, but self-heal waits.
 """
 
-import re
+import os
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -17,9 +17,10 @@ from undrift.daemon.logs import log
 from undrift.model.clock import Clock
 from undrift.model.errors import InputError
 from undrift.model.policy import Policy
-from undrift.model.policy_file import policy_of_file
+from undrift.model.policy_file import policy_of_file, split_at_rules
 from undrift.model.reading import read_file
 from undrift.model.stamps import stamp_of
+from undrift.model.yaml.reader import decode_text, read_single
 
 Problem = Literal["invalid", "needs-restart", "pauses-heals"]
 
@@ -27,7 +28,6 @@ _POLL_SECONDS = 0.5
 # How long an edit that may allow more writes must stand before self-heal goes by it.
 PAUSE_SECONDS = 60
 _READ_ONLY_AT_START = ("sources", "argocd", "history", "notifications", "extension")
-_CONTENT = re.compile(rb"^[ \t]*[^\s#-]", re.MULTILINE)
 
 
 class _Version(Struct, frozen=True):
@@ -114,9 +114,10 @@ class PolicyWatcher:
 
     def _parse(self) -> tuple[bytes, Policy]:
         """Raises InputError, also for a file that is gone or empty and would undo a setting."""
-        exists = Path(self._file).is_file()
+        # Unlike pathlib's, this raises no error for a folder that may not be searched.
+        exists = os.path.isfile(self._file)  # noqa: PTH113
         text = read_file(self._file) if exists else b""
-        if not _CONTENT.search(text) and self._in_force.policy != Policy():
+        if _is_empty(text, self._file) and self._in_force.policy != Policy():
             state = "is empty" if exists else "is gone"
             raise InputError(f"{self._file} {state}: to go back to the defaults, write {{}} in it")
         return text, policy_of_file(text, self._file)
@@ -151,6 +152,12 @@ class PolicyWatcher:
                 )
         self._trusted = new
         return None
+
+
+def _is_empty(text: bytes, name: str) -> bool:
+    """Whether it holds no value. A program that failed to make the file may have written `null`."""
+    documents = (read_single(part, name) for part in split_at_rules(decode_text(text, name)))
+    return all(document is None or document.value is None for document in documents)
 
 
 def _may_allow_more(old: Policy, new: Policy) -> bool:
