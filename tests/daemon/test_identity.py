@@ -44,3 +44,22 @@ def test_a_restart_takes_over_the_identity_and_a_second_process_gets_its_own():
         assert first.history != second.history
     with start() as again:
         assert (again.identity, again.history) == (first.identity, first.history)
+
+
+def started(scope):
+    with contextlib.closing(Instance("job", "prod", scope)) as instance:
+        return instance.identity, instance.history
+
+
+def test_a_restart_never_takes_the_history_of_another_namespace():
+    """It would end that namespace's open findings as gone, and announce its own again."""
+    scopes = ["shop", "shop-2", None]
+    before = [started(scope) for scope in scopes]
+    assert len({history for _, history in before}) == len(scopes)
+    assert [started(scope) for scope in reversed(scopes)] == before[::-1]
+
+
+def test_the_files_of_an_older_release_are_taken_over_with_any_namespace():
+    identity, history = before = started(None)
+    history.with_suffix(".lock").write_bytes(bytes.fromhex(identity.rpartition("_")[2]))
+    assert started("shop") == before

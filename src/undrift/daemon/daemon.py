@@ -87,7 +87,8 @@ class Daemon:
             self._guard = Guard(options.guard, manager, clock) if options.guard else None
             home = manager.connection.home
             job = job_of(request, home.namespace)
-            instance = stack.enter_context(contextlib.closing(Instance(job, home.name)))
+            scope = request.selection.app_namespace
+            instance = stack.enter_context(contextlib.closing(Instance(job, home.name, scope)))
             store = stack.enter_context(contextlib.closing(HistoryStore(instance.history, clock)))
             sources = [self._guard.ledger] if self._guard else []
             self._attributor = Attributor(

@@ -15,6 +15,8 @@ from undrift.model.folders import make_private, state_dir
 from undrift.scan.run import Request
 from undrift.sources import registry
 
+_TOKEN_BYTES = 8
+
 
 def job_of(request: Request, namespace: str) -> str:
     """A digest of the sources, the selection and the shard, which replicas therefore share.
@@ -55,22 +57,21 @@ class Instance:
     """This process's identity in elections and its history file, both held by a file lock.
 
     Whoever gets the lock knows that its last holder is dead. So it takes over that daemon's
-    history and, with no wait, its Lease.
+    history and, with no wait, its Lease. Daemons whose apps `-n` narrows to different namespaces
+    share a job, so each takes over only the files of its own `scope`.
     """
 
-    def __init__(self, job: str, cluster: str) -> None:
+    def __init__(self, job: str, cluster: str, scope: str | None = None) -> None:
         folder = state_folder()
         try:
             make_private(folder)
             for number in itertools.count():
                 stem = folder / f"{job}-{_digest(cluster.encode())}-{number}"
                 self._lock = os.open(f"{stem}.lock", os.O_RDWR | os.O_CREAT, 0o600)
-                try:
-                    fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if token := self._take_over(scope):
                     break
-                except BlockingIOError:
-                    os.close(self._lock)
-            self.identity = f"{socket.gethostname()}_{self._token()}"
+                os.close(self._lock)
+            self.identity = f"{socket.gethostname()}_{token}"
         except OSError as error:
             way_out = "set UNDRIFT_STATE_DIR to a folder that can be written"
             raise InputError(
@@ -81,10 +82,21 @@ class Instance:
     def close(self) -> None:
         os.close(self._lock)
 
-    def _token(self) -> str:
-        """The random part of the identity, which the lock file keeps over a restart."""
-        if not (token := os.read(self._lock, 8)):
-            os.write(self._lock, token := os.urandom(8))
+    def _take_over(self, scope: str | None) -> str | None:
+        """Returns the random part of the identity, or None if the lock file is another daemon's.
+
+        The file keeps that part over a restart, and then the scope. An older release wrote no
+        scope, and its files go to the first daemon that asks.
+        """
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        mark = f"v1 scope={scope or ''}\n".encode()
+        token = os.read(self._lock, _TOKEN_BYTES) or os.urandom(_TOKEN_BYTES)
+        if stored := os.read(self._lock, len(mark)):
+            return token.hex() if stored == mark else None
+        os.pwrite(self._lock, token + mark, 0)
         return token.hex()
 
 
