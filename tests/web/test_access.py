@@ -139,7 +139,8 @@ def test_a_sign_out_outlives_a_restart_and_is_kept_only_until_the_expiry(
     assert [each.get("/", headers=cookie).status_code for each in (replica, start())] == [401, 401]
     monkeypatch.setattr("undrift.web.sessions.now", lambda: now() + timedelta(hours=13))
     sign_in_and_out()
-    assert len(list((state_folder() / "signed-out").iterdir())) == 1
+    (file,) = (state_folder() / "signed-out").iterdir()
+    assert file.read_text() == '{"version": 1}\n'
 
 
 def test_a_sign_out_counts_even_if_it_cannot_be_stored(view, client_of, monkeypatch):

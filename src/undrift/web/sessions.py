@@ -11,12 +11,14 @@ from undrift.model.folders import write_private
 from undrift.model.times import now
 
 LIFETIME = timedelta(hours=12)
+# What a sign-out's file holds. The session is refused whatever version the file has.
+_SIGN_OUT = b'{"version": 1}\n'
 
 
 class Sessions:
     """Thread-safe.
 
-    A session that was ended has an empty file in `folder` until it would have expired. So it stays
+    A session that was ended has a file in `folder` until it would have expired. So it stays
     ended after a restart, and for every replica that has the same folder.
     """
 
@@ -50,7 +52,7 @@ class Sessions:
             return
         session = cookie.partition(".")[0]
         try:
-            write_private(self._folder / session, b"")
+            write_private(self._folder / session, _SIGN_OUT)
             for file in self._folder.glob("[0-9]*"):
                 if not _is_current(file.name):
                     file.unlink(missing_ok=True)
