@@ -202,6 +202,16 @@ def test_one_bulk_change_is_one_cause_that_leads_to_its_objects(read):
     assert "Objects 3 of 5" in read(view, "/?cause=changed+data.size")
 
 
+def test_a_cause_counts_each_severity_as_the_tiles_do(read):
+    def objects(value):
+        hidden = {**config_map("db", key=value), "kind": "Secret"}
+        return [hidden, config_map("a", key=value), config_map("b", key=value)]
+
+    words = read(RecordedView(scanned(objects("b2xk"), objects("bmV3"))))
+    assert "1 High 2 Medium" in words
+    assert "changed data.key 1 high 2 medium" in words
+
+
 def test_the_chart_marks_and_names_its_gaps(view, client_of, read):
     start, step = now() - timedelta(minutes=30), timedelta(hours=1) / 47
     view.trend = lambda instants: [0] * len(instants)

@@ -8,7 +8,7 @@ from undrift.model.yaml.reader import read_documents
 from undrift.model.yaml.writer import display
 from undrift.report.unified import diff_lines
 from undrift.report.values import line_diff
-from undrift.web.sides import side_by_side
+from undrift.web.sides import folded, side_by_side
 
 FILE = "".join(f"line {n}{' ' * (n == 3)}\n" for n in range(43))
 IN_GIT = [{"name": name, "action": {"to": 1, "by": 2}} for name in "abc"]
@@ -43,6 +43,10 @@ def test_a_long_line_is_cut_around_its_change(before, after):
     (_, removed), (_, added) = line_diff(old, new)
     assert removed.replace("OLD", "NEWER") == added != removed
     assert len(added) < 100
+
+    (result,) = scanned([config_map(key=old)], [config_map(key=new)]).checked
+    (row,) = (row for row in folded(side_by_side(result)) if row.differs)
+    assert (row.desired.text, row.live.text) == (f"  key: {removed}", f"  key: {added}")
 
 
 def changed_rows(desired, live):

@@ -82,3 +82,5 @@ class Recorder:
         if self._tracker.absent and self._manager.has_synced and self._changes.empty():
             for key in self._manager.known_absent(list(self._tracker.absent)):
                 self._tracker.close_absent(key)
+                # An open page of the object is drawn again only when the generation rises.
+                self._manager.results.invalidate()

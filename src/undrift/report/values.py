@@ -59,12 +59,12 @@ def line_diff(desired: Any, live: Any) -> Iterator[tuple[str, str]]:
                 continue
             removed, added = old[i1:i2], new[j1:j2]
             for at in range(min(len(removed), len(added))):
-                removed[at], added[at] = _around_change(removed[at], added[at])
+                removed[at], added[at] = around_change(removed[at], added[at])
             yield from (("-", line) for line in removed)
             yield from (("+", line) for line in added)
 
 
-def _around_change(old: str, new: str) -> tuple[str, str]:
+def around_change(old: str, new: str) -> tuple[str, str]:
     """Two long lines without most of the start and the end that they share."""
     if max(len(old), len(new)) <= _LONGEST_WHOLE_LINE:
         return old, new

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from undrift.model.line_diff import opcodes
 from undrift.model.policy import Policy
 from undrift.report.lines import BlamedLine, Line, blame_lines, yaml_lines
+from undrift.report.values import around_change
 from undrift.scan.results import CheckResult
 from undrift.scan.views import compared_views
 
 _CONTEXT_LINES = 12
 _SHORTEST_FOLD = 8
+_KEY = re.compile(r"^ *(?:- )?(?:\S{1,253}: )?")
 _WORD = re.compile(r"\w[\w./-]*")
 
 
@@ -65,8 +68,12 @@ def _unpaired_rows(left: Sequence[Line], right: Sequence[BlamedLine]) -> list[Ro
 
 
 def folded(rows: Sequence[Row]) -> list[Row | int]:
-    """Replaces each long run of equal rows, far from any difference, by its length."""
-    runs = [(differs, list(run)) for differs, run in groupby(rows, lambda row: row.differs)]
+    """Replaces each long run of equal rows, far from any difference, by its length.
+
+    A long line that has changed is cut to the part around its change.
+    """
+    cut = map(_around_change, rows)
+    runs = [(differs, list(run)) for differs, run in groupby(cut, lambda row: row.differs)]
     shown: list[Row | int] = []
     for at, (differs, run) in enumerate(runs):
         head = _CONTEXT_LINES if at > 0 else 0
@@ -77,6 +84,16 @@ def folded(rows: Sequence[Row]) -> list[Row | int]:
         else:
             shown += [*run[:head], hidden, *run[head + hidden :]]
     return shown
+
+
+def _around_change(row: Row) -> Row:
+    if not (row.differs and row.desired and row.live):
+        return row
+    # The indentation and the key stay, so that the line is still known.
+    key = "".join(_KEY.findall(row.desired.text))
+    start = key if row.live.text.startswith(key) else ""
+    old, new = around_change(row.desired.text[len(start) :], row.live.text[len(start) :])
+    return Row(replace(row.desired, text=start + old), replace(row.live, text=start + new), True)
 
 
 def _first_word(text: str) -> str:
