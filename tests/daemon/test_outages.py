@@ -10,7 +10,7 @@ from tests.daemon.helpers import episodes, set_key
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.proxy import FaultyProxy, forward, reset, status
-from tests.support.samples import config_map, gadget, gadget, service
+from tests.support.samples import config_map, gadget, service
 
 
 def test_an_api_server_restart_with_an_edit_in_the_gap(remote):

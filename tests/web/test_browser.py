@@ -6,12 +6,15 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from tests.support.browser import flaws
+from tests.support.browser import PHONE, flaws
 from tests.support.daemon import watching
 from tests.support.samples import deployment, gadget
-from tests.web.views import Staged, finding, fleet, resource
+from tests.web.views import Staged, application, finding, fleet, resource, scanned
 from undrift.daemon.view import Freshness
 from undrift.model.report import Failure, Report
+from undrift.model.times import now
+from undrift.report.outcome import Outcome
+from undrift.report.page import page as report_page
 from undrift.web.server import serving
 
 pytestmark = pytest.mark.browser
@@ -162,3 +165,20 @@ def test_errors_empty_lists_and_long_names_are_accessible(page):
             page.goto(f"{url}/{query}")
             assert not flaws(page), query
         assert not page.complaints
+
+
+def test_the_reports_table_keeps_words_whole_on_a_phone(page):
+    scan = scanned([gadget()], [])
+    missing = replace(scan.report.resources[0], app="notifications")
+    apps = (application("notifications", cluster="production"),)
+    report = replace(scan.report, apps=apps, resources=(missing,))
+    page.set_content(report_page(Outcome.of(replace(scan, report=report)), now()))
+    page.set_viewport_size(PHONE)
+    lines = """cell => {
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    }"""
+    for word in ("App", "notifications", "production"):
+        assert page.locator("table").get_by_text(word, exact=True).evaluate(lines) == 1, word
+    assert not flaws(page)

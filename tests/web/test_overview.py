@@ -187,6 +187,20 @@ def test_a_cluster_out_of_reach_shows_its_last_known_drift_and_its_error_once(re
     assert re.search("web .* When last checked: changed spec.image k9s high .*/api", objects)
 
 
+def test_what_only_follows_from_an_outage_gets_no_notice_of_its_own(read):
+    why = "prod does not answer"
+    errors = (
+        Failure(message=why),
+        Failure(message=f"cannot look for orphans among secrets: {why}", cluster="prod"),
+        Failure(message="no such chart", app="shop", cluster="prod"),
+    )
+    dark = resource("web", status="Unknown", reason=f"its desired state may be out of date: {why}")
+    view = Staged(Report(resources=(dark,), errors=errors))
+    view.clusters = [Freshness(cluster="prod", last_good=now(), trouble=why)]
+    top = read(view).split("Any status")[0]
+    assert (top.count(why), top.count("no such chart")) == (1, 1)
+
+
 def test_choosing_an_app_keeps_the_other_filters(client_of):
     page = client_of(Staged(MIXED)).get("/?severity=high&page=2").text
     assert 'href="./?severity=high&amp;app=shop"' in page

@@ -111,11 +111,21 @@ def stale(freshness: Sequence[Freshness], at: datetime) -> list[Freshness]:
 def new_troubles(
     whole: Overview, clusters: Sequence[Freshness]
 ) -> tuple[list[Failure], list[tuple[str, int]]]:
-    """The errors, and the reasons for Unknown, that no notice before them has given already."""
-    troubles = {(None, each.cluster, each.trouble) for each in clusters}
-    errors = [e for e in whole.report.errors if (e.app, e.cluster, e.message) not in troubles]
-    told = {each.trouble for each in clusters} | {error.message for error in errors}
-    return errors, [pair for pair in whole.unknown.most_common() if pair[0] not in told]
+    """The errors, and the reasons for Unknown, whose cause no notice before them has given.
+
+    A message ends with its cause, as in "cannot look for orphans: the cluster does not answer".
+    """
+    troubles = {each.cluster: each.trouble for each in clusters if each.trouble}
+    errors = [
+        error
+        for error in whole.report.errors
+        if not any(
+            error.cluster in (None, cluster) and error.message.endswith(trouble)
+            for cluster, trouble in troubles.items()
+        )
+    ]
+    told = (*troubles.values(), *(error.message for error in errors))
+    return errors, [pair for pair in whole.unknown.most_common() if not pair[0].endswith(told)]
 
 
 def _is_listed(item: AppSummary, filters: Filters, owners: set[str | None]) -> bool:
