@@ -4,6 +4,8 @@ import os
 import pytest
 
 from tests.support.plane import control_plane
+from tests.support.proxy import FaultyProxy
+from tests.support.repos import serving
 from tests.support.samples import shared_crds
 from tests.support.space import Space
 from tests.support.tools import put_tools_on_path
@@ -59,6 +61,24 @@ def each_space(space, request):
     """`space`, once for each way of deploying."""
     space.server_side = request.param == "server-side"
     return space
+
+
+@pytest.fixture
+def proxy(plane):
+    with FaultyProxy(plane) as running:
+        yield running
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Serves Git repositories and charts on loopback."""
+    with serving(tmp_path / "served") as running:
+        yield running
+
+
+@pytest.fixture
+def repo(server):
+    return server.repository()
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@ import contextlib
 
 import pytest
 
-from tests.support.proxy import FaultyProxy
 from undrift.cluster import transport
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
@@ -33,12 +32,6 @@ def connect(clusters):
 @pytest.fixture
 def admin(connect, plane):
     return connect(plane.admin)
-
-
-@pytest.fixture
-def proxy(plane):
-    with FaultyProxy(plane) as running:
-        yield running
 
 
 @pytest.fixture

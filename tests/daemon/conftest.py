@@ -3,7 +3,6 @@ import itertools
 import pytest
 
 from tests.daemon.helpers import Argo
-from tests.support.repos import serving
 from tests.support.space import Space
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
@@ -12,9 +11,8 @@ _namespaces = (f"watch-{n}" for n in itertools.count())
 
 
 @pytest.fixture
-def argo(space):
-    with serving(space.folder / "server") as server:
-        yield Argo(space, server.repository())
+def argo(space, repo):
+    return Argo(space, repo)
 
 
 @pytest.fixture

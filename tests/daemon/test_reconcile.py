@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.clock import FakeClock
 from tests.support.plane import eventually
-from tests.support.samples import deployment
+from tests.support.samples import autoscaler, deployment
 from undrift.cluster.informer import Informer
 from undrift.daemon.controller.dry_runs import DryRuns
 from undrift.daemon.controller.reconcile import Reconciler, Request
@@ -23,16 +23,6 @@ from undrift.scan.placement import Placement
 from undrift.scan.selection import Selection
 from undrift.sources.load import load
 from undrift.sources.options import Sources
-
-AUTOSCALER = {
-    "apiVersion": "autoscaling/v2",
-    "kind": "HorizontalPodAutoscaler",
-    "metadata": {"name": "web"},
-    "spec": {
-        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
-        "maxReplicas": 5,
-    },
-}
 
 
 class Harness:
@@ -84,7 +74,7 @@ class Harness:
 
 @pytest.fixture
 def harness(space, clusters):
-    space.deploy(deployment(), AUTOSCALER)
+    space.deploy(deployment(), autoscaler(1, 5))
     with contextlib.closing(Harness(space, clusters)) as harness:
         yield harness
 

@@ -9,20 +9,11 @@ from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.proxy import FaultyProxy
 from tests.support.repos import chart, write_files
-from tests.support.samples import config_map, crd, deployment, gadget, secret, service
+from tests.support.samples import autoscaler, config_map, crd, deployment, gadget, secret, service
 from undrift.model.times import format_time, now
 
 
 def test_edits_deletions_and_autoscalers_are_judged_as_by_diff(space):
-    scaler = {
-        "apiVersion": "autoscaling/v2",
-        "kind": "HorizontalPodAutoscaler",
-        "metadata": {"name": "web"},
-        "spec": {
-            "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
-            "maxReplicas": 5,
-        },
-    }
     old = gadget(version="v1alpha1", size="s")
     space.deploy(config_map(), deployment(), service(), secret(password="one"), old)
     with watching(space) as daemon:
@@ -37,7 +28,7 @@ def test_edits_deletions_and_autoscalers_are_judged_as_by_diff(space):
         assert list(statuses.values()) == ["Drifted", "Drifted", "Missing", "Drifted", "Synced"]
         assert daemon.metric("undrift_findings") == 4
 
-        space.kubectl("create", "--field-manager=helm", "-f", "-", stdin=scaler)
+        space.kubectl("create", "--field-manager=helm", "-f", "-", stdin=autoscaler(1, 5))
         daemon.becomes("Deployment/web", "Synced")
         space.patch("hpa/web", {"spec": {"scaleTargetRef": {"name": "other"}}})
         daemon.becomes("Deployment/web", "Drifted")

@@ -42,9 +42,3 @@ def pod_patch(**spec):
 
 def manifest(api_version, kind, name, **fields):
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **fields}
-
-
-def autoscaler(least, most):
-    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
-    spec = {"minReplicas": least, "maxReplicas": most, "scaleTargetRef": target}
-    return manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)

@@ -3,9 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.diff.look import autoscaler
 from tests.support.plane import eventually
-from tests.support.samples import config_map, crd, deployment, secret
+from tests.support.samples import autoscaler, config_map, crd, deployment, secret
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy_file import parse_policy
 from undrift.scan import checker, run

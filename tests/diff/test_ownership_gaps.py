@@ -1,8 +1,8 @@
 """Where `managedFields` or a dry run would mislead: records that are lost, partial or respelt."""
 
-from tests.diff.look import APP, autoscaler, findings, manifest, report, rules, verdicts
+from tests.diff.look import APP, findings, manifest, report, rules, verdicts
 from tests.support.plane import eventually
-from tests.support.samples import config_map, deployment, gadget, secret, service
+from tests.support.samples import autoscaler, config_map, deployment, gadget, secret, service
 from undrift.model.paths import parse_path, with_value
 
 WIPE = {"metadata": {"managedFields": [{}]}}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.diff.look import APP, POD, autoscaler, findings, manifest, pod_patch, rules, verdicts
+from tests.diff.look import APP, POD, findings, manifest, pod_patch, rules, verdicts
 from tests.support.plane import eventually
-from tests.support.samples import config_map, deployment, gadget, secret, service
+from tests.support.samples import autoscaler, config_map, deployment, gadget, secret, service
 from tests.support.webhook import mutating
 
 

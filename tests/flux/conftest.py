@@ -2,13 +2,6 @@ import pytest
 
 from tests.flux.servers import crds, missing_programs, running_flux
 from tests.support.plane import control_plane
-from tests.support.repos import serving
-
-
-@pytest.fixture
-def server(tmp_path):
-    with serving(tmp_path / "served") as running:
-        yield running
 
 
 @pytest.fixture(scope="session")

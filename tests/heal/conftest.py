@@ -1,8 +1,6 @@
 import pytest
 
 from tests.heal.bench import Bench
-from tests.support.proxy import FaultyProxy
-from tests.support.repos import serving
 from tests.support.samples import config_map
 from undrift import ClusterOptions
 from undrift.cluster.connect import Clusters
@@ -26,15 +24,3 @@ def drifted(bench):
     bench.space.deploy(config_map())
     bench.edit("cm/flags", {"data": {"size": "small", "debug": "1"}})
     return bench
-
-
-@pytest.fixture
-def proxy(plane):
-    with FaultyProxy(plane) as running:
-        yield running
-
-
-@pytest.fixture
-def repo(tmp_path):
-    with serving(tmp_path / "served") as server:
-        yield server.repository()

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.support.samples import secret
 from undrift.cluster.live import Live
 from undrift.compare.masking import Mask, masked
 from undrift.model.errors import ClusterError
@@ -18,10 +19,6 @@ from undrift.model.scrub.seen import SeenSecrets
 from undrift.model.scrub.values import scrub_value
 
 PEM = "-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n"
-
-
-def secret(name="db", **values):
-    return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": values}
 
 
 def see(**values):

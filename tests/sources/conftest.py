@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.repos import application, serving
+from tests.support.repos import application
 from undrift.cluster.connect import Clusters
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy import ArgoCD, Policy
@@ -103,17 +103,6 @@ class Programs:
         for name in names:
             (self.folder / name).symlink_to(shutil.which(name, path=self._path))
         self._monkeypatch.setenv("PATH", str(self.folder))
-
-
-@pytest.fixture
-def server(tmp_path):
-    with serving(tmp_path / "served") as running:
-        yield running
-
-
-@pytest.fixture
-def repo(server):
-    return server.repository()
 
 
 @pytest.fixture

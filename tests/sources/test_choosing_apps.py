@@ -8,7 +8,7 @@ from tests.daemon.helpers import AUTOMATED, Argo, data_of, quick_policy, set_key
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.proxy import FaultyProxy
-from tests.support.repos import application, serving
+from tests.support.repos import application
 from tests.support.samples import config_map
 from undrift.cluster.options import ClusterOptions
 from undrift.daemon.identity import job_of
@@ -114,9 +114,8 @@ def test_a_namespace_does_not_change_the_job_of_apps():
 
 
 @pytest.fixture
-def argo(space):
-    with serving(space.folder / "server") as server:
-        yield Argo(space, server.repository())
+def argo(space, repo):
+    return Argo(space, repo)
 
 
 def test_the_command_and_the_daemon_follow_an_app_of_apps(space, argo):

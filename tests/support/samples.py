@@ -44,6 +44,17 @@ def service(name="web", **spec):
     }
 
 
+def autoscaler(least, most):
+    """Scales the Deployment `web`."""
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    return {
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "web"},
+        "spec": {"minReplicas": least, "maxReplicas": most, "scaleTargetRef": target},
+    }
+
+
 def gadget(name="g", version="v1", **spec):
     return {
         "apiVersion": f"example.org/{version}",

@@ -17,7 +17,7 @@ import yaml
 from msgspec.structs import asdict, replace
 
 from tests.heal.bench import Bench, annotated
-from tests.support.repos import git, serving
+from tests.support.repos import git
 from tests.support.samples import config_map, deployment, gadget, secret, service
 from undrift import ClusterOptions
 from undrift.cli.main import undrift
@@ -213,13 +213,10 @@ def visit(visitor, scan, ref, ids, in_pod):
     return scan
 
 
-def test_each_offered_command_does_just_what_its_card_says(space, monkeypatch):
+def test_each_offered_command_does_just_what_its_card_says(space, repo, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(space.plane.admin))
-    with (
-        Clusters(ClusterOptions(kubeconfig=str(space.plane.admin))) as clusters,
-        serving(space.folder / "served") as server,
-    ):
-        bench, repo = Bench(space, clusters.current()), server.repository()
+    with Clusters(ClusterOptions(kubeconfig=str(space.plane.admin))) as clusters:
+        bench = Bench(space, clusters.current())
         bench.install_app(repo, [*desired(), *orphans()])
         assert bench.heal().exit_code() == 0
         repo.commit({"all.yaml": desired()})
