@@ -207,3 +207,16 @@ def test_a_manager_is_remembered_after_the_server_has_merged_its_record(space):
         found = {f["path"]: f for f in daemon.resource("ConfigMap/flags")["findings"]}
         assert found["data.colour"]["manager"] == "kubectl-edit"
         assert "kubectl-edit" not in found["data.colour"]["managers"]
+
+
+def test_a_new_ignore_rule_in_argo_cds_settings_is_followed_for_the_selected_apps(space, argo):
+    argo.sync("shop", config_map())
+    argo.sync("blog", config_map("posts"))
+    flags = ("--app", f"{space.namespace}-s*", "--argocd-namespace", space.namespace)
+    with watching(space, *flags, "--interval", "1s") as daemon:
+        set_key(space, "flags", "colour", "green")
+        daemon.becomes("ConfigMap/flags", "Drifted")
+        rule = {"resource.customizations.ignoreDifferences.ConfigMap": "jsonPointers: [/data]"}
+        space.kubectl("create", "-f", "-", stdin=config_map("argocd-cm", **rule))
+        daemon.becomes("ConfigMap/flags", "Synced")
+        assert agrees_with_diff(daemon, space, *flags) == {"ConfigMap/flags": "Synced"}

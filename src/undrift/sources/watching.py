@@ -23,7 +23,7 @@ class Sink(Protocol):
         """Replaces each app by its one target or its one error. None removes it."""
 
     def mark_rendering(self, names: Sequence[str]) -> None:
-        """Says that what was rendered for these apps is out of date."""
+        """Says that these apps are being rendered. A new one counts as not yet checked."""
 
     def set_status(self, status: Loaded, error: str | None = None) -> None:
         """Sets the errors and notes that are about no one app. With `error`, no app is trusted."""

@@ -231,7 +231,8 @@ class ApplicationWatcher:
                     self._lineage.note_render(each)
             if settings_changed:
                 self._stale.update(self._live.keys() - batch)
-                self._sink.mark_rendering(list(self._stale))
+                # Only the selected apps have keys.
+                self._sink.mark_rendering(list(self._stale & self._keys.keys()))
             self._sink.update({k: v for each in loaded for k, v in self._parts(each).items()})
             self._set_status()
             if self._settings_error or any(each.errors for each in loaded):
