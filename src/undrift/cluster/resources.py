@@ -67,3 +67,4 @@ CRDS = Resource(
 SECRETS = Resource("", "v1", "Secret", "secrets", True)
 CONFIG_MAPS = Resource("", "v1", "ConfigMap", "configmaps", True)
 NAMESPACES = Resource("", "v1", "Namespace", "namespaces", False)
+LEASES = Resource("coordination.k8s.io", "v1", "Lease", "leases", True)

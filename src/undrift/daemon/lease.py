@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 
 from undrift.cluster.api import ApiCluster
-from undrift.cluster.resources import Resource
+from undrift.cluster.resources import LEASES
 from undrift.model.clock import Clock
 from undrift.model.objects import Object, annotations_of
 from undrift.model.paths import value_at, with_value
 
-_LEASES = Resource("coordination.k8s.io", "v1", "Lease", "leases", True)
 _DURATION_SECONDS = 15
 _HOLDER, _RENEW_TIME = ("spec", "holderIdentity"), ("spec", "renewTime")
 # Repeats `renewTime`. Older releases leave it as it is, so their renewals can be recognised.
@@ -39,11 +38,11 @@ class Lease:
         Returns who holds it now.
         """
         home, self.held_by_older_release = self._home(), False
-        found = home.get(_LEASES, self._namespace, self._name)
+        found = home.get(LEASES, self._namespace, self._name)
         if found is None:
             head = {"name": self._name, "namespace": self._namespace}
-            new = {"apiVersion": _LEASES.api_version, "kind": _LEASES.kind, "metadata": head}
-            home.create(_LEASES, self._renewed(new, identity), manager="undrift")
+            new = {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": head}
+            home.create(LEASES, self._renewed(new, identity), manager="undrift")
             return identity
         lease = found.whole()
         spec = lease.get("spec") or {}
@@ -57,14 +56,14 @@ class Lease:
                 renewed = annotations_of(lease).get(_RENEWED)
                 self.held_by_older_release = renewed != value_at(lease, _RENEW_TIME)
                 return holder
-        home.replace(_LEASES, self._renewed(lease, identity), manager="undrift")
+        home.replace(LEASES, self._renewed(lease, identity), manager="undrift")
         return identity
 
     def release(self, identity: str) -> None:
-        found = self._home().get(_LEASES, self._namespace, self._name)
+        found = self._home().get(LEASES, self._namespace, self._name)
         lease = found.whole() if found else {}
         if value_at(lease, _HOLDER) == identity:
-            self._home().replace(_LEASES, with_value(lease, _HOLDER, ""), manager="undrift")
+            self._home().replace(LEASES, with_value(lease, _HOLDER, ""), manager="undrift")
 
     def _renewed(self, lease: Object, identity: str) -> Object:
         spec, now = lease.get("spec") or {}, self._clock.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -10,19 +10,17 @@ from msgspec.structs import replace
 
 from undrift.cluster.api import ApiCluster
 from undrift.cluster.errors import ApiError
-from undrift.cluster.resources import Resource
+from undrift.cluster.resources import LEASES
 from undrift.heal.annotate import MANAGER, annotate
 from undrift.heal.brakes.record import Brake, read_brakes, with_brakes
 from undrift.model.objects import Object, Ref
 
 LEASE_NAME = "undrift-brakes"
 
-_LEASES = Resource("coordination.k8s.io", "v1", "Lease", "leases", True)
-
 
 def leased_brakes(cluster: ApiCluster, ref: Ref, at: datetime) -> list[Brake]:
     """Reads the brakes on creating or deleting an object. Raises UndriftError."""
-    lease = cluster.get(_LEASES, _namespace(ref), LEASE_NAME)
+    lease = cluster.get(LEASES, _namespace(ref), LEASE_NAME)
     brakes = read_brakes(lease.body(), at) if lease else []
     return [replace(brake, object="") for brake in brakes if brake.object == _name(ref)]
 
@@ -42,17 +40,17 @@ def change_leased_brakes(
     def change(lease: Object) -> Object:
         return with_brakes(lease, at, add=new, drop=lambda old: old.object == name and drop(old))
 
-    live = cluster.get(_LEASES, namespace, LEASE_NAME)
+    live = cluster.get(LEASES, namespace, LEASE_NAME)
     if live is None and new:
         metadata = {"namespace": namespace, "name": LEASE_NAME}
-        lease = {"apiVersion": _LEASES.api_version, "kind": _LEASES.kind, "metadata": metadata}
+        lease = {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": metadata}
         try:
-            cluster.create(_LEASES, change(lease), manager=MANAGER)
+            cluster.create(LEASES, change(lease), manager=MANAGER)
         except ApiError as error:
             if error.status != 409:
                 raise
-            live = cluster.get(_LEASES, namespace, LEASE_NAME)
-    annotate(cluster, _LEASES, live, change)
+            live = cluster.get(LEASES, namespace, LEASE_NAME)
+    annotate(cluster, LEASES, live, change)
 
 
 def _namespace(ref: Ref) -> str:
