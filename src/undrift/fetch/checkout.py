@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from undrift.model.errors import RenderError
+from undrift.tools.rejection import Rejected
 
 MOST_BYTES = 2 << 30
 MOST_FILES = 500_000
@@ -34,10 +34,10 @@ class Checkout(Struct, frozen=True):
         """
         plain = posixpath.normpath(posixpath.join(folder, path))
         if "\0" in plain or plain.startswith("/") or plain.split("/")[0] == "..":
-            raise RenderError(f'the path "{path}" is outside the repository')
+            raise Rejected(f'the path "{path}" is outside the repository')
         real = Path(os.path.realpath(self.root / plain))
         if not real.is_relative_to(self.root):
-            raise RenderError(f'"{plain}" is a symlink that leads outside the repository')
+            raise Rejected(f'"{plain}" is a symlink that leads outside the repository')
         return real
 
     def name(self, path: Path) -> str:

@@ -15,6 +15,7 @@ from undrift.model.errors import RenderError, UndriftError
 from undrift.model.once import Once
 from undrift.model.yaml.reader import read_one
 from undrift.tools.process import Limits
+from undrift.tools.rejection import Rejected
 
 
 class _Entry(Struct):
@@ -96,10 +97,10 @@ class Downloads:
         listed = (index.entries or {}).get(chart) or []
         entries = {str(entry.version): entry for entry in listed if entry}
         if not entries:
-            raise RenderError(f'{url} has no chart "{chart}"')
+            raise Rejected(f'{url} has no chart "{chart}"')
         version = wanted if wanted in entries else semver.highest(wanted, entries)
         if version is None:
-            raise RenderError(f'{url} has no version of {chart} that matches "{wanted}"')
+            raise Rejected(f'{url} has no version of {chart} that matches "{wanted}"')
         return entries[version]
 
     def _index(self, url: Url, login: Credentials) -> _Index:

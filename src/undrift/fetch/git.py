@@ -10,12 +10,12 @@ from pathlib import Path
 
 from undrift.fetch import semver
 from undrift.fetch.credentials import Credentials
-from undrift.fetch.errors import FetchError
 from undrift.fetch.urls import Url
 from undrift.model.errors import RenderError
 from undrift.model.regex import regex
 from undrift.tools.process import Limits, ToolFailed, run
 from undrift.tools.redact import without_secrets
+from undrift.tools.rejection import Rejected
 
 FULL_SHA = regex(r"[0-9a-f]{40}")
 SHORT_SHA = regex(r"[0-9a-f]{7,39}")
@@ -80,7 +80,7 @@ def reaching(url: Url, credentials: Credentials) -> Iterator[dict[str, str]]:
             said = without_secrets(failure.said, credentials.secrets)
             if re.search("could not read (Username|Password)|Authentication failed", said):
                 said = "access was refused: check the repository's Secret, or your git login"
-            raise _ReadFailed(f"reading {url}", said) from None
+            raise ToolFailed(f"reading {url}", said, failure.status) from None
 
 
 def _https(url: Url, credentials: Credentials, folder: Path) -> list[tuple[str, str]]:
@@ -146,12 +146,12 @@ def pick_commit(refs: Mapping[str, str], revision: str, tag_prefix: str = "") ->
     )
 
 
-class _ReadFailed(ToolFailed, FetchError):
-    """git could not read a remote repository."""
-
-
 class UnknownRevision(RenderError):
     """The repository was read, and has no such revision."""
 
     def __init__(self, repository: object, revision: str) -> None:
         super().__init__(f'{repository} has no revision "{revision[:200] or "HEAD"}"')
+
+
+class UnknownRef(UnknownRevision, Rejected):
+    """The server's own list lacks the branch or tag. A commit, by contrast, may fail to arrive."""

@@ -14,7 +14,6 @@ from undrift.cluster.addresses import proxy_to
 from undrift.cluster.http import Client, NotConnected
 from undrift.cluster.tls import load_client_certificate, system_context
 from undrift.fetch.credentials import Credentials
-from undrift.fetch.errors import FetchError
 from undrift.fetch.urls import Url, parse_url
 from undrift.model.errors import RenderError
 from undrift.tools.process import Limits
@@ -38,9 +37,9 @@ class Reply(Struct, frozen=True):
     def content(self, what: object) -> bytes:
         """The body of a success. Raises RenderError, which names `what`, for any other."""
         if self.status in (401, 403):
-            raise FetchError(f"cannot download {what}: HTTP {self.status}: check the credentials")
+            raise RenderError(f"cannot download {what}: HTTP {self.status}: check the credentials")
         if self.status != 200:
-            raise FetchError(f"cannot download {what}: HTTP {self.status}")
+            raise RenderError(f"cannot download {what}: HTTP {self.status}")
         return self.body
 
 
@@ -64,7 +63,7 @@ def get(
     except (NotConnected, OSError) as error:
         cause = str(error)
     message = f"cannot download {url.without_query}: {cause}"
-    raise FetchError(without_secrets(message, credentials.secrets))
+    raise RenderError(without_secrets(message, credentials.secrets))
 
 
 def decode_json(body: bytes | str, shape: type[T], sender: str) -> T:

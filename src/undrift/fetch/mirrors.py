@@ -12,11 +12,11 @@ from undrift.fetch import git
 from undrift.fetch.cache import Cache, key_of
 from undrift.fetch.commits import Submodule, find_commit, offline, write_tree
 from undrift.fetch.credentials import Keyring
-from undrift.fetch.errors import inside
 from undrift.fetch.urls import Url, parse_url
 from undrift.model.errors import RenderError
 from undrift.model.once import Once
 from undrift.tools.process import Limits, ToolFailed
+from undrift.tools.rejection import reworded
 
 _ALL_REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _DEEPEST_SUBMODULE = 5
@@ -42,7 +42,7 @@ class Mirrors:
         if commit := git.pick_commit(self._list(url, keyring), revision, tag_prefix):
             return commit
         if not git.SHORT_SHA.fullmatch(revision):
-            raise git.UnknownRevision(url, revision)
+            raise git.UnknownRef(url, revision)
 
         def lengthen() -> str:
             with self._mirror(url) as mirror:
@@ -82,7 +82,7 @@ class Mirrors:
                 inner = self.extract(address, keyring, submodule.commit, place)
                 self.add_submodules(address, keyring, inner, place, depth + 1)
             except RenderError as error:
-                raise inside(f"the submodule {submodule.path}", error) from None
+                raise reworded(error, f"the submodule {submodule.path}: {error}") from None
 
     def _list(self, url: Url, keyring: Keyring) -> dict[str, str]:
         credentials = keyring.find(url)

@@ -14,6 +14,7 @@ from undrift.fetch.urls import DIGEST, Url, parse_url
 from undrift.model.errors import RenderError
 from undrift.model.regex import regex
 from undrift.tools.process import Limits
+from undrift.tools.rejection import Rejected
 
 T = TypeVar("T")
 
@@ -66,7 +67,7 @@ class Registry:
             return revision
         tag = semver.highest(revision, self._tags())
         if tag is None:
-            raise RenderError(f'{self._url} has no version that matches "{revision}"')
+            raise Rejected(f'{self._url} has no version that matches "{revision}"')
         return tag
 
     def digest_of(self, tag: str) -> str:
@@ -97,7 +98,7 @@ class Registry:
             raise RenderError(f'"{revision}" is not a tag or a digest')
         reply = self._get(f"manifests/{revision.replace('+', '_')}")
         if reply.status == 404:
-            raise RenderError(f'{self._url} has no version "{revision}"')
+            raise Rejected(f'{self._url} has no version "{revision}"')
         body = reply.content(f"{self._url}:{revision}")
         if DIGEST.fullmatch(revision) and _digest(body) != revision:
             raise RenderError(f"{self._url}@{revision} does not match its digest")

@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from undrift.fetch import archives, semver
 from undrift.fetch.checkout import Checkout
-from undrift.fetch.errors import inside
 from undrift.fetch.fetcher import Fetcher, Remote
 from undrift.fetch.logins import helm_repository
 from undrift.model.blocks import Block, typed
 from undrift.model.errors import RenderError
 from undrift.model.yaml.reader import read_one
 from undrift.render.chart import Files, read_chart, without_ignored
+from undrift.tools.rejection import Rejected, reworded
 
 
 class ChartFolder(Struct, frozen=True):
@@ -53,7 +53,7 @@ def with_dependencies(chart: ChartFolder, files: Files) -> Files:
         try:
             fetched[_fetch(chart, dependency, _version(dependency, locked))] = None
         except RenderError as error:
-            raise inside(f"the dependency {dependency.name}", error) from None
+            raise reworded(error, f"the dependency {dependency.name}: {error}") from None
     return built | {f"charts/dependency-{n}.tgz": archive for n, archive in enumerate(fetched)}
 
 
@@ -68,7 +68,7 @@ def _version(dependency: _Dependency, locked: tuple[_Dependency, ...]) -> str:
         return wanted
     if version := semver.highest(wanted, pinned):
         return version
-    raise RenderError("the lock file is out of date: run `helm dependency update`")
+    raise Rejected("the lock file is out of date: run `helm dependency update`")
 
 
 def _fetch(chart: ChartFolder, dependency: _Dependency, version: str) -> bytes:
@@ -78,7 +78,7 @@ def _fetch(chart: ChartFolder, dependency: _Dependency, version: str) -> bytes:
             address.removeprefix("file://"), chart.checkout.name(chart.folder)
         )
         if not (folder / "Chart.yaml").exists():
-            raise RenderError(f"there is no chart at {address}")
+            raise Rejected(f"there is no chart at {address}")
         files = sorted(without_ignored(read_chart(chart.checkout, folder)).items())
         return archives.pack((f"chart/{name}", content) for name, content in files)
     if alias := re.fullmatch(r"(?:@|alias:)(.*)", address):

@@ -16,6 +16,7 @@ from undrift.render.output import from_file, read_objects
 from undrift.render.programs import HelmFinder, tool_environment
 from undrift.render.result import Capabilities, Rendered
 from undrift.render.stage import Overlay, Stage, replace_file
+from undrift.tools.rejection import reworded
 
 
 def render(
@@ -70,7 +71,7 @@ def _builder(overlay: Overlay, options: Sequence[str]) -> Callable[..., bytes]:
         except RenderError as error:
             # The copy's name means nothing to the user, and would make each run's error a new one.
             copy = rf"{re.escape(str(overlay.checkout.root.parent))}/\w+(/0)?(/|\b)"
-            raise RenderError(re.sub(copy, "", str(error))) from None
+            raise reworded(error, re.sub(copy, "", str(error))) from None
 
     return build
 

@@ -13,13 +13,13 @@ from msgspec import Struct
 
 from undrift.fetch import semver
 from undrift.fetch.checkout import Checkout, link_or_copy
-from undrift.fetch.errors import inside
 from undrift.fetch.fetcher import Fetcher
 from undrift.model.errors import InputError, RenderError
 from undrift.model.yaml.reader import read_documents, read_one
 from undrift.model.yaml.writer import dump
 from undrift.render import chart, references
 from undrift.render.kustomize import FILE_NAMES, kustomization_in
+from undrift.tools.rejection import Rejected, reworded
 
 _MOST_REPOSITORIES = 50
 _DEEPEST = 40
@@ -86,7 +86,7 @@ class Stage:
         original = (read_one(checkout.locate(name).read_bytes(), name) if file else None) or {}
         with self._inside(name):
             if not isinstance(original, dict):
-                raise RenderError("it must be a map")
+                raise Rejected("it must be a map")
             edited = self._top.edit(original) if folder == self._top.folder else original
             self._note_charts(checkout, folder, _field(edited, "helmcharts"))
             change = partial(self._change, checkout, folder)
@@ -102,7 +102,7 @@ class Stage:
                 raise RenderError("kustomizations are nested too deeply")
             yield
         except RenderError as error:
-            raise inside(name, error) from None
+            raise reworded(error, f"{name}: {error}") from None
         finally:
             self._depth -= 1
 

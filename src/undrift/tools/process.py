@@ -30,8 +30,8 @@ class Limits(Struct, frozen=True):
 class ToolFailed(RenderError):
     """A tool exited with an error. `said` is its standard error, which may quote its input."""
 
-    def __init__(self, what: str, said: str) -> None:
-        self.what, self.said = what, said
+    def __init__(self, what: str, said: str, status: int) -> None:
+        self.what, self.said, self.status = what, said, status
         lines = (line.strip() for line in said.splitlines())
         cause = " ".join(line for line in lines if line) or "it gave no reason"
         if len(cause) > _ERROR_CHARACTERS:
@@ -79,7 +79,7 @@ def run(
     if process.returncode == -signal.SIGKILL:  # Not a ToolFailed, which a caller may retry.
         raise RenderError(f"{what} was killed")
     if process.returncode:
-        raise ToolFailed(what, said.decode(errors="replace"))
+        raise ToolFailed(what, said.decode(errors="replace"), process.returncode)
     return output
 
 

@@ -7,6 +7,7 @@ from undrift.model.errors import RenderError
 from undrift.model.report import MASK
 from undrift.model.scrub.patterns import USERINFO
 from undrift.tools.process import ToolFailed
+from undrift.tools.rejection import Rejected
 
 # The ways in which helm, kustomize and their parsers print the data that they choked on.
 _QUOTED_INPUT = [
@@ -25,6 +26,12 @@ _QUOTED_INPUT = [
         (r"Use --debug flag to render out invalid YAML", ""),
     )
 ]
+# "unable to run" is kustomize's word for any failure of the helm that downloads its charts.
+_ABOUT_THE_MACHINE = re.compile(
+    r"unable to run|no space left|out of memory|too many open files|permission denied"
+    r"|^Traceback ",
+    re.MULTILINE,
+)
 _SHORTEST_SECRET = 4
 
 
@@ -41,8 +48,11 @@ def without_secrets(text: str, secrets: Iterable[str]) -> str:
 
 
 def redacted(failure: ToolFailed, secrets: Iterable[str] = ()) -> RenderError:
-    """The failure without `secrets`, and without whatever data the tool quoted."""
+    """A renderer's failure without `secrets`, and without whatever data the tool quoted."""
     said = without_secrets(failure.said, secrets)
     for pattern, replacement in _QUOTED_INPUT:
         said = pattern.sub(replacement, said)
-    return RenderError(str(ToolFailed(failure.what, said)))
+    # A renderer rejects its input with status 1. Any other is a crash, or a tool that never ran.
+    is_verdict = failure.status == 1 and not _ABOUT_THE_MACHINE.search(failure.said)
+    message = str(ToolFailed(failure.what, said, failure.status))
+    return Rejected(message) if is_verdict else RenderError(message)

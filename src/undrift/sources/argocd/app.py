@@ -5,8 +5,7 @@ from typing import Literal
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.resources import NAMESPACES
-from undrift.fetch.errors import FetchError
-from undrift.model.errors import InputError, RenderError, UndriftError
+from undrift.model.errors import InputError, RenderError
 from undrift.model.objects import Desired, Object, Ref, annotations_of
 from undrift.model.paths import value_at
 from undrift.model.writes import WriteLog
@@ -34,6 +33,7 @@ from undrift.sources.plain import PlainApp
 from undrift.sources.revealing import Revealer
 from undrift.sources.session import Session
 from undrift.sources.write_policy import WritePolicy
+from undrift.tools.rejection import Rejected
 
 _BASES: Mapping[str, Basis] = {"override": "chosen", "target": "undeployed"}
 _PROPAGATIONS: Mapping[str, Literal["Foreground", "Orphan"]] = {
@@ -142,8 +142,8 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
     def _newest(self) -> Sequence[Desired] | None:
         """Renders the newest commit, if Argo CD has not polled it yet.
 
-        Returns None if there is none, or if it does not render and so will never be deployed.
-        Raises FetchError if it cannot be fetched, since it may then hold anything.
+        Returns None if there is none, or if it is broken and so will never be deployed. Raises
+        UndriftError if it cannot be fetched or rendered here, since it may then hold anything.
         """
         from undrift.sources.argocd.loader import ApplicationLoader
 
@@ -152,9 +152,7 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         try:
             with ApplicationLoader(self.session) as loader:
                 newest = loader.target({**self.application.raw, "status": {}})
-        except FetchError:
-            raise
-        except UndriftError:
+        except Rejected:
             return None
         seen = {",".join(filter(None, each.release.revisions)) for each in self.desired.rendered}
         return None if newest.report and newest.report.revision in seen else newest.objects

@@ -11,6 +11,7 @@ from undrift.render.result import Rendered
 from undrift.render.stage import Overlay
 from undrift.sources.argocd.repo_server.job import Job
 from undrift.sources.argocd.repo_server.overrides import with_overrides
+from undrift.tools.rejection import Rejected
 
 # Any other option could run a program, or write a file. A build that needs one then fails.
 _SAFE_OPTION = re.compile(
@@ -21,11 +22,17 @@ _SAFE_OPTION = re.compile(
 
 def render(job: Job, *, once: bool = False) -> Rendered:
     if kustomization_in(job.folder) is None:
-        raise RenderError(f"there is no kustomization.yaml in {job.folder_name}")
+        raise Rejected(f"there is no kustomization.yaml in {job.folder_name}")
     given = job.source.kustomize
     overlay = Overlay(job.checkout, job.folder, job.fetcher, partial(with_overrides, job))
     capabilities = job.capabilities_with(given.kube_version, given.api_versions)
-    return kustomization.render(overlay, list(_options(job)), job.helm, capabilities, once=once)
+    try:
+        return kustomization.render(overlay, list(_options(job)), job.helm, capabilities, once=once)
+    except Rejected as error:
+        if _SAFE_OPTION.sub("", " ".join(job.settings.kustomize_options)).strip():
+            # Argo CD builds with an option that was left out here, and so may succeed.
+            raise RenderError(str(error)) from None
+        raise
 
 
 def _options(job: Job) -> Iterator[str]:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from undrift.model.blocks import typed
-from undrift.model.errors import RenderError
+from undrift.model.errors import InputError, RenderError
 from undrift.model.yaml.reader import read_one
 from undrift.render.kustomize import kustomization_in
 from undrift.render.output import with_origins
@@ -15,6 +15,7 @@ from undrift.sources.argocd.repo_server import directory, helm, kustomization
 from undrift.sources.argocd.repo_server.job import Job
 from undrift.sources.argocd.repo_server.source import NEEDS_SERVER, Source
 from undrift.sources.workspace import Tool
+from undrift.tools.rejection import Rejected
 
 _BLOCKS: tuple[Tool, ...] = ("helm", "kustomize", "directory")
 
@@ -22,7 +23,7 @@ _BLOCKS: tuple[Tool, ...] = ("helm", "kustomize", "directory")
 def prepare(job: Job) -> tuple[Job, Tool]:
     """Applies the folder's `.argocd-source*.yaml` to the job, and picks the tool for it."""
     if not job.folder.is_dir():
-        raise RenderError(f'the path "{job.source.path}" is not a folder at {job.revision[:12]}')
+        raise Rejected(f'the path "{job.source.path}" is not a folder at {job.revision[:12]}')
     source = job.source
     for name in (".argocd-source.yaml", f".argocd-source-{job.app.instance}.yaml"):
         file = job.checkout.locate(name, job.folder_name)
@@ -41,6 +42,8 @@ def render(job: Job, *, once: bool = False) -> Rendered:
             rendered = directory.render(job)
         else:
             rendered = (helm if tool == "helm" else kustomization).render(job, once=once)
+    except InputError as error:  # A file of the source, or the tool's output, cannot be parsed.
+        raise Rejected(str(error)) from None
     except OSError as error:
         raise RenderError(f"cannot read or copy its files: {error.strerror or error}") from None
     rendered = with_origins(rendered, lambda origin: replace(origin, revision=job.revision))

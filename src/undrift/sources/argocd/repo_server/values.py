@@ -11,6 +11,7 @@ from undrift.model import globs
 from undrift.model.errors import RenderError
 from undrift.sources.argocd.repo_server.job import Job
 from undrift.tools.redact import without_userinfo
+from undrift.tools.rejection import Rejected
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _GLOB = re.compile(r"[*?\[]")
@@ -34,7 +35,7 @@ class ValueFile(Struct, frozen=True):
         if path is None:
             return job.fetcher.download(self.name)
         if not path.is_file():
-            raise RenderError(f"the file {self.name} is not in the repository")
+            raise Rejected(f"the file {self.name} is not in the repository")
         return path.read_bytes()
 
 
@@ -51,7 +52,7 @@ def value_files(job: Job) -> list[ValueFile]:
         if file.checkout and _GLOB.search(file.name):
             found = _expand(file.checkout, file.name)
             if not found and not helm.ignore_missing_value_files:
-                raise RenderError(f"no value file matches {file.name}")
+                raise Rejected(f"no value file matches {file.name}")
             files += [match for match in found if match not in listed]
         elif not (helm.ignore_missing_value_files and file.path and not file.path.exists()):
             files.append(file)
