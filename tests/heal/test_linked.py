@@ -105,7 +105,7 @@ def test_a_hold_on_an_order_leaves_the_items_to_be_healed(bench):
 def test_a_hold_on_a_member_stays_with_it_when_members_move(bench):
     bench.space.deploy(gadget(tags=["a", "b"]))
     bench.edit("gadget/g", {"spec": {"tags": ["a", "c"]}})
-    assert "spec.tags[=c]" in hold(bench, "gadget/g", "--path", "spec.tags[1]")
+    assert "spec.tags[=c]" in hold(bench, "gadget/g", "--path", "spec.tags[=c]")
     assert held(bench) == ["c"]
     bench.edit("gadget/g", {"spec": {"tags": ["c", "d", "a"]}})
     assert held(bench) == ["c"]
@@ -115,7 +115,7 @@ def test_a_hold_on_a_member_stays_with_it_when_members_move(bench):
     assert not held(bench)
 
 
-def test_an_index_that_may_mean_a_removed_member_is_kept_with_a_warning(bench):
+def test_an_index_holds_a_removed_member_and_says_how_to_name_it(bench):
     bench.space.deploy(gadget(tags=["a", "b"]))
     bench.edit("gadget/g", {"spec": {"tags": ["b"]}})
     assert "[=VALUE]" in hold(bench, "gadget/g", "--path", "spec.tags[0]")
@@ -176,12 +176,14 @@ def test_a_hold_on_an_item_covers_the_order_as_it_did_in_the_first_release(bench
     assert rules(bench.heal()) == {"web": "held"}
 
 
-def test_a_masked_member_that_is_picked_by_its_index_is_held_with_its_list(bench):
+def test_a_member_that_is_picked_by_its_index_is_held_with_its_list_and_not_spelt_out(bench):
     bench.space.deploy(gadget(tags=["a"]))
-    bench.edit("gadget/g", {"spec": {"tags": ["a", "postgres://app:hunter22@db/shop"]}})
+    # Only a Secret, which `hold` does not read, could show that this is a password.
+    bench.edit("gadget/g", {"spec": {"tags": ["a", "hunter22"]}})
     said = hold(bench, "gadget/g", "--path", "spec.tags[1]")
     listing = bench.space.undrift("hold", "--list", "-ojson", "-n", bench.namespace, exits=0).stdout
-    assert "hunter22" not in said + listing
+    stored = bench.get("gadget/g")["metadata"]["annotations"][HOLD_ANNOTATION]
+    assert "hunter22" not in said + listing + stored
     assert [each["path"] for each in json.loads(listing)["holds"]] == ["spec.tags"]
     assert rules(bench.heal()) == {"g": "held"}
     hold(bench, "gadget/g", "--path", "spec.tags[1]", "--release")

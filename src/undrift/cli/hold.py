@@ -100,7 +100,7 @@ def _by_name(
 ) -> Iterator[holding.Held]:
     with Clusters(request.cluster) as clusters:
         if terms is None:
-            yield holding.release(clusters.current(), name, path=path, policy=request.policy)
+            yield holding.release(clusters.current(), name, path=path)
         else:
             sources = Sources(argocd_namespace=request.sources.argocd_namespace)
             session = Session(sources, clusters, request.policy)

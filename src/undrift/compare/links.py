@@ -54,6 +54,12 @@ def links_among(differences: Sequence[Difference], live: Object) -> list[list[in
     return [sorted(group - {index}) for index, group in groups.items()]
 
 
+def may_be_linked(path: Path) -> bool:
+    """Whether a finding at this path can be linked to another, whatever Git declares."""
+    in_item = any(isinstance(step, Key) for step in path)
+    return in_item or any(path[-1] in names for names in _ALTERNATIVES)
+
+
 def _linked(drift: Drift, others: Sequence[Drift]) -> Drift:
     if not others:
         return drift

@@ -12,7 +12,7 @@ from undrift.compare.findings import Drift
 from undrift.compare.schema import UNKNOWN_KIND, Shape
 from undrift.heal.annotate import annotate
 from undrift.heal.brakes.record import BRAKES_ANNOTATION, Brake, read_brakes, with_brakes
-from undrift.heal.hold_paths import is_index_in_set, without_indexes
+from undrift.heal.hold_paths import is_index_in_set, maybe_linked_reveals, without_indexes
 from undrift.heal.retry import writable
 from undrift.heal.revealing import hide, refresh_tracker, refreshed
 from undrift.model.errors import InputError, UndriftError
@@ -27,6 +27,10 @@ from undrift.sources import registry
 from undrift.sources.session import Session
 
 _LONGEST_REASON = 500
+_WHOLE_SET = (
+    "an index moves as members come and go, so this holds the whole set: "
+    "to hold one member, name it as [=VALUE], or give its finding's id"
+)
 
 
 class Held(Struct, frozen=True):
@@ -60,18 +64,23 @@ class _Subject(Struct, frozen=True):
     def shape(self) -> Shape:
         return self.cluster.shape(self.resource) or UNKNOWN_KIND
 
-    def without_indexes(self, path: str, policy: Policy) -> str:
+    def without_indexes(self, path: str) -> str:
         """Spells a path as a hold stores it. It reads the object only if the path has a list."""
         steps = parse_path(path)
         if all(isinstance(step, str) for step in steps):
             return path
         live = writable(self.cluster).get(self.resource, self.namespace, self.name)
-        return format_path(without_indexes(steps, live, self.shape(), policy)) if live else path
+        return format_path(without_indexes(steps, live.body(), self.shape())) if live else path
 
-    def hide(self, paths: Iterable[str | None]) -> list[str]:
-        """Takes back each reveal whose removal would touch a path. None is the whole object."""
+    def hide(self, paths: Iterable[str | None], *, and_linked: bool = False) -> list[str]:
+        """Takes back each reveal whose removal would touch a path. None is the whole object.
+
+        With `and_linked`, it also takes back those that may be linked to a finding there.
+        """
         api, places = writable(self.cluster), [parse_path(path) if path else () for path in paths]
         live = api.get(self.resource, self.namespace, self.name)
+        if live and and_linked:
+            places += [each for at in places for each in maybe_linked_reveals(at, live.whole())]
         hidden = hide(api, self.resource, live, lambda reveal: any(map(reveal.overlaps, places)))
         return [f"{path} was revealed, and is now hidden from its deployer" for path in hidden]
 
@@ -85,11 +94,13 @@ def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str
     name, path = _split_name(cluster, name, path)
     new = _new_hold(cluster, session.policy, span, reason)
     subject = _find(cluster, name)
-    held, live = _set(subject, new.at(path and subject.without_indexes(path, session.policy)))
-    if hidden := subject.hide(each.path for each in held.holds):
+    held, live = _set(subject, new.at(path and subject.without_indexes(path)))
+    if hidden := subject.hide((each.path for each in held.holds), and_linked=True):
         hidden += refresh_tracker(session, cluster, cluster, live)
-    warnings = (*_deployer_warnings(session, cluster, live), *held.warnings, *hidden)
-    return replace(held, warnings=warnings)
+    warnings = [*_deployer_warnings(session, cluster, live), *held.warnings, *hidden]
+    if path and path.endswith("]") and is_index_in_set(parse_path(path), subject.shape()):
+        warnings.append(_WHOLE_SET)
+    return replace(held, warnings=tuple(warnings))
 
 
 def hold_result(
@@ -154,22 +165,16 @@ def _set(subject: _Subject, new: Hold) -> tuple[Held, Object]:
     live, warnings = subject.rewrite(change), []
     if new.path and value_at(live, parse_path(new.path)) is ABSENT:
         warnings.append(f"it has no {new.path} now, so this holds only that field's removal")
-    if (
-        new.path
-        and new.path.endswith("]")
-        and is_index_in_set(parse_path(new.path), subject.shape())
-    ):
-        warnings.append("an index moves as members come and go: name the member as [=VALUE]")
     if (live["apiVersion"], live["kind"]) == ("apps/v1", "Deployment"):
         warnings.append("`kubectl rollout undo` erases a hold, so hold it again after a rollback")
     return Held(Ref.of(live), (new,), tuple(warnings)), live
 
 
-def release(cluster: Cluster, name: str, *, path: str | None, policy: Policy) -> Held:
+def release(cluster: Cluster, name: str, *, path: str | None) -> Held:
     """Ends holds and brakes. With no `path` it ends all, even those that cannot be read."""
     name, path = _split_name(cluster, name, path)
     subject = _find(cluster, name)
-    return _release(subject, [path, subject.without_indexes(path, policy)] if path else [])
+    return _release(subject, [path, subject.without_indexes(path)] if path else [])
 
 
 def release_result(result: Compared, drift: Drift) -> Held:

@@ -1,31 +1,21 @@
-"""Spells the path of a hold so that it stays with its list item when the items move."""
+"""Works out what a hold by path covers, from the live object alone."""
 
-from undrift.cluster.live import Live
-from undrift.compare.attribution import actor_named
 from undrift.compare.keys import keyed
-from undrift.compare.masking import Mask
-from undrift.compare.ownership import Ownership, member_step
+from undrift.compare.links import may_be_linked
 from undrift.compare.schema import Shape
-from undrift.model.objects import Ref
-from undrift.model.paths import ABSENT, Path, value_at
-from undrift.model.policy import Policy
+from undrift.model.objects import Object
+from undrift.model.paths import Path, parse_path, value_at
+from undrift.model.reveals import reveals_of
 
 
-def without_indexes(path: Path, live: Live, shape: Shape, policy: Policy) -> Path:
-    """Replaces each index by its item's key or, in a set, by its member's value.
+def without_indexes(path: Path, live: Object, shape: Shape) -> Path:
+    """Replaces each index by its item's key, so that the hold stays with an item that moves.
 
-    A removed member is reported under its index in Git. So an index at which the live set has a
-    deployed member probably means another, and is left as it is. A path is shown unmasked, so a
-    member whose value is a credential gives the path of its whole set.
+    An index in a set gives the path of the whole set. A member's only key is its value, which a
+    path would show unmasked, and with no Secret read it cannot be told from a secret.
     """
-    body = live.body()
-    by_key, member = keyed(body, path, shape), value_at(body, path)
-    if member is ABSENT or not is_index_in_set(by_key, shape):
-        return by_key
-    by_value = (*by_key[:-1], member_step(member))
-    if _was_deployed(by_value, live, policy):
-        return by_key
-    return by_value if Mask(Ref.of(body), body).value(by_key, member) == member else by_key[:-1]
+    by_key = keyed(live, path, shape)
+    return by_key[:-1] if is_index_in_set(by_key, shape) else by_key
 
 
 def is_index_in_set(path: Path, shape: Shape) -> bool:
@@ -34,11 +24,11 @@ def is_index_in_set(path: Path, shape: Shape) -> bool:
     return shape.is_set and isinstance(path[-1], int)
 
 
-def _was_deployed(path: Path, live: Live, policy: Policy) -> bool:
-    ownership = Ownership(live.managed_fields())
-    return any(
-        entry.operation == "Apply"
-        or ownership.owns_last_applied(entry)
-        or actor_named(entry.manager, policy) == "deployer"
-        for entry in ownership.owners(path)
-    )
+def maybe_linked_reveals(path: Path, live: Object) -> list[Path]:
+    """The paths of the reveals that may be linked to a finding at or below `path`.
+
+    Only Git could show which of them are. To hide one too many is safe, since that removes nothing.
+    """
+    if isinstance(value_at(live, path), (str, int, float)) and not may_be_linked(path):
+        return []
+    return list(filter(may_be_linked, (parse_path(each.path) for each in reveals_of(live))))
