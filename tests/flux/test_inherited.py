@@ -148,6 +148,22 @@ def test_an_encrypted_patch_is_masked_and_not_cached(diff, tmp_path, text):
     assert not any(PIN.encode() in data for data in kept)
 
 
+def test_an_items_name_in_an_encrypted_patch_is_masked_where_it_is_a_value(diff):
+    def account(name, **fields):
+        metadata = {"name": "robot", "annotations": {"note": "robot"}}
+        made = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
+        return made | {"imagePullSecrets": [{"name": name}]} | fields
+
+    def child(text):
+        return kustomization("child", patches=patch_of(text, "ServiceAccount"))
+
+    patch = f"- {{op: add, path: /imagePullSecrets, value: [{{name: {PIN}}}]}}"
+    files = {"apps/a.yaml": child(CIPHERTEXT) | SOPS, "child/a.yaml": account("old")}
+    live = [deployed_by("shop", child(patch)), in_shop(account("other"))]
+    found = diff(SEALED, files, live, "--kustomization=shop/child")
+    assert found["imagePullSecrets"] == [{"name": "*** (Git)"}]
+
+
 @pytest.mark.parametrize("flag", ["--flux-release=shop/shop", "--helm-release=shop/shop"])
 def test_an_encrypted_post_renderer_is_masked(diff, flag):
     def app(text):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from undrift.model.errors import InputError, UndriftError
@@ -25,7 +26,19 @@ _VARIABLE = re.compile(r"\$\{[^}]*\}")
 _IDENTITY = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 
 
-def release_secrets(app: HelmRelease | None, config: Object, public: PublicValues) -> set[str]:
+class Secrets(Struct, frozen=True):
+    """The texts that Git does not show."""
+
+    values: set[str]
+    # The names of list items. Most only say where to write, such as a container's, so they are
+    # secret only where they name an item.
+    names: set[str] = set()
+
+    def with_values(self, more: Iterable[str]) -> "Secrets":
+        return replace(self, values={*self.values, *more})
+
+
+def release_secrets(app: HelmRelease | None, config: Object, public: PublicValues) -> Secrets:
     """Finds the secrets in a release's values, `config`, and in its post-renderers.
 
     A value is secret unless a public part of the HelmRelease or of a ConfigMap shows it. That needs
@@ -41,16 +54,16 @@ def release_secrets(app: HelmRelease | None, config: Object, public: PublicValue
                 found[".".join(map(str, path))] = str(value)
     SEEN.add({"stringData": found})
     if app is None:
-        return set(found.values())
+        return Secrets(set(found.values()))
     settings = {
         "postRenderers": list(app.spec.post_renderers),
         "commonMetadata": msgspec.to_builtins(app.spec.common_metadata),
     }
     in_settings = _hidden_settings(app, settings, public)
-    return {*found.values(), *in_settings, *_substituted(app, config, public)}
+    return in_settings.with_values((*found.values(), *_substituted(app, config, public)))
 
 
-def kustomization_secrets(app: Kustomization, public: PublicValues) -> set[str]:
+def kustomization_secrets(app: Kustomization, public: PublicValues) -> Secrets:
     """The secrets that the app's own spec puts into its objects, other than by variables."""
     settings = {
         "patches": list(app.overrides.patches),
@@ -58,12 +71,13 @@ def kustomization_secrets(app: Kustomization, public: PublicValues) -> set[str]:
         "commonMetadata": msgspec.to_builtins(app.spec.common_metadata),
     }
     hidden = _hidden_settings(app, settings, public)
-    return hidden | public.secrets_given_to(app) if hidden else hidden
+    is_any = hidden.values or hidden.names
+    return hidden.with_values(public.secrets_given_to(app)) if is_any else hidden
 
 
-def with_secrets_marked(objects: Iterable[Desired], secrets: set[str]) -> list[Desired]:
-    """Marks each place that holds one of `secrets`, as it is or in base64."""
-    if not (secrets := secrets - {""}):
+def with_secrets_marked(objects: Iterable[Desired], found: Secrets) -> list[Desired]:
+    """Marks each place that holds one of the secrets, as it is or in base64."""
+    if not ((secrets := found.values - {""}) or found.names):
         return list(objects)
     # A chart indents the lines of a value, or quotes it.
     lines = (line.strip() for secret in secrets for line in secret.splitlines())
@@ -74,27 +88,29 @@ def with_secrets_marked(objects: Iterable[Desired], secrets: set[str]) -> list[D
     def places(manifest: Object) -> Iterator[Path]:
         for path, value in scalars(manifest):
             text = str(value)
-            if path not in _IDENTITY and (text in secrets or any(p in text for p in parts)):
+            is_secret = text in secrets or (text in found.names and _names_item(path))
+            if path not in _IDENTITY and (is_secret or any(p in text for p in parts)):
                 yield path
 
     return [replace(each, sensitive=(*each.sensitive, *places(each.manifest))) for each in objects]
 
 
-def _hidden_settings(app: FluxObject, settings: Object, public: PublicValues) -> set[str]:
+def _hidden_settings(app: FluxObject, settings: Object, public: PublicValues) -> Secrets:
     """The values that these fields of the app's spec write, and that Git does not show.
 
-    All are noted as seen.
+    All but the names of items are noted as seen.
     """
-    found: dict[str, str] = {}
+    hidden: dict[Path, str] = {}
     for field, live in settings.items():
         shown = public.of_spec(app, (field,), live)
         if shown != live:
             known = dict(_written(shown))
-            hidden = ((path, value) for path, value in _written(live) if known.get(path) != value)
-            found |= {".".join(map(str, (field, *path))): value for path, value in hidden}
+            hidden |= {(field, *at): text for at, text in _written(live) if known.get(at) != text}
+    found = {".".join(map(str, at)): text for at, text in hidden.items() if not _names_item(at)}
     SEEN.add({"stringData": found})
     # A Kustomization fills in its own variables after it has patched.
-    return {part for value in found.values() for part in _VARIABLE.split(value)}
+    values = {part for value in found.values() for part in _VARIABLE.split(value)}
+    return Secrets(values, {text for at, text in hidden.items() if _names_item(at)})
 
 
 def _written(settings: Any) -> Iterator[tuple[Path, str]]:
@@ -102,7 +118,7 @@ def _written(settings: Any) -> Iterator[tuple[Path, str]]:
     for path, value in scalars(settings):
         if path[-1:] == ("patch",) and isinstance(value, str):
             yield from (((*path, *inner), text) for inner, text in _patched(value))
-        elif _is_text(value) and not _names_item(path) and "target" not in path[1:-1]:
+        elif _is_text(value) and "target" not in path[1:-1]:
             yield path, str(value)
 
 
@@ -117,7 +133,7 @@ def _patched(patch: str) -> Iterator[tuple[Path, str]]:
         is_json_patch = isinstance(document.value, list)
         for path, value in scalars(document.value):
             is_value = path[1:2] == ("value",) if is_json_patch else path not in _IDENTITY
-            if is_value and _is_text(value) and not _names_item(path):
+            if is_value and _is_text(value):
                 yield (number, *path), str(value)
 
 
