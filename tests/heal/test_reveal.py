@@ -223,3 +223,27 @@ def test_a_hold_on_a_finding_hides_the_reveal_of_one_that_is_linked_to_it(bench,
         removed = next(drift for drift in result.drifts if drift.finding.type == "removed")
         hold_result(result, POLICY, timedelta(hours=1), "why", removed)
     assert not reveals_of(bench.get("deploy/web"))
+
+
+def test_a_hold_by_path_hides_each_reveal_that_may_be_linked_to_it(bench, repo):
+    install(bench, repo, [deployment()])
+    rename = {"op": "replace", "path": f"{CONTAINER}/name", "value": "main"}
+    bench.edit("deploy/web", [rename, add("/metadata/annotations/note", "1")])
+    reveal(bench)
+
+    def revealed_after_hold(path):
+        where = ("-n", bench.namespace, "--argocd-namespace", bench.namespace)
+        terms = ("--for=1h", "--reason=x", f"--path={path}")
+        bench.space.undrift("hold", "deploy/web", *where, *terms, exits=0)
+        return {each.path for each in reveals_of(bench.get("deploy/web"))}
+
+    note = "metadata.annotations.note"
+    assert revealed_after_hold("spec.replicas") == {note, f"{POD}.containers[name=main]"}
+    assert revealed_after_hold(APP) == {note}
+
+
+def test_the_undo_of_a_reveal_calls_it_one(bench, repo):
+    install(bench, repo, [config_map()])
+    bench.edit("cm/flags", {"data": {"debug": "1"}})
+    made = reveal(bench).id
+    assert f"Taking back reveal {made}." in bench.space.undrift("undo", "--yes", exits=0).stdout

@@ -56,8 +56,9 @@ def undo(
     with undoing(heal_id, journal, cluster, policy, only) as taking_back:
         shown = taking_back.run("preview").outcomes
         asks = not (yes or dry_run) and any(outcome.state == "planned" for outcome in shown)
-        again = f"Heal {taking_back.id} is undone already: undrift undo --list shows the others."
-        title = f"Taking back heal {taking_back.id}." if shown else again
+        what = f"{'reveal' if taking_back.is_reveal else 'heal'} {taking_back.id}"
+        again = f"{what.capitalize()} is undone already: undrift undo --list shows the others."
+        title = f"Taking back {what}." if shown else again
         lines = [title, "", *plan_lines(shown, paint, undo=True)]
         if output == "text":
             show(lines)

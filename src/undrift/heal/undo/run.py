@@ -27,6 +27,7 @@ class Undo:
 
     def __init__(self, heal: Heal, journal: Journal, clusters: Clusters, checker: Checker) -> None:
         self.id, self._journal, self._checker = heal.id, journal, checker
+        self.is_reveal = bool(heal.writes) and all(write.intent.reveals for write in heal.writes)
         addresses = dict.fromkeys(write.intent.cluster for write in heal.writes if _is_open(write))
         self._places = {address: locate(address, clusters, checker.policy) for address in addresses}
         if checker.selection.only and not self._chosen(heal):

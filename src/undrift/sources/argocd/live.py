@@ -10,6 +10,7 @@ from undrift.compare.ownership import Entry, Ownership
 from undrift.model.errors import ClusterError
 from undrift.model.objects import LAST_APPLIED, Object, Ref, annotations_of
 from undrift.model.times import parse_time
+from undrift.sources.needed import without_exclude
 
 CONTROLLER = "argocd-controller"
 # Argo CD writes under its program's name when it replaces an object, or reconciles RBAC.
@@ -26,7 +27,7 @@ def read_live(cluster: Cluster, refs: Iterable[Ref]) -> dict[Ref, Object]:
         for resource in cluster.discovery().versions(group, kind)[:1]:
             reading = cluster.read(resource, wanted)
             for reason in reading.failures.values():
-                raise ClusterError(reason)
+                raise ClusterError(without_exclude(reason))
             found |= {
                 Ref(group, kind, *name): live.whole() for name, live in reading.objects.items()
             }

@@ -15,6 +15,7 @@ from undrift.sources import shards
 from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.settings import Settings
+from undrift.sources.needed import without_exclude
 from undrift.sources.options import Sources
 from undrift.sources.target import Listed
 
@@ -162,7 +163,7 @@ def _wanted(sources: Sources) -> list[Name]:
 def _named(home: Cluster, sources: Sources) -> Candidates:
     reading = home.read(APPLICATIONS, set(_wanted(sources)))
     for reason in reading.failures.values():
-        raise ClusterError(reason.partition(", or pass --exclude")[0])
+        raise ClusterError(without_exclude(reason))
     return Candidates([live.whole() for live in reading.objects.values()])
 
 

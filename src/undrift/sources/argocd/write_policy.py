@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from undrift.model.errors import UndriftError
 from undrift.model.objects import Object, Ref, annotations_of, identical
 from undrift.model.times import now, parse_time
 from undrift.sources.argocd.application import Application, Declared, is_syncing
@@ -55,7 +56,7 @@ class _PerObjectPolicy(Struct, frozen=True, kw_only=True):
 def read_write_policy(
     app: "ArgoApp", *, automatic: bool, needs_self_heal: bool = True
 ) -> WritePolicy:
-    """Reads the Application and its project again. Raises UndriftError if it cannot."""
+    """Reads the Application and its project again. Raises UndriftError for the former."""
     application = app.application
     raw = read_live(application.home, [application.ref]).get(application.ref)
     if raw is None or raw["metadata"].get("uid", "") != application.uid:
@@ -75,7 +76,10 @@ def read_write_policy(
         found.append(Objection("not-deployed", message))
     if found:
         return AppWide(tuple(found))
-    project = read_project_policy(application, app.session, now(), automatic=automatic)
+    try:
+        project = read_project_policy(application, app.session, now(), automatic=automatic)
+    except UndriftError as error:
+        return AppWide((Objection("not-permitted", f"this could not be checked: {error}"),))
     return _PerObjectPolicy(app=app, project=project, automatic=automatic)
 
 

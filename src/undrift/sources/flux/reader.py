@@ -11,6 +11,7 @@ from undrift.model.errors import ClusterError, RenderError
 from undrift.model.once import Once
 from undrift.sources.flux.kinds import KUSTOMIZATION, AppKind
 from undrift.sources.flux.objects import HelmRelease, Kustomization, parse
+from undrift.sources.needed import without_exclude
 
 _HOLDERS = {"ConfigMap": CONFIG_MAPS, "Secret": SECRETS}
 
@@ -40,7 +41,7 @@ class Reader:
         def read() -> Live | None:
             reading = self.cluster.read(resource, [(namespace, name)])
             for reason in reading.failures.values():
-                raise ClusterError(reason)
+                raise ClusterError(without_exclude(reason))
             return reading.objects.get((namespace, name))
 
         return self._objects.get((resource.group, resource.kind, namespace, name), read)

@@ -16,6 +16,7 @@ from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.project.permissions import Project
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.status import DestinationSpec
+from undrift.sources.needed import without_exclude
 
 _PROJECTS = Resource("argoproj.io", "v1alpha1", "AppProject", "appprojects", True)
 _INHERITED = (
@@ -89,7 +90,7 @@ def read_impersonation(application: Application) -> Literal["off", "on", "enforc
 
 def _read(home: Cluster, namespace: str, name: str) -> tuple[Project, dict[str, str]]:
     reading = home.read(_PROJECTS, [(namespace, name)])
-    for reason in reading.failures.values():
+    for reason in map(without_exclude, reading.failures.values()):
         raise ClusterError(f'cannot read the project "{name}", which limits it: {reason}')
     for live in reading.objects.values():
         body = live.body()
@@ -99,7 +100,7 @@ def _read(home: Cluster, namespace: str, name: str) -> tuple[Project, dict[str, 
 
 def _main_settings(home: Cluster, namespace: str) -> dict[str, str]:
     reading = home.read(CONFIG_MAPS, [(namespace, "argocd-cm")])
-    for reason in reading.failures.values():
+    for reason in map(without_exclude, reading.failures.values()):
         raise ClusterError(f"cannot read argocd-cm, whose settings may forbid the write: {reason}")
     data = next((live.body().get("data") for live in reading.objects.values()), None)
     return typed(data or {}, dict[str, str], "argocd-cm")

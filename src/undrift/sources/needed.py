@@ -1,0 +1,10 @@
+"""Words the failure to read an object that an app cannot do without."""
+
+import re
+
+_ADVICE = re.compile(r"(, or|; to go on without them,) pass --exclude \S+$")
+
+
+def without_exclude(reason: str) -> str:
+    """Drops the advice to pass `--exclude`, which leaves out only objects that are compared."""
+    return _ADVICE.sub("", reason)
