@@ -1,5 +1,7 @@
 """The gate sees the whole app and its neighbours, however little of them a heal is about."""
 
+import os
+import shutil
 import subprocess
 import time
 
@@ -239,6 +241,102 @@ def test_a_newer_commit_whose_part_cannot_be_fetched_stops_a_heal(bench, repo, t
     repo.commit(files)
     (outcome,) = bench.heal().outcomes
     assert (outcome.state, outcome.rule) == ("refused", "newer-commit")
+
+
+HOTFIX = {"all.yaml": [config_map(colour="blue", size="hotfix")]}
+BUILT = {"kustomization.yaml": {"resources": ["all.yaml"]}}
+
+
+def with_newer_commit(bench, repo, files):
+    """A synced app with an edit by hand, and a commit that Argo CD has not polled."""
+    first = bench.install_app(repo, [config_map()])
+    bench.heal()
+    synced(bench, first, repo)
+    bench.edit("cm/flags", {"data": {"size": "hotfix"}})
+    repo.commit(files)
+
+
+def test_a_newer_commit_on_which_the_tool_gives_no_verdict_stops_a_heal(
+    bench, repo, tmp_path, monkeypatch
+):
+    with_newer_commit(bench, repo, HOTFIX | BUILT)
+    tool, path = tmp_path / "bin" / "kustomize", os.environ["PATH"]
+    tool.parent.mkdir()
+    (tool.parent / "git").symlink_to(shutil.which("git"))
+    hasty = replace(POLICY, argocd=replace(POLICY.argocd, timeout_seconds=2))
+
+    def outcome(**options):
+        (only,) = bench.heal(dry_run=True, **options).outcomes
+        return only.state, only.rule
+
+    monkeypatch.setenv("PATH", str(tool.parent))
+    assert outcome() == ("refused", "newer-commit")
+    assert outcome(only="cm/flags:data.size") == ("validated", None)
+    monkeypatch.setenv("PATH", f"{tool.parent}:{path}")
+    # A crash, a version manager that lacks the tool, and a tool that takes too long.
+    for script in ("kill -TERM $$", "exit 126", "sleep 60"):
+        tool.write_text(f"#!/bin/sh\n{script}\n")
+        tool.chmod(0o700)
+        assert outcome(policy=hasty if "sleep" in script else POLICY) == ("refused", "newer-commit")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"all.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: [\n"},
+        HOTFIX | {"kustomization.yaml": {"resources": ["all.yaml", "lost.yaml"]}},
+        chart({"a": "1"}) | {"templates/all.yaml": "{{ fail }}"},
+    ],
+    ids=["yaml", "kustomize", "helm"],
+)
+def test_a_newer_commit_that_is_broken_stops_no_heal(bench, repo, files):
+    with_newer_commit(bench, repo, files)
+    assert rules(bench.heal()) == {"flags": "done"}
+
+
+def test_a_build_that_fails_without_argo_cds_options_is_not_known_to_be_broken(bench, repo):
+    bench.create(config_map("argocd-cm", **{"kustomize.buildOptions": "--enable-alpha-plugins"}))
+    plugin = {"apiVersion": "example.com/v1", "kind": "Own", "metadata": {"name": "own"}}
+    built = {"resources": ["all.yaml"], "generators": ["own.yaml"]}
+    with_newer_commit(bench, repo, HOTFIX | {"own.yaml": plugin, "kustomization.yaml": built})
+    assert rules(bench.heal()) == {"flags": "newer-commit"}
+
+
+def test_a_value_that_only_this_render_has_does_not_replace_a_default(bench, repo):
+    options = {"syncOptions": ["ServerSideApply=true"]}
+    bench.install_app(repo, [service()], syncPolicy=options)
+    bench.heal()
+    revision = repo.commit({"all.yaml": [service(internalTrafficPolicy="Local")]})
+    resources = [listed(bench, "web", "Synced", "Service")]
+    synced(bench, revision, repo, resources=resources, reconciledAt=format_time(now()))
+    assert rules(bench.heal()) == {"web": "render-mismatch"}
+    assert rules(bench.heal(only="svc/web:spec.internalTrafficPolicy")) == {"web": "done"}
+    # A person who removes the field comes to own the default that takes its place.
+    bench.edit("svc/web", {"spec": {"internalTrafficPolicy": None}})
+    assert rules(bench.heal()) == {"web": "done"}
+
+
+def test_an_apply_entry_does_not_tell_a_removed_field_from_one_that_was_never_applied(bench):
+    """This is why Flux's entry cannot stand in for Argo CD's verdict on an object."""
+    for name, data in (("had", {"a": "1", "b": "1"}), ("never", {"a": "1"})):
+        obj = annotated(config_map(name, **data), namespace=bench.namespace)
+        resource = bench.address(f"cm/{name}")[0]
+        bench.cluster.apply(resource, obj, manager="kustomize-controller", force=True)
+    (applied,) = bench.get("cm/had", "metadata.managedFields")
+    bench.edit("cm/had", {"data": {"b": None}})
+    (had,), (never,) = (bench.get(f"cm/{n}", "metadata.managedFields") for n in ("had", "never"))
+    assert had == never | {"time": applied["time"]}
+
+
+def test_settings_that_may_not_be_read_refuse_a_heal_as_not_permitted(bench, repo):
+    bench.install_app(repo, [deployment()])
+    bench.heal()
+    bench.edit("deploy/web", {"spec": {"replicas": 5}})
+    as_user(bench, "get,list,patch", "deploy,applications,appprojects")
+    (outcome,) = bench.heal().outcomes
+    assert (outcome.state, outcome.rule) == ("refused", "not-permitted")
+    assert "argocd-cm" in outcome.reason
+    assert outcome.reason.endswith("grant get and list")
 
 
 def test_a_branch_that_cannot_be_fetched_stops_all_but_what_is_named(bench, tmp_path):

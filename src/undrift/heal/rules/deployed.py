@@ -134,7 +134,7 @@ def never_deployed_field(change: Revert) -> str | None:
     has looks as if someone had removed it. But the deployer notices a real removal within seconds.
     """
     drift, record = change.drift, record_of(change.target)
-    if change.named or not (_is_removal(drift) and record and record.compared_at):
+    if change.named or not (_is_unset(drift) and record and record.compared_at):
         return None
     # A client-side apply does keep a record, and the scan has checked the render against it.
     method = app_method(change.result)
@@ -143,12 +143,13 @@ def never_deployed_field(change: Revert) -> str | None:
     ids = {drift.finding.id, *drift.finding.linked}
     whole = [each for each in change.result.drifts if each.finding.id in ids]
     # Someone has put another value in its place, which shows that it was there.
-    if any(d.difference.live is not ABSENT and d.writer is not Writer.DEPLOYER for d in whole):
+    written = (d for d in whole if d.difference.live is not ABSENT and d.finding.managers)
+    if any(each.writer is not Writer.DEPLOYER for each in written):
         return None
     is_running = abs(change.now - record.compared_at) <= _DEPLOYER_PERIOD
     if not is_running or record.objects.get(change.ref) != "synced":
         return None
-    naming = " ".join(f"--only {each.finding.id}" for each in whole if _is_removal(each))
+    naming = " ".join(f"--only {each.finding.id}" for each in whole if _is_unset(each))
     return (
         "its deployer calls it in sync without this field, so undrift's render may not be what "
         "was deployed: if the field was only just removed, heal again; to insist, "
@@ -156,8 +157,11 @@ def never_deployed_field(change: Revert) -> str | None:
     )
 
 
-def _is_removal(drift: Drift) -> bool:
-    return drift.finding.type == "removed" and drift.declared
+def _is_unset(drift: Drift) -> bool:
+    """Whether a declared field is absent, or holds a value that nobody wrote, as a default is."""
+    finding = drift.finding
+    is_default = finding.type == "changed" and drift.difference.form == "value"
+    return drift.declared and (finding.type == "removed" or (is_default and not finding.managers))
 
 
 def newer_commit(change: Repair, upcoming: Upcoming | None) -> str | None:
