@@ -3,6 +3,7 @@
 from tests.support.daemon import watching
 from tests.support.plane import eventually
 from tests.support.repos import git
+from tests.support.samples import config_map
 
 
 def _app(fleet, flag="--kustomization"):
@@ -121,6 +122,14 @@ def commit_does_not_build(fleet):
     fleet.undrift("heal", *_app(fleet), "--yes", exits=0)
     assert _data(fleet, "flags") == {"colour": "blue", "size": "big"}
 
+    # Flux has fetched neither of these commits. The first is as broken as the last.
+    for files, left in (({}, "blue"), ({"broken.yaml": None}, "red")):
+        fleet.commit({"flags.yaml": config_map(colour="red", size="big"), **files})
+        _set(fleet, "flags", colour="red", size="small")
+        shown = fleet.undrift("heal", *_app(fleet), "--yes").stdout
+        assert _data(fleet, "flags") == {"colour": left, "size": "big"}
+    assert "[newer-commit]" in shown
+
 
 def release_upgraded_by_hand(fleet):
     app = _app(fleet, "--flux-release")
@@ -143,6 +152,21 @@ def release_upgraded_by_hand(fleet):
 
     fleet.undrift("heal", *app, "--yes", exits=0)
     healed = {"zone": "north", "level": "info", "dial": "tel:x4711", "post": "done", "free": "any"}
+    assert _data(fleet, "shop") == healed
+
+    # Flux has not fetched these hotfixes, of the values and of the chart.
+    _set(fleet, "shop", level="debug")
+    for name, hotfix, cause in (
+        ("apps/shop.yaml", "\n    level: debug\n", "it changes HelmRelease/shop"),
+        ("chart/values.yaml", "\n# level: debug\n", "it changes the chart"),
+    ):
+        text = (fleet.repositories["shop"].folder / name).read_text()
+        fleet.commit({name: text + hotfix})
+        assert cause in fleet.undrift("heal", *app, "--yes", exits=2).stdout
+        assert _data(fleet, "shop")["level"] == "debug"
+        fleet.commit({name: text})
+    fleet.commit({"apps/other.yaml": config_map("other")})
+    fleet.undrift("heal", *app, "--yes", exits=0)
     assert _data(fleet, "shop") == healed
 
     fleet.write(".undrift.yaml", "selfHeal: {grace: 100ms}")

@@ -27,6 +27,7 @@ from undrift.sources.declarations import find_declarations
 from undrift.sources.flux.building.artifact import checkout_from, checkout_of, inside
 from undrift.sources.flux.building.builder import run_kustomize, with_metadata
 from undrift.sources.flux.objects import HelmRelease, Overrides, Reference
+from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.renderer import NO_COMMIT, Renderer
 from undrift.sources.flux.repositories import (
     GIT,
@@ -60,7 +61,7 @@ class ClonedRelease:
         self._revision = max((each.version for each in app.status.history), default=1)
         parent = renderer.reader.parent(app.metadata.labels)
         self.parent = parent if parent and renderer.builds_from_clone(parent) else None
-        self._repository, self._template = self._chart_source()
+        self._repository, self._template = chart_source(app, renderer.reader)
         self.has_local_chart = renderer.is_local(self._repository)
 
     def declared(self, files: Checkout) -> Desired | None:
@@ -125,19 +126,6 @@ class ClonedRelease:
         )
         return replace(rendered, objects=tuple(marked))
 
-    def _chart_source(self) -> tuple[Repository, RepositorySpec]:
-        """The repository of the chart, and the spec of its HelmChart."""
-        spec, namespace = self._app.spec, self._app.metadata.namespace
-        reader = self._renderer.reader
-        template = typed(spec.chart.get("spec", {}), RepositorySpec, "the HelmRelease's chart")
-        if spec.chart_ref:
-            named = read_repository(reader, spec.chart_ref, namespace)
-            if named.kind != "HelmChart":
-                return named, template
-            template, namespace = named.spec, named.metadata.namespace
-        reference = template.source_ref or Reference(name="")
-        return read_repository(reader, reference, namespace), template
-
     def _chart_root(self, files: Checkout, fetcher: Fetcher) -> Checkout:
         repository, reader = self._repository, self._renderer.reader
         address, revision = repository.spec.url, repository.status.artifact.revision
@@ -173,6 +161,19 @@ class ClonedRelease:
         if released.startswith(f"{head.get('version')}+"):
             files["Chart.yaml"] = msgspec.json.encode(head | {"version": released})
         return files
+
+
+def chart_source(app: HelmRelease, reader: Reader) -> tuple[Repository, RepositorySpec]:
+    """The repository of the chart, and the spec of its HelmChart. Raises UndriftError."""
+    spec, namespace = app.spec, app.metadata.namespace
+    template = typed(spec.chart.get("spec", {}), RepositorySpec, "the HelmRelease's chart")
+    if spec.chart_ref:
+        named = read_repository(reader, spec.chart_ref, namespace)
+        if named.kind != "HelmChart":
+            return named, template
+        template, namespace = named.spec, named.metadata.namespace
+    reference = template.source_ref or Reference(name="")
+    return read_repository(reader, reference, namespace), template
 
 
 def render_from_clone(

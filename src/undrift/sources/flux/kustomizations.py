@@ -1,6 +1,5 @@
 """A Kustomization as a target and an `App`."""
 
-import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -8,7 +7,6 @@ from msgspec import Struct
 
 from undrift.cluster.base import Cluster
 from undrift.fetch.cache import key_of
-from undrift.fetch.store import Store
 from undrift.model.errors import RenderError
 from undrift.model.objects import Desired, Object, Ref, labels_of
 from undrift.model.paths import ABSENT, value_at
@@ -23,8 +21,9 @@ from undrift.sources.flux.building.variables import newer_holder, read_variables
 from undrift.sources.flux.kinds import KUSTOMIZATION
 from undrift.sources.flux.objects import Kustomization
 from undrift.sources.flux.reader import Reader
-from undrift.sources.flux.renderer import Renderer
+from undrift.sources.flux.renderer import Renderer, rendering
 from undrift.sources.flux.repositories import GIT, read_source, version_in
+from undrift.sources.flux.upcoming import newer_build, require_same_inputs
 from undrift.sources.marking import is_copy, is_event
 from undrift.sources.namespacing import placed
 from undrift.sources.plain import PlainApp
@@ -109,17 +108,21 @@ class KustomizationApp(PlainApp, frozen=True, kw_only=True):
             yield Objection("not-deployed", message)
 
     def upcoming(self) -> Sequence[Desired]:
-        app, reader = self.kustomization, Reader(self.session.clusters.current())
-        fetched = read_source(reader, app.spec.source_ref, app.metadata.namespace).status.artifact
-        status = app.status
-        is_broken = status.condition("Ready").reason == "BuildFailed"
-        never = (self.revision, "", status.last_attempted_revision if is_broken else "")
-        if self.status.basis != "deployed" or fetched.revision in never:
+        if self.status.basis != "deployed":
             return ()
-        return self._build(fetched.revision, fresh=False)
+        app = self.kustomization
+        holders = ((each.kind, each.name) for each in app.spec.post_build.substitute_from)
+        with rendering(self.session) as renderer:
+            require_same_inputs(app, holders, renderer)
+            build = newer_build(app, self.revision, renderer)
+        return _covered(app, build, self.cluster).objects if build else ()
 
     def render_afresh(self) -> Sequence[Desired] | None:
-        return self._build(self.revision, fresh=True) if self.revision else None
+        if not self.revision:
+            return None
+        with rendering(self.session, fresh=True) as renderer:
+            build = renderer.build(self.kustomization, self.revision)
+        return _covered(self.kustomization, build, self.cluster).objects
 
     def deployed_once(self, ref: Ref, live: Object) -> bool:
         """Whether Flux itself wrote its label on this object, since it keeps no past inventory.
@@ -142,11 +145,6 @@ class KustomizationApp(PlainApp, frozen=True, kw_only=True):
         )
         # The server notes an entry's time a moment before the object's.
         return any(time and created and (created - time).total_seconds() <= 1 for time in times)
-
-    def _build(self, revision: str, *, fresh: bool) -> Sequence[Desired]:
-        with contextlib.closing(Store(self.session.policy.argocd)) as store:
-            build = Renderer(self.session, store, fresh=fresh).build(self.kustomization, revision)
-        return _covered(self.kustomization, build, self.cluster).objects
 
 
 def activity_objections(applied: Applied) -> Iterator[Objection]:

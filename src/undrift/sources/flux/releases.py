@@ -17,8 +17,9 @@ from undrift.sources.flux.charts import render_from_clone
 from undrift.sources.flux.kinds import HELM_RELEASE
 from undrift.sources.flux.objects import HelmRelease, Release
 from undrift.sources.flux.reader import Reader
-from undrift.sources.flux.renderer import Renderer
+from undrift.sources.flux.renderer import Renderer, rendering
 from undrift.sources.flux.secrets import release_secrets, with_secrets_marked
+from undrift.sources.flux.upcoming import require_same_chart, require_same_inputs
 from undrift.sources.helm_records import (
     PENDING,
     Content,
@@ -85,6 +86,15 @@ class ReleaseApp(PlainApp, frozen=True, kw_only=True, dict=True):
             message = "Flux has made another release since it was compared: heal again"
             found.append(Objection("app-changed", message))
         return AppWide((*found, *activity_objections(now, self.cluster)))
+
+    def upcoming(self) -> Sequence[Desired]:
+        """Always empty. It raises if a newer commit would change the release, in any way."""
+        if self.status.basis == "deployed":
+            holders = ((each.kind, each.name) for each in self.release.spec.values_from)
+            with rendering(self.session) as renderer:
+                require_same_inputs(self.release, holders, renderer)
+                require_same_chart(self.release, renderer)
+        return ()
 
     def deployed_once(self, ref: Ref, live: Object) -> bool:
         return any(revision.declares(ref) for revision in reversed(self._history))

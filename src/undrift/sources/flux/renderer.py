@@ -1,6 +1,7 @@
 """Renders Flux's apps from their sources, through one cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -121,3 +122,10 @@ class Renderer:
     def has_digest(self, build: Build, recorded: str) -> bool:
         with self.fetcher() as fetcher:
             return build.has_digest(recorded, self._cache, fetcher)
+
+
+@contextmanager
+def rendering(session: Session, *, fresh: bool = False) -> Iterator[Renderer]:
+    """A renderer with a store of its own, so that it sees the cluster and Git as they are now."""
+    with closing(Store(session.policy.argocd)) as store:
+        yield Renderer(session, store, fresh=fresh)

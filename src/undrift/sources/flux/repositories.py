@@ -32,8 +32,21 @@ class _Layer(Block, frozen=True, kw_only=True):
     media_type: str = ""
 
 
+class _Followed(Block, frozen=True, kw_only=True):
+    """The `ref` of a GitRepository or an OCIRepository."""
+
+    commit: str = ""
+    digest: str = ""
+    name: str = ""
+    semver: str = ""
+    semver_filter: str = ""
+    tag: str = ""
+    branch: str = ""
+
+
 class RepositorySpec(Block, frozen=True, kw_only=True):
     url: str = ""
+    ref: _Followed = _Followed()
     secret_ref: Reference | None = None
     cert_secret_ref: Reference | None = None
     proxy_secret_ref: Reference | None = None
@@ -142,6 +155,17 @@ def _includes(
     status, namespace = repository.status, repository.metadata.namespace
     for include, stored in zip(status.observed_include, status.included_artifacts, strict=False):
         yield include, read_repository(reader, include.repository, namespace), stored
+
+
+def followed(repository: Repository) -> Remote | None:
+    """What the source follows, by Flux's order of precedence. None if it filters its tags."""
+    address, ref = repository.spec.url, repository.spec.ref
+    if repository.kind == GIT:
+        name = f"refs/tags/{ref.tag}" if ref.tag else f"refs/heads/{ref.branch or 'master'}"
+        return Remote("git", address, ref.commit or ref.name or ref.semver or name)
+    if ref.semver_filter:
+        return None
+    return Remote("artifact", address, ref.digest or ref.semver or ref.tag)
 
 
 def version_in(revision: str) -> str:

@@ -23,6 +23,7 @@ from undrift.sources.flux.building.variables import Substituted, Variables
 from undrift.sources.flux.kinds import KUSTOMIZATION
 from undrift.sources.flux.marks import grant_of
 from undrift.sources.flux.objects import CommonMetadata, Kustomization, Overrides
+from undrift.tools.rejection import Rejected, reworded
 
 _DECRYPT = f"{KUSTOMIZATION.group}/decrypt"
 _ABOUT_OUR_FLAG = re.compile(r"Flag --reorder has been deprecated.*?instead\. ")
@@ -66,12 +67,12 @@ def run_kustomize(files: Checkout, overrides: Overrides, fetcher: Fetcher) -> by
     """Runs kustomize. Its output holds no variable's value yet, so it may be cached."""
     folder = files.locate(inside(overrides.path))
     if not folder.is_dir():
-        raise RenderError(f'its path "{overrides.path}" is not in the source, or is ignored there')
+        raise Rejected(f'its path "{overrides.path}" is not in the source, or is ignored there')
     edit = partial(generator.with_overrides, folder=folder, given=overrides)
     try:
         return kustomize.output(Overlay(files, folder, fetcher, edit), digest.OPTIONS)
     except RenderError as error:
-        raise RenderError(_ABOUT_OUR_FLAG.sub("", str(error))) from None
+        raise reworded(error, _ABOUT_OUR_FLAG.sub("", str(error))) from None
 
 
 def finish(output: bytes, app: Kustomization, variables: Variables, revision: str | None) -> Build:
