@@ -88,7 +88,7 @@ class Shape:
     @property
     def definition(self) -> object:
         """All that this shape and its children are built from, besides the shipped schema."""
-        types = None if self._schema is _builtin_schema() else self._schema.types
+        types = None if self._schema.is_shipped else self._schema.types
         return self.name, self.custom, self._node, types
 
     def field(self, name: str) -> "Shape":
@@ -126,7 +126,8 @@ class Shape:
 class Schema:
     """The shapes in a distilled document. A type that it lacks comes from the shipped schema."""
 
-    def __init__(self, distilled: dict[str, Any]) -> None:
+    def __init__(self, distilled: dict[str, Any], *, is_shipped: bool = False) -> None:
+        self.is_shipped = is_shipped
         self._kinds: dict[str, str] = distilled["kinds"]
         self.types: dict[str, Node] = distilled["types"]
         self._named: dict[str, Shape] = {}
@@ -180,7 +181,7 @@ def _shipped() -> dict[str, Any]:
 
 @functools.cache
 def _builtin_schema() -> Schema:
-    return Schema(_shipped())
+    return Schema(_shipped(), is_shipped=True)
 
 
 def builtin_shape(api_version: str, kind: str) -> Shape | None:

@@ -22,13 +22,14 @@ def load_applications(session: Session) -> Loaded:
     """Loads the chosen Applications. Raises InputError if none matches."""
     sources = session.sources
     with render_pool() as pool, contextlib.ExitStack() as stack:
-        # The server is slow to list Applications, so the loader is imported and made meanwhile.
+        # The server is slow to list Applications, so all else is read meanwhile.
         listing = pool.submit(
             lambda: selection.read_candidates(session.clusters.current(), sources)
         )
         from undrift.sources.argocd.loader import ApplicationLoader
 
         loader = stack.enter_context(ApplicationLoader(session))
+        loader.home.discovery()
         candidates = listing.result()
         found, notes = candidates.matching(sources, loader.settings)
         missing = selection.missing(found, sources)

@@ -49,12 +49,15 @@ def list_applications(
 
 def read_candidates(home: Cluster, sources: Sources) -> Candidates:
     """Reads the Applications that the flags name, or else lists all. Raises UndriftError."""
-    if not home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind):
-        raise InputError(
-            f'"{home.name}" has no Argo CD Applications: pass the --context where Argo CD runs'
-        )
     is_named = names_each(sources) and not sources.selector
-    return _named(home, sources) if is_named else _listed(home, sources)
+    try:
+        return _named(home, sources) if is_named else _listed(home, sources)
+    finally:
+        # This is asked last, so that the slow list need not wait for discovery.
+        if not home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind):
+            raise InputError(
+                f'"{home.name}" has no Argo CD Applications: pass the --context where Argo CD runs'
+            )
 
 
 def matches(raw: Object, sources: Sources, settings: Settings) -> bool:
