@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from undrift.cluster import queries
 from undrift.cluster.addresses import collection_path, object_path
-from undrift.cluster.base import Early, Listing, Name, Reading
+from undrift.cluster.base import Early, Listing, Name, OnPage, Reading
 from undrift.cluster.cache import Cache
 from undrift.cluster.discover import discover
 from undrift.cluster.endpoint import Endpoint
@@ -31,6 +31,7 @@ from undrift.model.paths import value_at, with_value
 Propagation = Literal["Background", "Foreground", "Orphan"]
 
 _WORKERS = 8
+_SMALL_PAGE = 12
 _DRY_RUN_ATTEMPTS = 5
 _WATCH_GRACE_SECONDS = 2
 _JSON = "application/json"
@@ -130,6 +131,7 @@ class ApiCluster:
         labels: str = "",
         fields: str = "",
         metadata_only: bool = False,
+        on_page: OnPage = None,
     ) -> Listing:
         items: list[Live] = []
         try:
@@ -140,10 +142,13 @@ class ApiCluster:
                 labels=labels,
                 fields=fields,
                 metadata_only=metadata_only,
+                first_size=_SMALL_PAGE if on_page else queries.PAGE_SIZE,
             ):
                 if page.first:
                     items.clear()
                 items += page.items
+                if on_page:
+                    on_page(page.items)
         except ApiError as error:
             user = error.denied_user
             cause = f' as "{user}": grant get and list' if user else f": {error}"

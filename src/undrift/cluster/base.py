@@ -1,6 +1,6 @@
 """What a scan needs from a cluster, whether an API server or a saved snapshot."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -14,6 +14,8 @@ from undrift.model.objects import Object
 Name = tuple[str, str]
 # A function that is given objects as they arrive, before the reading ends, on any thread.
 Early = Callable[[Live], None] | None
+# Likewise for the pages of a list. If the list has to start again, objects come twice.
+OnPage = Callable[[Sequence[Live]], None] | None
 
 
 class Reading(Struct, frozen=True):
@@ -68,8 +70,12 @@ class Cluster(Protocol):
         labels: str = "",
         fields: str = "",
         metadata_only: bool = False,
+        on_page: OnPage = None,
     ) -> Listing:
-        """Lists a namespace or, with None, all. `labels` and `fields` are selectors."""
+        """Lists a namespace or, with None, all. `labels` and `fields` are selectors.
+
+        With `on_page` the first pages are small, so that the caller can start work on them.
+        """
 
     def dry_run_replace(self, resource: Resource, manifest: Object) -> Object | None:
         """What the server would store for `manifest`; None if it will not say. Never raises."""

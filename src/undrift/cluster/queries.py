@@ -70,7 +70,10 @@ def pages(
     labels: str = "",
     fields: str = "",
     metadata_only: bool = False,
+    first_size: int = PAGE_SIZE,
 ) -> Iterator[Page]:
+    """Lists in pages. If the first is smaller than usual, each later one is twice the last."""
+
     def parse(body: bytes) -> tuple[_ListMeta, list[Live]]:
         listed = _decode_list(body)
         api_version, kind = resource.api_version, resource.kind
@@ -82,13 +85,14 @@ def pages(
     path = collection_path(resource, namespace)
     headers = accept_metadata("PartialObjectMetadataList") if metadata_only else {}
     selectors = {"labelSelector": labels, "fieldSelector": fields}
-    token, size, restarts = "", PAGE_SIZE, 0
+    token, size, restarts = "", first_size, 0
+    largest = PAGE_SIZE
     while True:
         query = {**selectors, "limit": str(size), "continue": token}
         try:
             reply = transport.fetch(Request("GET", path, query, headers), parse)
         except ReplyTooLarge:
-            size //= 10
+            size = largest = size // 10
             if not size:
                 raise
             continue
@@ -96,7 +100,8 @@ def pages(
             if error.status != 410 or not token or restarts == _RESTARTS:
                 raise
             # Larger pages finish before the next compaction.
-            token, size, restarts = "", size * 2, restarts + 1
+            size = largest = largest * 2
+            token, restarts = "", restarts + 1
             continue
         meta, items = reply.value
         yield Page(
@@ -106,4 +111,4 @@ def pages(
             return
         if meta.token == token:
             raise ApiError(f"the list {path} does not advance: check any proxy on the way", 502)
-        token = meta.token
+        token, size = meta.token, min(2 * size, largest)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from undrift.cluster.base import Early, Listing, Name, Reading
+from undrift.cluster.base import Early, Listing, Name, OnPage, Reading
 from undrift.cluster.definitions import Definition
 from undrift.cluster.live import Live
 from undrift.cluster.resources import CRDS, READ_VERBS, Discovery, Resource
@@ -82,6 +82,7 @@ class Snapshot:
         labels: str = "",
         fields: str = "",
         metadata_only: bool = False,
+        on_page: OnPage = None,
     ) -> Listing:
         """Lists saved objects, each at the version it was saved in: nothing can convert them."""
         versions = self._kinds.get((resource.group, resource.kind), {})
@@ -92,6 +93,8 @@ class Snapshot:
         if labels or fields:
             selected = selector(labels, fields)
             items = [live for live in items if selected(live.whole())]
+        if on_page:
+            on_page(items)
         return Listing(tuple(items), warnings=self._warnings(resource))
 
     def dry_run_replace(self, resource: Resource, manifest: Object) -> None:

@@ -1,6 +1,6 @@
 """Turns the Applications of one Argo CD into targets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from msgspec.structs import replace
@@ -96,11 +96,18 @@ class ApplicationLoader:
 
     def load_each(self, applications: Sequence[Object]) -> list[Loaded]:
         """Like `load`, with one result for each Application."""
+        return [part for _, part in self.load_batches([applications])]
+
+    def load_batches(self, batches: Iterable[Sequence[Object]]) -> list[tuple[Object, Loaded]]:
+        """Like `load_each`, but it starts on each batch without waiting for the next."""
+        pending = []
         with render_pool() as pool:
-            # Apps at one commit then run together, and share its checkout.
-            order = sorted(range(len(applications)), key=lambda i: _commit_hint(applications[i]))
-            started = {i: pool.submit(self._load, applications[i]) for i in order}
-            parts = [started[i].result() for i in sorted(started)]
+            for batch in batches:
+                # Apps at one commit then run together, and share its checkout.
+                order = sorted(enumerate(batch), key=lambda each: _commit_hint(each[1]))
+                started = {index: pool.submit(self._load, raw) for index, raw in order}
+                pending += [(raw, started[index]) for index, raw in enumerate(batch)]
+            parts = [(raw, future.result()) for raw, future in pending]
         self._store.cache.trim()
         return parts
 

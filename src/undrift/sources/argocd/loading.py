@@ -1,8 +1,11 @@
 """Loads the Applications that the user named, once."""
 
 import contextlib
+from collections.abc import Iterable, Sequence
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
+from undrift.cluster.live import Live
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.objects import Object
 from undrift.model.report import Failure
@@ -21,15 +24,20 @@ if TYPE_CHECKING:
 def load_applications(session: Session) -> Loaded:
     """Loads the chosen Applications. Raises InputError if none matches."""
     sources = session.sources
+    # The server is slow to list Applications, so all else is done meanwhile.
+    pages = SimpleQueue[Sequence[Live] | None]()
     with render_pool() as pool, contextlib.ExitStack() as stack:
-        # The server is slow to list Applications, so all else is read meanwhile.
         listing = pool.submit(
-            lambda: selection.read_candidates(session.clusters.current(), sources)
+            lambda: selection.read_candidates(session.clusters.current(), sources, pages.put)
         )
+        listing.add_done_callback(lambda _: pages.put(None))
         from undrift.sources.argocd.loader import ApplicationLoader
 
         loader = stack.enter_context(ApplicationLoader(session))
         loader.home.discovery()
+        # With these flags, the whole list decides what is to be loaded.
+        must_wait = sources.recursive or sources.checkout
+        parts = {} if must_wait else _load_pages(loader, sources, iter(pages.get, None))
         candidates = listing.result()
         found, notes = candidates.matching(sources, loader.settings)
         missing = selection.missing(found, sources)
@@ -40,9 +48,24 @@ def load_applications(session: Session) -> Loaded:
             _check_clone(loader, session, found)
         else:
             _check_clone(loader, session, found)
-            loaded = loader.load([raw for raw in found if loader.selects(raw)])
+            chosen = {_name(raw, sources): raw for raw in found if loader.selects(raw)}
+            if rest := [name for name in chosen if name not in parts]:
+                parts.update(zip(rest, loader.load_each([chosen[n] for n in rest]), strict=True))
+            loaded = Loaded.of([Loaded(notes=loader.settings.notes), *(parts[n] for n in chosen)])
     errors = tuple(Failure(message=message, app=name) for name, message in missing.items())
     return Loaded.of([Loaded(errors=errors, notes=tuple(notes), listed=candidates.listed), loaded])
+
+
+def _load_pages(
+    loader: "ApplicationLoader", sources: Sources, pages: Iterable[Sequence[Live]]
+) -> dict[str, Loaded]:
+    """Loads the chosen Applications of each page as it arrives, and gives them by name."""
+    batches = (list(filter(loader.selects, map(Live.whole, page))) for page in pages)
+    return {_name(raw, sources): part for raw, part in loader.load_batches(batches)}
+
+
+def _name(raw: Object, sources: Sources) -> str:
+    return label_of(raw, sources.argocd_namespace)
 
 
 def _check_clone(loader: "ApplicationLoader", session: Session, found: list[Object]) -> None:
@@ -64,7 +87,7 @@ def _with_descendants(
     """Loads one generation after another, since a render may show more of them."""
     everything = Sources(all_apps=True, argocd_namespace=sources.argocd_namespace)
     others, notes = selection.list_applications(loader.home, everything, loader.settings)
-    by_name = {label_of(raw, sources.argocd_namespace): raw for raw in (*others, *roots)}
+    by_name = {_name(raw, sources): raw for raw in (*others, *roots)}
     lineage, parts = Lineage(sources), dict[str, Loaded]()
     for raw in by_name.values():
         lineage.note(raw, loader.settings)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from undrift.cluster.base import Cluster, Name
+from undrift.cluster.base import Cluster, Name, OnPage
 from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.compare.patterns import glob_matches
@@ -47,11 +47,14 @@ def list_applications(
     return read_candidates(home, sources).matching(sources, settings)
 
 
-def read_candidates(home: Cluster, sources: Sources) -> Candidates:
-    """Reads the Applications that the flags name, or else lists all. Raises UndriftError."""
+def read_candidates(home: Cluster, sources: Sources, on_page: OnPage = None) -> Candidates:
+    """Reads the Applications that the flags name, or else lists all. Raises UndriftError.
+
+    `on_page` is given those that are listed, as they arrive.
+    """
     is_named = names_each(sources) and not sources.selector
     try:
-        return _named(home, sources) if is_named else _listed(home, sources)
+        return _named(home, sources) if is_named else _listed(home, sources, on_page)
     finally:
         # This is asked last, so that the slow list need not wait for discovery.
         if not home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind):
@@ -170,9 +173,9 @@ def _named(home: Cluster, sources: Sources) -> Candidates:
     return Candidates([live.whole() for live in reading.objects.values()])
 
 
-def _listed(home: Cluster, sources: Sources) -> Candidates:
+def _listed(home: Cluster, sources: Sources, on_page: OnPage) -> Candidates:
     def listed(namespace: str | None) -> tuple[Live, ...]:
-        return home.list(APPLICATIONS, namespace, labels=sources.selector).items
+        return home.list(APPLICATIONS, namespace, labels=sources.selector, on_page=on_page).items
 
     try:
         items = listed(None)
