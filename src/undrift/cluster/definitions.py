@@ -1,14 +1,13 @@
 """Reads a CustomResourceDefinition as an API server would, for use with a snapshot."""
 
-import re
-
 import msgspec
 from msgspec import Struct
 
 from undrift.cluster.resources import READ_VERBS, Resource
 from undrift.model.objects import Object
+from undrift.model.regex import regex
 
-_VERSION = re.compile(r"v(\d{1,9})(?:(alpha|beta)(\d{1,9}))?")
+_VERSION = regex(r"v(\d{1,9})(?:(alpha|beta)(\d{1,9}))?")
 _STABILITY = {None: 0, "beta": 1, "alpha": 2}
 
 

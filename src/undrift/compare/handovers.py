@@ -11,9 +11,10 @@ from undrift.compare.patterns import any_glob, kind_matches, values_at
 from undrift.compare.tables import load_table
 from undrift.model.objects import Object, Ref, annotations_of, group_of, labels_of
 from undrift.model.paths import key_text
+from undrift.model.regex import regex
 
 # A name that is put into a path must not be read as a glob or as more steps.
-_PLAIN_NAME = re.compile(r"[\w./-]+")
+_PLAIN_NAME = regex(r"[\w./-]+")
 
 
 class _Row(Struct, frozen=True, rename="camel", forbid_unknown_fields=True, eq=False):

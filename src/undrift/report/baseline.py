@@ -10,11 +10,12 @@ from undrift.model.errors import InputError
 from undrift.model.objects import Ref, group_of, identical
 from undrift.model.paths import value_at
 from undrift.model.reading import read_file
+from undrift.model.regex import regex
 from undrift.model.report import MASK, Finding, ResourceReport
 from undrift.model.yaml.reader import decode_text
 
 _ARGO = "argoproj.io"
-_MASKS = re.compile(rf"{re.escape(MASK)}(?: \(live\))?")
+_MASKS = regex(rf"{re.escape(MASK)}(?: \(live\))?")
 _HOW_TO_SAVE = "save one with `undrift diff ... -o json > baseline.json`"
 
 

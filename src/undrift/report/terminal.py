@@ -1,15 +1,15 @@
 """Text for a terminal: colour, and the escaping that keeps a cluster's text from driving it."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
+from undrift.model.regex import regex
 from undrift.model.times import format_duration, parse_time
 
 # Controls, line separators, invisible and reordering marks, and lone surrogates.
-_UNSAFE = re.compile(
+_UNSAFE = regex(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
 )
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}

@@ -1,7 +1,6 @@
 """`--only`, `--exclude` and the filters: which objects and findings a command looks at."""
 
 import functools
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import compress
@@ -15,14 +14,15 @@ from undrift.compare.patterns import any_glob, covers, glob_matches, parse_patte
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref
 from undrift.model.paths import Path, format_path, is_within
+from undrift.model.regex import regex
 from undrift.model.report import SEVERITIES, Actor, Finding, Severity
 from undrift.model.times import now, parse_time
 
 ACTORS: tuple[Actor, ...] = get_args(Actor)
 
-_FINDING_ID = re.compile(r"[0-9a-f]{10}")
-_KIND = re.compile(r"[^/:]*")
-_RBAC_PATH = re.compile(r":(metadata|rules|subjects|roleRef|aggregationRule)($|[.\[])")
+_FINDING_ID = regex(r"[0-9a-f]{10}")
+_KIND = regex(r"[^/:]*")
+_RBAC_PATH = regex(r":(metadata|rules|subjects|roleRef|aggregationRule)($|[.\[])")
 
 
 class Selection(Struct, frozen=True):

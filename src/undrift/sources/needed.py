@@ -1,8 +1,8 @@
 """Words the failure to read an object that an app cannot do without."""
 
-import re
+from undrift.model.regex import regex
 
-_ADVICE = re.compile(r"(, or|; to go on without them,) pass --exclude \S+$")
+_ADVICE = regex(r"(, or|; to go on without them,) pass --exclude \S+$")
 
 
 def without_exclude(reason: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from undrift.model.errors import RenderError
+from undrift.model.regex import regex
 from undrift.model.report import MASK
 from undrift.model.scrub.patterns import USERINFO
 from undrift.tools.process import ToolFailed
@@ -11,7 +12,7 @@ from undrift.tools.rejection import Rejected
 
 # The ways in which helm, kustomize and their parsers print the data that they choked on.
 _QUOTED_INPUT = [
-    (re.compile(pattern, re.DOTALL), replacement)
+    (regex(pattern, re.DOTALL), replacement)
     for pattern, replacement in (
         (r"(trouble configuring builtin \w+) with config: `.*`", r"\1"),
         (r"(?m)^# Warning: [^\n]*", ""),
@@ -27,7 +28,7 @@ _QUOTED_INPUT = [
     )
 ]
 # "unable to run" is kustomize's word for any failure of the helm that downloads its charts.
-_ABOUT_THE_MACHINE = re.compile(
+_ABOUT_THE_MACHINE = regex(
     r"unable to run|no space left|out of memory|too many open files|permission denied"
     r"|^Traceback ",
     re.MULTILINE,
