@@ -35,3 +35,10 @@ except InputError as error:
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == "{'a': ['b']} False\nbad\n"
+
+
+def test_a_daemon_with_no_guard_loads_no_certificate_library():
+    code = "import sys, undrift.cli.watch, undrift.daemon.daemon; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "undrift.daemon.daemon" in loaded
+    assert "cryptography" not in loaded

@@ -173,16 +173,16 @@ def _guard_options(
     mode: GuardMode | None, listen: str | None, url: str | None, owner: str | None
 ) -> "GuardOptions | None":
     """Binds the guard's socket until the command ends, so that a bad address fails at once."""
-    from undrift.daemon.admission.guard import GuardOptions
-    from undrift.daemon.admission.registration import Address
-    from undrift.web.address import bind
-
     if mode is None:
         if listen or url or owner:
             raise click.UsageError("the guard is off: add --guard record, warn or deny")
         return None
     if url is None:
         raise click.UsageError("--guard needs --guard-url, where the API server reaches the guard")
+    from undrift.daemon.admission.guard import GuardOptions
+    from undrift.daemon.admission.registration import Address
+    from undrift.web.address import bind
+
     address = Address.parse(url)
     listener = bind(listen or "127.0.0.1:8443", protected=True, flag="--guard-listen")
     click.get_current_context().with_resource(listener)

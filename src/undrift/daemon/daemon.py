@@ -7,12 +7,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from undrift.daemon.admission.guard import Guard, GuardOptions
 from undrift.daemon.attribution.attributor import Attributor
 from undrift.daemon.controller.manager import Manager
 from undrift.daemon.election import Election
@@ -45,6 +44,9 @@ from undrift.scan.results import CheckResult
 from undrift.scan.run import Request
 from undrift.tools import process
 
+if TYPE_CHECKING:
+    from undrift.daemon.admission.guard import Guard, GuardOptions
+
 _HEALTH_SECONDS, _POLL_SECONDS, _SIGNAL_SECONDS = 0.5, 0.05, 0.25
 # How long a shutdown waits for each step that it can do without.
 _SHUTDOWN_STEP_SECONDS = 3
@@ -59,7 +61,7 @@ class Options(Struct, frozen=True, kw_only=True):
     leader_election: bool = True
     lease_namespace: str | None = None
     webhook_url: str | None = None
-    guard: GuardOptions | None = None
+    guard: "GuardOptions | None" = None
     policy_file: str = DEFAULT_FILE
 
     def __repr__(self) -> str:
@@ -84,7 +86,7 @@ class Daemon:
             watcher = self._policy_watcher = PolicyWatcher(
                 options.policy_file, policy, manager.set_policy, clock, heals=heals
             )
-            self._guard = Guard(options.guard, manager, clock) if options.guard else None
+            self._guard = _guard(options.guard, manager, clock) if options.guard else None
             home = manager.connection.home
             job = job_of(request, home.namespace)
             scope = request.selection.app_namespace
@@ -266,3 +268,10 @@ class Daemon:
         deadline = self._clock.monotonic() + _SHUTDOWN_STEP_SECONDS
         while not condition() and self._clock.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
+
+
+def _guard(options: "GuardOptions", manager: Manager, clock: Clock) -> "Guard":
+    """Imports the guard only when it is on, since its certificate library takes 8 MiB."""
+    from undrift.daemon.admission.guard import Guard
+
+    return Guard(options, manager, clock)
