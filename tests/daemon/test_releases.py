@@ -24,9 +24,9 @@ def test_a_release_stands_while_the_status_still_names_the_former_revision(space
         state["syncResult"] = {"revision": revision}
         earlier = format_time(now() - timedelta(minutes=1))
         argo.patch("shop", {"status": {"operationState": state, "reconciledAt": earlier}})
-        argo.deploy("shop", *released)
         for name in ("flags", "new"):
             daemon.logged("not healed", name=name, reason=RELEASING)
+        argo.deploy("shop", *released)
 
         argo.patch("shop", {"status": {"sync": {"revision": revision}}})
         daemon.becomes("ConfigMap/new", "Synced")

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from tests.support.plane import eventually
 from tests.support.samples import autoscaler, config_map, crd, deployment, secret
 from undrift.cluster.options import ClusterOptions
+from undrift.compare import schema
 from undrift.model.policy_file import parse_policy
 from undrift.scan import checker, run
 from undrift.sources.load import load
@@ -62,6 +63,12 @@ def test_only_what_changed_or_drifts_is_compared_again(space, diff, compared):
             "gone": "Missing",
         }
         assert sorted(compared) == ["committed", "edited"]
+
+
+def test_a_shipped_shape_has_one_definition_though_two_threads_load_the_schema():
+    first = schema.builtin_shape("v1", "Service")
+    schema._builtin_schema.cache_clear()
+    assert first.definition == schema.builtin_shape("v1", "Service").definition
 
 
 def test_a_match_ends_with_the_ignore_rule_that_made_it(space, diff, compared):

@@ -7,7 +7,7 @@ import pytest
 from tests.daemon.helpers import AUTOMATED, Argo, data_of, quick_policy, set_key
 from tests.support.daemon import watching
 from tests.support.plane import eventually
-from tests.support.proxy import FaultyProxy
+from tests.support.proxy import FaultyProxy, status
 from tests.support.repos import application
 from tests.support.samples import config_map
 from undrift.cluster.options import ClusterOptions
@@ -148,12 +148,32 @@ def test_an_application_that_left_git_is_an_orphan_and_the_kind_is_listed_once(s
         with FaultyProxy(space.plane) as proxy:
             own = ("--argocd-namespace", space.namespace, "--kubeconfig", proxy.kubeconfig)
             found = space.report(*own, *flags)["resources"]
-            lists = proxy.seen("GET", r"/v1alpha1/applications\?")
+            lists = proxy.seen("GET", r"/v1alpha1/applications\?(?!.*continue=)")
         return [r["name"] for r in found if r["status"] == "Orphaned"], len(lists)
 
     assert orphans_and_lists("--app", "*-root") == ([argo.name("left")], 1)
     # A list that a selector has narrowed would lack the orphan.
     assert orphans_and_lists("-l", "top=yes") == ([argo.name("left")], 2)
+
+
+def test_applications_that_arrive_in_pages_are_each_checked_once_or_the_run_fails(space, argo):
+    names = [f"app-{number:02}" for number in range(30)]
+    argo.repo.commit({f"{name}/all.yaml": [config_map(name)] for name in names})
+    apps = [application(name, space.namespace, argo.repo.source(name)) for name in names]
+    space.kubectl("create", "-f", "-", stdin=apps)
+    later_page = r"/applications\?.*continue="
+    with FaultyProxy(space.plane) as proxy:
+        flags = (*argo.flags, "--kubeconfig", proxy.kubeconfig)
+        for fault in (None, status(410, "Expired")):
+            if fault:
+                proxy.fail(fault, later_page)
+            report = space.report(*flags, exits=1)
+            assert [app["name"] for app in report["apps"]] == names
+            assert [(r["app"], r["name"]) for r in report["resources"]] == [(n, n) for n in names]
+        assert proxy.seen("GET", later_page)
+        proxy.fail(status(400, "BadRequest"), later_page)
+        assert "cannot list applications" in space.undrift("diff", *flags, exits=2).stderr
+    space.kubectl("delete", "applications", "--all", "--wait=false")
 
 
 def test_a_namespace_narrows_what_is_written_and_not_what_the_gate_sees(space, argo):

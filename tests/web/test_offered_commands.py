@@ -174,8 +174,17 @@ def visit(visitor, scan, ref, ids, in_pod):
     """Runs all that one card offers, and gives the scan after that."""
     keys = {(ref, key) for key in ids or [""]}
 
+    # A hold on a variable covers the list's order too, since to heal that would move it.
+    of_env = {
+        (ref, drift.finding.id): drift.difference.form
+        for result in scan.checked
+        for drift in result.drifts
+        if result.ref == ref and "env" in drift.difference.path
+    }
+    covered = keys | {key for key in of_env if of_env[key] == "order" and keys & of_env.keys()}
+
     def held(now):
-        return {key: (what, now if key in keys else was) for key, (what, was) in before.items()}
+        return {key: (what, now if key in covered else was) for key, (what, was) in before.items()}
 
     def offered(verb):
         line = visitor.offers(scan, ref, ids, in_pod=in_pod).get(verb)
@@ -187,13 +196,7 @@ def visit(visitor, scan, ref, ids, in_pod):
     if rule := offered("ignore"):
         after = state(visitor.scan(parse_policy(rule, ".undrift.yaml")))
         # No rule can name an order alone, and the card says that it hides the whole list.
-        is_order = any(before[key][0] is True for key in keys)
-        hidden = {
-            (ref, drift.finding.id)
-            for result in scan.checked
-            for drift in result.drifts
-            if is_order and "env" in drift.difference.path
-        }
+        hidden = of_env if "order" in map(of_env.get, keys) else ()
         assert after == {key: value for key, value in others.items() if key not in hidden}, rule
     if line := offered("adopt"):
         visitor.run(line, "--yes")

@@ -142,7 +142,7 @@ class ApiCluster:
                 labels=labels,
                 fields=fields,
                 metadata_only=metadata_only,
-                first_size=_SMALL_PAGE if on_page else queries.PAGE_SIZE,
+                first_size=_SMALL_PAGE if on_page else None,
             ):
                 if page.first:
                     items.clear()

@@ -70,7 +70,7 @@ def pages(
     labels: str = "",
     fields: str = "",
     metadata_only: bool = False,
-    first_size: int = PAGE_SIZE,
+    first_size: int | None = None,
 ) -> Iterator[Page]:
     """Lists in pages. If the first is smaller than usual, each later one is twice the last."""
 
@@ -85,7 +85,7 @@ def pages(
     path = collection_path(resource, namespace)
     headers = accept_metadata("PartialObjectMetadataList") if metadata_only else {}
     selectors = {"labelSelector": labels, "fieldSelector": fields}
-    token, size, restarts = "", first_size, 0
+    token, size, restarts = "", first_size or PAGE_SIZE, 0
     largest = PAGE_SIZE
     while True:
         query = {**selectors, "limit": str(size), "continue": token}
