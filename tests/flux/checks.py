@@ -177,6 +177,13 @@ def release_upgraded_by_hand(fleet):
         fleet.patch("helmrelease/shop", {"spec": {"driftDetection": {"mode": "enabled"}}})
         eventually(lambda: "debug" not in _data(fleet, "shop"), seconds=90)
 
+    # The hotfix has reached the HelmRelease, but Flux has not released it.
+    waiting = {"values": {"level": "debug"}, "dependsOn": [{"name": "absent"}]}
+    fleet.patch("helmrelease/shop", {"spec": waiting})
+    _set(fleet, "shop", level="debug")
+    assert "has not released" in fleet.undrift("heal", *app, "--yes", exits=2).stdout
+    assert _data(fleet, "shop")["level"] == "debug"
+
     # A heal of the Kustomization must not resume the HelmRelease that it deploys.
     fleet.patch("helmrelease/shop", {"spec": {"suspend": True}})
     assert "spec.suspend: true, so" in fleet.undrift("heal", *_app(fleet), "--yes").stdout

@@ -150,3 +150,60 @@ def test_the_daemon_follows_a_kustomization_and_obeys_suspend(fleet):
         assert colour() == "red"
         fleet.kubectl("delete", "kustomization", "shop")
         daemon.becomes("ConfigMap/flags", None)
+
+
+def test_a_hotfix_is_kept_wherever_git_declares_the_apps_inputs(fleet):
+    """`root` deploys itself, `apps`, the source and the variables. `apps` deploys the app."""
+    group = "kustomize.toolkit.fluxcd.io"
+    sealed = secret("sealed") | {"sops": {"mac": "ENC[AES256_GCM,data:m]"}}
+    holders = [{"kind": "ConfigMap", "name": "vars"}, {"kind": "Secret", "name": "sealed"}]
+    app = deploy(fleet, postBuild={"substituteFrom": [h | {"optional": True} for h in holders]})
+
+    def layer(name, **spec):
+        source = {"kind": "GitRepository", "name": "fleet"}
+        built = fleet.kustomization(path=name, sourceRef=source, **spec)
+        return built | {"metadata": {"name": name}}
+
+    def pin(text):
+        return sealed | {"data": {"pin": f"ENC[AES256_GCM,data:{text},iv:a,tag:b,type:str]"}}
+
+    files = {
+        "root/root.yaml": layer("root"),
+        "root/apps.yaml": layer("apps"),
+        "root/source.yaml": fleet.git_source(),
+        "root/vars.yaml": config_map("vars"),
+        "apps/shop.yaml": fleet.kustomization(prune="${on:=true}"),
+        "apps/sealed.yaml": pin("old"),
+    }
+    revision = f"main@sha1:{fleet.commit(files, 'fleet')}"
+    with_status(fleet, fleet.git_source("fleet"), artifact={"revision": revision})
+    for name in ("root", "apps"):
+        with_status(fleet, layer(name), observedGeneration=9, lastAppliedRevision=revision)
+    fleet.create(config_map("vars"))
+    for parent, *children in (
+        ("root", "kustomization/root", "kustomization/apps", "gitrepository/shop", "cm/vars"),
+        ("apps", "kustomization/shop"),
+    ):
+        labels = (f"{group}/name={parent}", f"{group}/namespace={fleet.namespace}")
+        fleet.kubectl("label", *children, *labels)
+
+    tagged = fleet.git_source()
+    tagged["spec"]["ref"] = {"tag": "v2"}
+    hotfixes = {
+        "root/apps.yaml": layer("apps", postBuild={"substitute": {"colour": "red"}}),
+        "root/source.yaml": tagged,
+        "root/vars.yaml": config_map("vars", colour="red"),
+        "apps/sealed.yaml": pin("new"),
+    }
+    for name, hotfix in hotfixes.items():
+        fleet.commit(files | {name: hotfix}, "fleet")
+        fleet.patch("configmap/flags", {"data": {"colour": "red"}})
+        assert "first have Flux reconcile" in fleet.undrift("heal", *app, "--yes", exits=2).stdout
+        assert fleet.get("configmap/flags")["data"] == {"colour": "red"}
+
+    # `root` has applied a new variable, and `apps` has yet to fill it in.
+    fleet.commit(files | {"root/other.yaml": config_map("other")}, "fleet")
+    for prune, exits in (("false", 2), ("true", 0)):
+        fleet.patch("kustomization/apps", {"spec": {"postBuild": {"substitute": {"on": prune}}}})
+        fleet.undrift("heal", *app, "--yes", exits=exits)
+    assert fleet.get("configmap/flags")["data"] == {"colour": "blue"}

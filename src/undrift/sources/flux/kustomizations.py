@@ -111,9 +111,8 @@ class KustomizationApp(PlainApp, frozen=True, kw_only=True):
         if self.status.basis != "deployed":
             return ()
         app = self.kustomization
-        holders = ((each.kind, each.name) for each in app.spec.post_build.substitute_from)
         with rendering(self.session) as renderer:
-            require_same_inputs(app, holders, renderer)
+            require_same_inputs(app, renderer)
             build = newer_build(app, self.revision, renderer)
         return _covered(app, build, self.cluster).objects if build else ()
 

@@ -212,11 +212,14 @@ class Release(Block, frozen=True, kw_only=True):
     namespace: str
     version: int
     status: str
+    config_digest: str = ""
 
 
 class HelmReleaseStatus(Status, frozen=True, kw_only=True):
     storage_namespace: str = ""
     history: tuple[Release, ...] = ()
+    last_attempted_generation: int = 0
+    last_attempted_config_digest: str = ""
 
 
 class HelmRelease(FluxObject, frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ from undrift.cluster.errors import ApiError
 from undrift.cluster.live import Live
 from undrift.cluster.resources import CONFIG_MAPS, SECRETS, Resource
 from undrift.model.errors import ClusterError, RenderError
+from undrift.model.objects import Ref
 from undrift.model.once import Once
 from undrift.sources.flux.kinds import KUSTOMIZATION, AppKind
 from undrift.sources.flux.objects import HelmRelease, Kustomization, parse
@@ -66,6 +67,12 @@ class Reader:
             return [live] if live else []
 
         return self._named.get((resource.kind, namespace, name), read)
+
+    def if_allowed(self, ref: Ref) -> Live | None:
+        """Reads an object, or gives None if there is none or RBAC hides it, as from a tenant."""
+        resource = self.resource(ref.group, ref.kind)
+        found = self.named_if_allowed(resource, ref.namespace, ref.name) if resource else []
+        return next(iter(found), None)
 
     def app(self, kind: AppKind, namespace: str, name: str) -> Kustomization | HelmRelease | None:
         live = self.get(self.resource(kind.group, kind.kind), namespace, name)

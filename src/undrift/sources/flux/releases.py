@@ -19,6 +19,7 @@ from undrift.sources.flux.objects import HelmRelease, Release
 from undrift.sources.flux.reader import Reader
 from undrift.sources.flux.renderer import Renderer, rendering
 from undrift.sources.flux.secrets import release_secrets, with_secrets_marked
+from undrift.sources.flux.unreleased import require_released_values
 from undrift.sources.flux.upcoming import require_same_chart, require_same_inputs
 from undrift.sources.helm_records import (
     PENDING,
@@ -90,9 +91,10 @@ class ReleaseApp(PlainApp, frozen=True, kw_only=True, dict=True):
     def upcoming(self) -> Sequence[Desired]:
         """Always empty. It raises if a newer commit would change the release, in any way."""
         if self.status.basis == "deployed":
-            holders = ((each.kind, each.name) for each in self.release.spec.values_from)
+            config = self.content.config or {}
             with rendering(self.session) as renderer:
-                require_same_inputs(self.release, holders, renderer)
+                require_released_values(self.release, self.made, config, renderer.reader)
+                require_same_inputs(self.release, renderer)
                 require_same_chart(self.release, renderer)
         return ()
 
