@@ -34,7 +34,7 @@ def load_applications(session: Session) -> Loaded:
         from undrift.sources.argocd.loader import ApplicationLoader
 
         loader = stack.enter_context(ApplicationLoader(session))
-        loader.home.discovery()
+        selection.require_argo_cd(loader.home)
         # With these flags, the whole list decides what is to be loaded.
         must_wait = sources.recursive or sources.checkout
         parts = {} if must_wait else _load_pages(loader, sources, iter(pages.get, None))

@@ -44,6 +44,7 @@ def list_applications(
     home: Cluster, sources: Sources, settings: Settings
 ) -> tuple[list[Object], list[str]]:
     """Lists those that match, in all shards, with notes on where it could not look."""
+    require_argo_cd(home)
     return read_candidates(home, sources).matching(sources, settings)
 
 
@@ -53,14 +54,15 @@ def read_candidates(home: Cluster, sources: Sources, on_page: OnPage = None) -> 
     `on_page` is given those that are listed, as they arrive.
     """
     is_named = names_each(sources) and not sources.selector
-    try:
-        return _named(home, sources) if is_named else _listed(home, sources, on_page)
-    finally:
-        # This is asked last, so that the slow list need not wait for discovery.
-        if not home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind):
-            raise InputError(
-                f'"{home.name}" has no Argo CD Applications: pass the --context where Argo CD runs'
-            )
+    return _named(home, sources) if is_named else _listed(home, sources, on_page)
+
+
+def require_argo_cd(home: Cluster) -> None:
+    """Raises InputError if the cluster does not serve Applications."""
+    if not home.discovery().versions(APPLICATIONS.group, APPLICATIONS.kind):
+        raise InputError(
+            f'"{home.name}" has no Argo CD Applications: pass the --context where Argo CD runs'
+        )
 
 
 def matches(raw: Object, sources: Sources, settings: Settings) -> bool:
