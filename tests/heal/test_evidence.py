@@ -294,6 +294,26 @@ def test_a_newer_commit_that_is_broken_stops_no_heal(bench, repo, files):
     assert rules(bench.heal()) == {"flags": "done"}
 
 
+def test_a_hotfix_in_the_parents_manifest_of_the_application_is_kept(bench, repo):
+    repo.commit({"hot/all.yaml": [config_map(colour="blue", size="hotfix")]})
+    with_newer_commit(bench, repo, {"notes.txt": ""})
+    space, child = bench.space, bench.get(bench.app)
+    child = {key: child[key] for key in ("apiVersion", "kind", "spec")}
+    child["metadata"] = {"name": bench.namespace, "namespace": bench.namespace}
+    revision = repo.commit({"apps/shop.yaml": child})
+    source = child["spec"]["source"] | {"path": "apps"}
+    root = child | {"metadata": {"name": "root"}, "spec": child["spec"] | {"source": source}}
+    sync = {"status": "Synced", "revision": revision}
+    sync["comparedTo"] = {"source": source, "destination": child["spec"]["destination"]}
+    space.kubectl("create", "-f", "-", stdin=root | {"status": {"sync": sync}})
+    mark = f"{TRACKING_ID}=root:argoproj.io/Application:{bench.namespace}/{bench.namespace}"
+    space.kubectl("annotate", bench.app, mark)
+    assert rules(bench.heal(dry_run=True)) == {"flags": "validated"}
+    child["spec"]["source"]["path"] = "hot"
+    repo.commit({"apps/shop.yaml": child})
+    assert rules(bench.heal()) == {"flags": "newer-commit"}
+
+
 def test_a_build_that_fails_without_argo_cds_options_is_not_known_to_be_broken(bench, repo):
     bench.create(config_map("argocd-cm", **{"kustomize.buildOptions": "--enable-alpha-plugins"}))
     plugin = {"apiVersion": "example.com/v1", "kind": "Own", "metadata": {"name": "own"}}

@@ -1,5 +1,6 @@
 """An Application as an `App`."""
 
+import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
@@ -130,6 +131,19 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
         return [(created_namespace(name, None), Method(CONTROLLER, server_side=True))]
 
     def upcoming(self) -> Sequence[Desired]:
+        from undrift.sources.argocd.parent import parent_of, with_upcoming_sources
+
+        parent = parent_of(self.application)
+        if parent and self.status.basis == "deployed" and not self.session.sources.argocd_server:
+            from undrift.sources.argocd.loader import ApplicationLoader
+
+            with ApplicationLoader(self.session) as loader, contextlib.suppress(Rejected):
+                if raw := with_upcoming_sources(self.application, parent, loader):
+                    return loader.target(raw).objects
+        return self.upcoming_from_own_spec()
+
+    def upcoming_from_own_spec(self) -> Sequence[Desired]:
+        """Like `upcoming`, but it leaves out what a parent Application would change."""
         if (newest := self._newest()) is not None:
             return newest
         compared = self.desired.compared
