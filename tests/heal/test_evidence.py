@@ -60,6 +60,12 @@ def test_prune_spares_what_git_another_namespace_or_a_hidden_kind_may_use(bench,
     spared = dict.fromkeys(("ci", "shared", "declared"), "in-use")
     assert rules(result) == {**spared, "plain": "validated"}
 
+    # Flux's tests leave its kinds on the shared control plane, and a prune must list those.
+    groups = ["kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io"]
+    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole"}
+    rule = {"apiGroups": groups, "resources": ["*"], "verbs": ["list"]}
+    bench.create(role | {"metadata": {"name": far}, "rules": [rule]})
+    bench.space.kubectl("create", "clusterrolebinding", far, f"--clusterrole={far}", "--user=dev")
     workloads = "deploy,sts,ds,rs,cronjobs,jobs,rc,pods"
     as_user(bench, "get,list,delete", f"{workloads},cm,secrets,pvc,applications,appprojects")
     (hidden,) = (
