@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ from undrift.model.clock import Clock
 from undrift.model.objects import LAST_APPLIED
 from undrift.model.paths import ABSENT
 from undrift.model.reveals import reveals_of
+from undrift.sources.argocd import refresh
 
 MODES = pytest.mark.parametrize("server_side", [False, True])
 REFRESH = 'metadata.annotations["argocd.argoproj.io/refresh"]'
@@ -247,3 +249,18 @@ def test_the_undo_of_a_reveal_calls_it_one(bench, repo):
     bench.edit("cm/flags", {"data": {"debug": "1"}})
     made = reveal(bench).id
     assert f"Taking back reveal {made}." in bench.space.undrift("undo", "--yes", exits=0).stdout
+
+
+def test_a_refresh_that_may_have_missed_the_reveal_is_followed_by_another(bench, repo, monkeypatch):
+    install(bench, repo, [config_map()])
+    bench.edit(bench.app, {"status": {"reconciledAt": "2026-01-01T00:00:00Z"}})
+    bench.edit("cm/flags", {"data": {"debug": "on"}})
+    taken = []
+
+    def finish_the_refresh(_):
+        taken.append(bench.get(bench.app, REFRESH))
+        bench.edit(bench.app, {"metadata": {"annotations": {"argocd.argoproj.io/refresh": None}}})
+
+    monkeypatch.setattr(refresh, "time", SimpleNamespace(sleep=finish_the_refresh))
+    assert reveal(bench).exit_code() == 0
+    assert (taken, bench.get(bench.app, REFRESH)) == (["normal"], "normal")

@@ -17,7 +17,7 @@ from undrift.sources.argocd.destinations import Destinations
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.live import read_live
 from undrift.sources.argocd.project.objections import window_objections
-from undrift.sources.argocd.revealer import request_refresh
+from undrift.sources.argocd.refresh import request_refresh
 from undrift.sources.argocd.secrets import Secrets
 from undrift.sources.argocd.settings import Settings, read_settings
 from undrift.sources.argocd.source import APPLICATION

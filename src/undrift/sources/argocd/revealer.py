@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from undrift.cluster.api import ApiCluster
-from undrift.cluster.base import Cluster
 from undrift.cluster.live import Live
 from undrift.compare.canonical import canonical
 from undrift.compare.difference import Difference
@@ -20,10 +18,10 @@ from undrift.compare.schema import Shape
 from undrift.model.hooks import is_hook
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import ABSENT, Key, Path, format_path, value_at
-from undrift.model.reveals import REVEAL_MANAGER, Reveal, deployers_last_applied
+from undrift.model.reveals import Reveal, deployers_last_applied
 from undrift.sources.argocd.annotations import COMPARE_OPTIONS, options_in
-from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.live import CONTROLLER
+from undrift.sources.argocd.refresh import request_refresh
 from undrift.sources.argocd.write_policy import read_write_policy
 from undrift.sources.revealing import Exposure, Shown, Unshowable
 from undrift.sources.write_policy import Action, Objection, WritePolicy
@@ -31,7 +29,6 @@ from undrift.sources.write_policy import Action, Objection, WritePolicy
 if TYPE_CHECKING:
     from undrift.sources.argocd.app import ArgoApp
 
-_REFRESH = "argocd.argoproj.io/refresh"
 _SHOWN = Shown("Argo CD needs no help: it shows this already, and its sync reverts it")
 
 
@@ -128,17 +125,6 @@ class ArgoRevealer(Struct, frozen=True):
         prefixes = (path[:depth] for depth in range(1, len(path)))
         lacking = (len(p) for p in prefixes if p not in sent and value_at(written, p) is ABSENT)
         return next(lacking, len(path))
-
-
-def request_refresh(home: Cluster, application: Object) -> None:
-    """Asks Argo CD to compare the Application again. Raises ClusterError.
-
-    It does not notice a change of `managedFields` by itself.
-    """
-    assert isinstance(home, ApiCluster)
-    metadata, change = application["metadata"], {"annotations": {_REFRESH: "normal"}}
-    place = metadata["namespace"], metadata["name"]
-    home.patch(APPLICATIONS, *place, {"metadata": change}, manager=REVEAL_MANAGER)
 
 
 def _unshowable(cause: str) -> Unshowable:
