@@ -5,6 +5,7 @@ import copy
 import json
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.guard.helpers import (
@@ -92,6 +93,7 @@ def test_bad_requests_are_refused_and_unstored_reviews_name_nobody(space):
         assert client.post(review("mallory", live, with_data(live, colour="pink")))[0] == 200
         reviews = daemon.metric("undrift_guard_reviews_total")
         space.kubectl("delete", "validatingwebhookconfiguration", daemon.registration)
+        time.sleep(1)  # Only the time in managedFields, in whole seconds, tells the two apart.
         space.patch("cm/flags", {"data": {"colour": "pink"}})
         eventually(lambda: daemon.resource("ConfigMap/flags")["findings"][0]["live"] == "pink")
         reviewed = daemon.metric("undrift_guard_reviews_total") > reviews
