@@ -150,9 +150,10 @@ def _measure(space, options):
         time.sleep(options.idle)
         idle, lists = (_cpu_seconds(pid) - cpu) / options.idle, server.lists() - lists
         peak = _mib(pid, "VmHWM")
-    peer, warm = _p95(sent, bare), sizes[len(sizes) // 5]
+    # The daemon keeps the last minute's writes, so its size can level off only after that.
+    peer, warm = _p95(sent, bare), sizes[len(sizes) // 2]
     print(f"a bare watch client's p95: {1000 * peer:.1f} ms")
-    print(f"resident after a fifth of the edits, and after all: {warm:.0f}, {sizes[-1]:.0f} MiB")
+    print(f"resident after half of the edits, and after all: {warm:.0f}, {sizes[-1]:.0f} MiB")
     allowed = max(MOST_TIMES_SLOWER * peer, ALWAYS_FAST_ENOUGH)
     return [
         ("p95 from edit to finding", 1000 * _p95(sent, found), 1000 * allowed, "ms"),
@@ -166,7 +167,7 @@ def _measure(space, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("objects", type=int, nargs="?", default=10_000)
-    parser.add_argument("edits", type=int, nargs="?", default=10_000)
+    parser.add_argument("edits", type=int, nargs="?", default=16_000)
     parser.add_argument("--idle", type=float, default=70, help="seconds")
     options = parser.parse_args()
     put_tools_on_path()

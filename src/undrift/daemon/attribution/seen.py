@@ -4,10 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from undrift.cluster.informer import Write
+from undrift.cluster.live import Live
 from undrift.compare.difference import Difference
 from undrift.model.objects import Object, Ref, identical
 from undrift.model.paths import ABSENT, Path, value_at
@@ -16,6 +17,8 @@ from undrift.model.times import format_time
 # Long enough for a check that has to wait for a cache or a dry run.
 _KEPT = timedelta(seconds=60)
 _MOST_PER_OBJECT = 16
+# A decoded object is several times the size of its JSON, so only those of one object are kept.
+_body_of = lru_cache(2 * _MOST_PER_OBJECT)(Live.body)
 
 
 class SeenWrite:
@@ -36,9 +39,9 @@ class SeenWrite:
         new = [time for time in after - before if isinstance(time, str)]
         return max(new) if new else format_time(self.arrived)
 
-    @cached_property
+    @property
     def _bodies(self) -> tuple[Object, Object]:
-        return self.write.before.body(), self.write.after.body()
+        return _body_of(self.write.before), _body_of(self.write.after)
 
     def changed(self, path: Path) -> bool:
         return not identical(*(value_at(body, path) for body in self._bodies))
