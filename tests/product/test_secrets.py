@@ -78,7 +78,7 @@ def test_the_canary_is_never_shown(space):
         shown["webhook"] = str(eventually(lambda: [t for t in texts if "data.password" in t]))
     with watching(space, "-f", "git.yaml", "--self-heal") as healer:
         space.kubectl("delete", "secret/db")
-        eventually(lambda: "Healed" in space.kubectl("get", "events"))
+        eventually(lambda: space.get("secret/db") and "Healed" in space.kubectl("get", "events"))
     shown["logs"] = daemon.log() + healer.log()
     shown["events"] = space.kubectl("get", "events", "-o", "json")
 
