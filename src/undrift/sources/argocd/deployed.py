@@ -130,7 +130,14 @@ def _is_current(
     if real is None or real.release(usual) in (None, compared):
         return True
     finished = None if real.is_running else real.finished_at
-    return bool(finished and status.reconciled_at and status.reconciled_at > finished)
+    if not (finished and status.reconciled_at):
+        return False
+    # Times are in whole seconds. After a failed sync, a commit that was never deployed settles a
+    # tie: it cannot be the former release, for which a lagging status would vouch.
+    is_new = compared not in (entry.release(usual) for entry in status.history)
+    if status.reconciled_at == finished:
+        return real.has_failed and is_new
+    return status.reconciled_at > finished
 
 
 def _base(
