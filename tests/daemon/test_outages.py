@@ -13,6 +13,16 @@ from tests.support.proxy import FaultyProxy, forward, reset, status
 from tests.support.samples import config_map, gadget, service
 
 
+def held_until(gate):
+    """A fault that forwards its request once the event is set."""
+
+    def fault(exchange):
+        gate.wait(60)
+        forward(exchange)
+
+    return fault
+
+
 def test_an_api_server_restart_with_an_edit_in_the_gap(remote):
     plane = remote.plane
     remote.deploy(config_map(), config_map("old"))
@@ -101,16 +111,11 @@ def test_a_server_that_falls_silent_is_out_of_reach(space):
 def test_synced_does_not_stand_while_a_dry_run_hangs(space):
     space.deploy(gadget(size="s", tags=["a"]))
     gate = threading.Event()
-
-    def slow(exchange):
-        gate.wait(60)
-        forward(exchange)
-
     with (
         FaultyProxy(space.plane) as proxy,
         watching(space, "-f", "git.yaml", "--kubeconfig", proxy.kubeconfig) as daemon,
     ):
-        proxy.fail(slow, "/gadgets/g", method="PUT")
+        proxy.fail(held_until(gate), "/gadgets/g", method="PUT")
         space.patch("gadget/g", {"spec": {"size": None}})
         daemon.becomes("Gadget/g", "Unknown", seconds=15)
         gate.set()
@@ -209,17 +214,12 @@ def test_a_watch_that_falls_silent_is_noticed_though_the_server_answers(space):
 
 def test_a_new_app_is_not_left_out_while_it_is_rendered(space, argo):
     gate = threading.Event()
-
-    def slow(exchange):
-        gate.wait(60)
-        forward(exchange)
-
     argo.sync("blog", config_map("posts"))
     with (
         FaultyProxy(space.plane) as proxy,
         watching(space, *argo.flags, "--kubeconfig", proxy.kubeconfig) as daemon,
     ):
-        proxy.fail(slow, "argocd-cm")
+        proxy.fail(held_until(gate), "argocd-cm")
         try:
             argo.sync("shop", config_map())
             (error,) = eventually(lambda: daemon.report()["errors"])
@@ -233,16 +233,11 @@ def test_a_new_app_is_not_left_out_while_it_is_rendered(space, argo):
 
 def test_a_new_app_is_not_in_sync_before_all_of_it_has_been_looked_at(space, argo):
     gate = threading.Event()
-
-    def slow(exchange):
-        gate.wait(60)
-        forward(exchange)
-
     with (
         FaultyProxy(space.plane) as proxy,
         watching(space, *argo.flags, "--kubeconfig", proxy.kubeconfig) as daemon,
     ):
-        proxy.fail(slow, "/services")
+        proxy.fail(held_until(gate), "/services")
         try:
             argo.deploy("shop", service())
             argo.sync("shop", config_map())
@@ -257,17 +252,12 @@ def test_a_new_app_is_not_in_sync_before_all_of_it_has_been_looked_at(space, arg
 def test_an_app_that_is_made_again_has_a_first_check_again(space, argo):
     """Another app's slow list keeps the controller from ever being done in between."""
     gate = threading.Event()
-
-    def slow(exchange):
-        gate.wait(60)
-        forward(exchange)
-
     argo.sync("shop", config_map())
     with (
         FaultyProxy(space.plane) as proxy,
         watching(space, *argo.flags, "--kubeconfig", proxy.kubeconfig) as daemon,
     ):
-        proxy.fail(slow, "/gadgets")
+        proxy.fail(held_until(gate), "/gadgets")
         try:
             argo.sync("blog", gadget())
             daemon.becomes("Gadget/g", "Unknown")
