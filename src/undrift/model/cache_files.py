@@ -22,4 +22,4 @@ def read_cached(path: Path) -> bytes | None:
 def write_cached(path: Path, data: bytes) -> None:
     """Stores `data` for its owner alone, or does nothing if the cache cannot be written."""
     with contextlib.suppress(OSError):
-        write_private(path, hashlib.sha256(data).digest() + data)
+        write_private(path, hashlib.sha256(data).digest() + data, durable=False)

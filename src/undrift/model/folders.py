@@ -39,15 +39,19 @@ def make_private(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
-def write_private(path: Path, data: bytes) -> None:
-    """Replaces the file in one step, so a reader never sees half of it. Raises OSError."""
+def write_private(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replaces the file in one step, so a reader never sees half of it. Raises OSError.
+
+    Unless it is `durable`, it does not wait for the disk, and a power cut may damage the file.
+    """
     make_private(path.parent)
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     except BaseException:
         with contextlib.suppress(OSError):
