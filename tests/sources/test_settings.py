@@ -166,6 +166,15 @@ def test_an_annotation_claims_only_the_object_that_it_names(argo, source):
     assert not claims(OLD, own, **{"argocd.argoproj.io/compare-options": "A, IgnoreExtraneous"})
 
 
+def test_a_crd_is_compared_but_never_searched_for(argo, source):
+    tracking = argo.target(source).tracking
+    assert tracking.coverage.covers(CRD.group, CRD.kind)
+    assert not tracking.covers(CRD.group, CRD.kind)
+    assert not tracking.claims(
+        CRD, {"metadata": {"annotations": {ID: f"shop:{CRD.group}/{CRD.kind}:/{CRD.name}"}}}
+    )
+
+
 def test_both_marks_with_an_installation_id_and_a_long_name(argo, source):
     argo.configure(
         {

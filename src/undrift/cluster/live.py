@@ -1,6 +1,6 @@
 """A live object, kept as the server's JSON so that only what is needed gets decoded."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 from msgspec import Raw
@@ -55,6 +55,10 @@ class Live:
             SEEN.add(body)  # A daemon forgets the values that it has long ceased to look at.
         return body
 
+    def labels_and_annotations(self) -> Object:
+        """The object with nothing else, which is far cheaper to decode than `body`."""
+        return dict(_labelled(self.json))
+
     @property
     def has_reveals(self) -> bool:
         """A quick test, which may also be true of an object that only mentions the word."""
@@ -83,4 +87,14 @@ class _Head(msgspec.Struct):
     metadata: _Identity
 
 
+class _LabelsAndAnnotations(TypedDict, total=False):
+    labels: Any
+    annotations: Any
+
+
+class _Labelled(TypedDict):
+    metadata: _LabelsAndAnnotations
+
+
+_labelled = msgspec.json.Decoder(_Labelled).decode
 _identify = msgspec.json.Decoder(_Head).decode

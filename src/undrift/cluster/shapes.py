@@ -56,10 +56,11 @@ class Shapes:
 
     def shape(self, resource: Resource) -> Shape | None:
         """A kind's schema. A fault raises ClusterError, or defaults would look like drift."""
-        with self._locks.setdefault(resource.api_version, threading.Lock()):
-            if resource not in self._shapes:
-                self._shapes[resource] = self._find(resource)
-            return self._shapes[resource]
+        if resource not in self._shapes:
+            with self._locks.setdefault(resource.api_version, threading.Lock()):
+                if resource not in self._shapes:
+                    self._shapes[resource] = self._find(resource)
+        return self._shapes[resource]
 
     def _find(self, resource: Resource) -> Shape | None:
         shipped = builtin_shape(resource.api_version, resource.kind)

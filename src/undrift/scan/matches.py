@@ -5,6 +5,7 @@ byte for byte: the live object, the manifest, the schema, the policy and undrift
 live object is still read from the cluster in every run.
 """
 
+import hashlib
 from operator import attrgetter
 
 import msgspec
@@ -38,10 +39,13 @@ class Matches:
         try:
             if shape not in self._shapes:
                 self._shapes[shape] = digest_of(_encode(shape.definition))
-            inputs = _encode((_source_fields(source), _context_fields(context)))
+            inputs = (self._shapes[shape], _source_fields(source), _context_fields(context))
+            # MessagePack says where it ends, so no two inputs give the same bytes.
+            digest = hashlib.sha256(_encode(inputs))
         except (OverflowError, UnicodeEncodeError):
             return None
-        return digest_of(self._shapes[shape], inputs, bytes(live.json))
+        digest.update(live.json)
+        return digest.digest()
 
     def has(self, key: bytes) -> bool:
         return self._memo.get(key) is not None

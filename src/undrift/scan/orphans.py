@@ -54,7 +54,7 @@ class Claims:
         ref = Ref(resource.group, resource.kind, live.namespace, live.name)
         if ref in self._in_git or (ref.kind, ref.name) in self._unplaced:
             return None
-        for word in _words(live.body()):
+        for word in _words(live.labels_and_annotations()):
             for target in self._by_word.get(word, ()):
                 tracking = target.tracking
                 covered = tracking and tracking.covers(ref.group, ref.kind)

@@ -1,6 +1,5 @@
 """How Argo CD marks the objects of one Application."""
 
-import re
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -48,8 +47,7 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
         annotations = {TRACKING_ID: self._id(ref, ref.namespace or self.namespace)}
         if settings.installation_id:
             annotations[INSTALLATION_ID] = settings.installation_id
-        short = re.sub(r"[^A-Za-z0-9]+$", "", self.instance[:_LONGEST_LABEL])
-        labels = {settings.instance_label: short}
+        labels = {settings.instance_label: self.instance[:_LONGEST_LABEL].rstrip("-._")}
         if settings.tracking_method == "annotation+label":
             return Marks(labels, annotations)
         return Marks({}, annotations, former_labels=labels)
@@ -74,7 +72,7 @@ class ArgoTracking(Struct, frozen=True, kw_only=True):
         return "IgnoreExtraneous" not in options and kind != _CRD and kind not in self.unnamed
 
     def covers(self, group: str, kind: str) -> bool:
-        return self.coverage.covers(group, kind)
+        return (group, kind) != _CRD and self.coverage.covers(group, kind)
 
     def _marked(self, ref: Ref, desired: Desired) -> Desired:
         marks = self.marks(ref)
