@@ -17,7 +17,8 @@ from undrift.heal.write.run import heal
 from undrift.model.policy import Policy
 from undrift.model.report import Report
 from undrift.model.scrub.output import scrubbed
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
 from undrift.scan.selection import Selection
 from undrift.scan.unmanaged.run import find_unmanaged
 from undrift.sources.configured import with_configured

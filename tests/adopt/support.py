@@ -5,7 +5,8 @@ import json
 from undrift.adopt.files import write
 from undrift.adopt.run import adopting
 from undrift.cluster.options import ClusterOptions
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
 from undrift.scan.selection import Selection
 from undrift.sources.options import Sources
 

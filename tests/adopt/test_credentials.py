@@ -6,7 +6,7 @@ import pytest
 from tests.adopt.support import config_map, deployment, planned, reasons, request_for, variables
 from tests.support.repos import write_files
 from undrift.model.scrub.output import scrubbed
-from undrift.scan.run import scanning
+from undrift.scan.scanning import scanning
 
 SETTINGS = "level: {}\npassword: {}\n"
 

@@ -71,7 +71,7 @@ def test_a_value_that_git_does_not_hold_as_text_is_not_adopted(
         objects, notes = read_files(*args)
         return [replace(desired, **marks) for desired in objects], notes
 
-    monkeypatch.setattr("undrift.sources.files.source.read_files", marked)
+    monkeypatch.setattr("undrift.sources.files.loading.read_files", marked)
     live = deployment(replicas=5, image="web:2.0")
     fields = {
         "f:spec": {

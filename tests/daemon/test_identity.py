@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from undrift.daemon.identity import Instance, job_of
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.scan.selection import Selection
 from undrift.sources.options import Sources
 

@@ -9,7 +9,8 @@ from undrift.heal.brakes.tracker import BrakeTracker
 from undrift.heal.plan import plan_automatic
 from undrift.model.clock import Clock
 from undrift.model.paths import parse_path, value_at
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
 
 POLICY = undrift.Policy()
 POD = "spec.template.spec"

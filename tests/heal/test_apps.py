@@ -14,8 +14,9 @@ from undrift.heal.kinds import takes_contents_along
 from undrift.heal.plan import plan as plan_of
 from undrift.model.objects import LAST_APPLIED, Ref
 from undrift.model.paths import parse_path, with_value
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
 from undrift.scan.run import scan as rescan
+from undrift.scan.scanning import scanning
 
 OPTIONS = "argocd.argoproj.io/sync-options"
 ALWAYS = {"schedule": "* * * * *", "duration": "1h", "applications": ["*"]}

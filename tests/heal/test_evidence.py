@@ -21,7 +21,8 @@ from undrift.heal.plan import plan_automatic
 from undrift.model.clock import Clock
 from undrift.model.objects import LAST_APPLIED
 from undrift.model.times import format_time, now
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
 from undrift.scan.selection import Selection
 
 TRACKING_ID = "argocd.argoproj.io/tracking-id"

@@ -12,7 +12,8 @@ from tests.histories.world import World
 from undrift import ClusterOptions, Sources
 from undrift.heal.brakes.tracker import BrakeTracker
 from undrift.heal.plan import plan_automatic
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
 
 # How often each event happens, against the others.
 _EVENTS = {

@@ -8,7 +8,7 @@ from undrift.cluster.options import ClusterOptions
 from undrift.cluster.resources import Discovery
 from undrift.scan.apis import apis_of
 from undrift.scan.deprecations import release_of, removed
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.sources.options import Sources
 
 

@@ -6,7 +6,10 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 import undrift
+from undrift.cli.tuning import with_large_stack
 from undrift.model.regex import _Uncompiled, regex
 
 
@@ -42,3 +45,34 @@ def test_a_daemon_with_no_guard_loads_no_certificate_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "undrift.daemon.daemon" in loaded
     assert "cryptography" not in loaded
+
+
+def test_applications_are_listed_before_the_check_and_the_renderers_are_loaded():
+    needed = "undrift.cli.diff, undrift.sources.argocd.loading, undrift.cluster.api"
+    code = f"import sys, {needed}; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "urllib3" in loaded
+    assert not loaded & {"undrift.compare.findings", "undrift.fetch", "undrift.render"}
+
+
+def test_a_function_with_a_large_stack_behaves_as_before():
+    @with_large_stack
+    def divide(dividend, divisor=2):
+        return dividend / divisor
+
+    assert divide(6) == 3
+    with pytest.raises(ZeroDivisionError):
+        divide(6, divisor=0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has these policies")
+@pytest.mark.parametrize(("before", "after"), [("OTHER", "BATCH"), ("IDLE", "IDLE")])
+def test_a_scheduling_policy_that_the_user_chose_is_kept(before, after):
+    code = f"""
+import os
+from undrift.cli.tuning import favour_throughput
+os.sched_setscheduler(0, os.SCHED_{before}, os.sched_param(0))
+favour_throughput()
+print(os.sched_getscheduler(0) == os.SCHED_{after})
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"

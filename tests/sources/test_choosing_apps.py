@@ -15,7 +15,7 @@ from undrift.daemon.identity import job_of
 from undrift.model.errors import InputError
 from undrift.model.named_sources import NamedSources
 from undrift.model.policy_file import load_policy, parse_policy
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.lineage import Lineage
 from undrift.sources.argocd.settings import Settings

@@ -9,7 +9,8 @@ from tests.support.repos import write_files
 from undrift.cluster.options import ClusterOptions
 from undrift.model.policy_file import parse_policy
 from undrift.model.times import format_time, now
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
 from undrift.scan.selection import Selection
 from undrift.sources.options import Sources
 

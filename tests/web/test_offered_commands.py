@@ -26,7 +26,8 @@ from undrift.demo.view import RecordedView
 from undrift.model.policy import Policy
 from undrift.model.policy_file import parse_policy
 from undrift.model.report import by_change
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
 from undrift.web.app import application
 
 SEED = int(os.environ.get("UNDRIFT_TEST_SEED", "1"))

@@ -7,8 +7,9 @@ from undrift.compare.findings import Drift
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref, identical
 from undrift.scan.checker import Checker
+from undrift.scan.request import Request
 from undrift.scan.results import Compared
-from undrift.scan.run import Request, scan
+from undrift.scan.run import scan
 from undrift.sources.app import AppRef
 from undrift.sources.target import Loaded
 from undrift.sources.workspace import Workspace

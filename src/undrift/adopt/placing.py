@@ -19,8 +19,9 @@ from undrift.model.errors import UndriftError
 from undrift.model.objects import Ref, identical
 from undrift.model.report import Finding, by_change
 from undrift.model.yaml.writer import dump
+from undrift.scan.progress import Progress
 from undrift.scan.results import Compared
-from undrift.scan.run import Progress, Scan
+from undrift.scan.run import Scan
 
 _EFFECTS_NAMED = 3
 _OWN_CHANGE = "the checkout has a change of its own here: sync it first"

@@ -18,8 +18,10 @@ from undrift.model.objects import Ref
 from undrift.model.paths import Path, is_within, key_text
 from undrift.model.report import MASK
 from undrift.scan.checker import Checker
+from undrift.scan.progress import Progress, quiet
+from undrift.scan.request import Request
 from undrift.scan.results import CheckResult, Compared
-from undrift.scan.run import Progress, Request, Scan, quiet, scan
+from undrift.scan.run import Scan, scan
 from undrift.sources.load import check_sources, load
 from undrift.sources.session import Session
 

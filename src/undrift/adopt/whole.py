@@ -25,7 +25,8 @@ from undrift.model.paths import with_value
 from undrift.model.report import Finding
 from undrift.model.yaml.writer import dump
 from undrift.render.kustomize import build, kustomization_in
-from undrift.scan.run import Progress, Request, quiet
+from undrift.scan.progress import Progress, quiet
+from undrift.scan.request import Request
 from undrift.scan.unmanaged.apps import Apps, Listed, Unanswered
 from undrift.scan.unmanaged.makers import Makers
 from undrift.scan.unmanaged.search import declared_by

@@ -19,7 +19,7 @@ from undrift.heal.hold import await_sync
 from undrift.model.errors import InputError
 from undrift.model.report import by_change
 from undrift.report.terminal import Paint
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 
 
 @click.command()

@@ -8,7 +8,7 @@ from undrift.cli.options import request_options, text_or_json_option, typed_argu
 from undrift.report.apis import apis_text
 from undrift.scan.apis import apis_of
 from undrift.scan.deprecations import Release, release_of
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.sources.options import Sources
 
 

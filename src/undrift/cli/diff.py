@@ -1,18 +1,22 @@
 """`undrift diff`."""
 
-import gc
 import shlex
+from typing import TYPE_CHECKING
 
 import click
 
 from undrift.cli.console import painter, progress, show
 from undrift.cli.options import audit_option, finding_options, request_arguments, typed_arguments
 from undrift.cli.outcomes import outcome_options, show_for_programs
+from undrift.cli.tuning import favour_throughput
 from undrift.model.report import Severity
 from undrift.model.times import now
 from undrift.report.baseline import Baseline
-from undrift.report.outcome import Outcome
-from undrift.scan.run import Request, scanning
+from undrift.scan.request import Request
+from undrift.scan.scanning import scanning
+
+if TYPE_CHECKING:
+    from undrift.report.outcome import Outcome
 
 # A report of more lines has scrolled off the screen, so it ends by pointing to `--summary`.
 _LONG = 40
@@ -52,13 +56,14 @@ def diff(
         raise click.UsageError("--new-only needs --baseline, the report that says what is known")
     if summary and (output != "text" or explain):
         raise click.UsageError("--summary is a format of its own: drop -o and --explain")
-    # The run is short and makes no cycles worth finding, and looking for them costs a tenth of it.
-    gc.disable()
+    favour_throughput()
     known = None if baseline is None else Baseline.load(baseline)
     with (
         progress() as tell,
         scanning(request, explain=explain, progress=tell, remember=True) as scan,
     ):
+        from undrift.report.outcome import Outcome
+
         outcome = Outcome.of(scan, fail_on, known)
     if new_only:
         outcome = outcome.new_only()
@@ -72,7 +77,7 @@ def diff(
     return outcome.exit_code()
 
 
-def _show_summary(outcome: Outcome) -> None:
+def _show_summary(outcome: "Outcome") -> None:
     from undrift.report.causes import causes, summary_lines
     from undrift.report.news import news
     from undrift.report.text import closing_lines
@@ -82,7 +87,7 @@ def _show_summary(outcome: Outcome) -> None:
     show(news(outcome, paint, listed=False))
 
 
-def _show_text(outcome: Outcome, request: Request, *, new_only: bool) -> None:
+def _show_text(outcome: "Outcome", request: Request, *, new_only: bool) -> None:
     from undrift.report.news import news
     from undrift.report.text import text_report
 

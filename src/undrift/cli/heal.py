@@ -23,7 +23,9 @@ from undrift.heal.write import run
 from undrift.heal.write.batches import Pace
 from undrift.model.errors import InputError
 from undrift.report.text import remark_lines
-from undrift.scan.run import Request, Scan, scanning
+from undrift.scan.request import Request
+from undrift.scan.run import Scan
+from undrift.scan.scanning import scanning
 
 
 @needs_real_cluster

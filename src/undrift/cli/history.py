@@ -9,7 +9,7 @@ from undrift.model.history import HistoryQuery, parse_instant
 from undrift.model.scrub.output import scrubbed
 from undrift.model.times import now
 from undrift.report.history import history_csv, history_text
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 
 
 @click.command()

@@ -14,8 +14,9 @@ from undrift.cluster.connect import Clusters
 from undrift.heal import hold as holding
 from undrift.heal.brakes import standing
 from undrift.model.errors import InputError
+from undrift.scan.request import Request
 from undrift.scan.results import Compared
-from undrift.scan.run import Request, scanning
+from undrift.scan.scanning import scanning
 from undrift.scan.selection import is_finding_id
 from undrift.sources.options import Sources
 from undrift.sources.session import Session

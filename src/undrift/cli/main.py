@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from undrift.cli.console import scrub_standard_streams
+from undrift.cli.tuning import with_large_stack
 from undrift.model.errors import UndriftError, bug
 from undrift.model.scrub.seen import SEEN
 from undrift.model.version import VERSION
@@ -92,6 +93,7 @@ def main() -> NoReturn:
     os._exit(code)
 
 
+@with_large_stack
 def _run(kept: list[object]) -> int:
     """Runs the subcommand, and returns the exit code."""
     name = "kubectl undrift" if Path(sys.argv[0]).stem == "kubectl-undrift" else "undrift"

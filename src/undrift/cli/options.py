@@ -15,7 +15,7 @@ from undrift.model.policy import Policy
 from undrift.model.policy_file import load_policy
 from undrift.model.report import SEVERITIES
 from undrift.model.times import parse_duration
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.scan.selection import ACTORS, Selection
 from undrift.sources.configured import with_configured
 from undrift.sources.flags import Flag

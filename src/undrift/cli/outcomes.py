@@ -1,12 +1,16 @@
 """The flags and the formats that `diff` and `unmanaged` share."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from undrift.cli.console import painter, show, show_document, show_json
 from undrift.cli.options import Command, with_options
 from undrift.model.report import SEVERITIES
 from undrift.model.times import now
-from undrift.report.outcome import Outcome
+
+if TYPE_CHECKING:
+    from undrift.report.outcome import Outcome
 
 _FORMATS = ("text", "json", "diff", "markdown", "html", "junit", "sarif")
 _OPTIONS = (
@@ -31,7 +35,7 @@ def outcome_options(command: Command) -> Command:
     return with_options(_OPTIONS, command)
 
 
-def show_for_programs(outcome: Outcome, output: str) -> None:
+def show_for_programs(outcome: "Outcome", output: str) -> None:
     """Prints any format except `text`, which each command prints in its own way."""
     match output:
         case "json":

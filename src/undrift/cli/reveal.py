@@ -8,7 +8,7 @@ from undrift.cli.heal import carry_out
 from undrift.cli.options import finding_options, needs_real_cluster, text_or_json_option
 from undrift.heal.plan import plan
 from undrift.model.errors import InputError
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 
 
 @needs_real_cluster

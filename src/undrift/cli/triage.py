@@ -31,8 +31,10 @@ from undrift.report.ignoring import narrowest_rules, policy_lines
 from undrift.report.outcome import Outcome
 from undrift.report.terminal import count
 from undrift.report.text import closing_lines
+from undrift.scan.request import Request
 from undrift.scan.results import Compared, Missing, Orphaned
-from undrift.scan.run import Request, Scan, scanning
+from undrift.scan.run import Scan
+from undrift.scan.scanning import scanning
 from undrift.scan.selection import Selection
 
 _VERB = "triage"

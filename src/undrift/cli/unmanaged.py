@@ -1,19 +1,18 @@
 """`undrift unmanaged`."""
 
-import gc
-
 import click
 
 from undrift.cli.console import painter, progress, show
 from undrift.cli.options import audit_option, request_options
 from undrift.cli.outcomes import outcome_options, show_for_programs
+from undrift.cli.tuning import favour_throughput
 from undrift.model.report import Severity
 from undrift.model.times import now
 from undrift.report.baseline import Baseline
 from undrift.report.news import news
 from undrift.report.outcome import Outcome
 from undrift.report.unmanaged import unmanaged_text
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.scan.unmanaged.run import find_unmanaged
 
 
@@ -47,7 +46,7 @@ def unmanaged(
     """
     if new_only and baseline is None:
         raise click.UsageError("--new-only needs --baseline, the report that says what is known")
-    gc.disable()  # As in `diff`.
+    favour_throughput()
     known = None if baseline is None else Baseline.load(baseline)
     with progress() as tell:
         found = find_unmanaged(request, all_namespaces=all_namespaces, progress=tell)

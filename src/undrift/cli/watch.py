@@ -22,7 +22,7 @@ from undrift.model.errors import InputError
 from undrift.model.policy import GuardMode
 from undrift.model.policy_file import DEFAULT_FILE
 from undrift.model.reading import read_file
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 
 if TYPE_CHECKING:
     from undrift.daemon.admission.guard import GuardOptions

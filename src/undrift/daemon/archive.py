@@ -14,7 +14,7 @@ from undrift.daemon.identity import history_files, job_of, state_folder
 from undrift.model.errors import InputError
 from undrift.model.history import Episode, History, HistoryQuery
 from undrift.model.times import now
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.sources import registry
 from undrift.sources.options import Sources
 

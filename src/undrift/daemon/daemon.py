@@ -40,8 +40,8 @@ from undrift.model.history import Episode, Gap, History, HistoryQuery
 from undrift.model.objects import Ref
 from undrift.model.policy_file import DEFAULT_FILE
 from undrift.model.report import AppReport, Report
+from undrift.scan.request import Request
 from undrift.scan.results import CheckResult
-from undrift.scan.run import Request
 from undrift.tools import process
 
 if TYPE_CHECKING:

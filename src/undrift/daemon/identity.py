@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from undrift.model.errors import InputError
 from undrift.model.folders import make_private, state_dir
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.sources import registry
 
 _TOKEN_BYTES = 8

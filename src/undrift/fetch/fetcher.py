@@ -11,7 +11,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from undrift.fetch import archives
 from undrift.fetch.cache import key_of
 from undrift.fetch.checkout import Checkout
 from undrift.fetch.clone import Clone
@@ -118,6 +117,8 @@ class Fetcher(contextlib.ExitStack):
     ) -> Checkout:
         """Checks out a commit, a chart or an artifact. A commit is taken from `clone`, if given."""
         if pin.remote.type != "git":
+            from undrift.fetch import archives
+
             archive, is_chart = self.archive(pin)
             unpack = partial(archives.unpack, archive, describe(pin), is_chart=is_chart)
             return self.lease(key_of(hashlib.sha256(archive).hexdigest(), is_chart), unpack)
@@ -151,6 +152,8 @@ class Fetcher(contextlib.ExitStack):
             return self._archives.get(identify(pin), lambda: self._archive(pin))
 
     def _archive(self, pin: Pin) -> tuple[bytes, bool]:
+        from undrift.fetch import archives
+
         key, remote, keyring = identify(pin), pin.remote, self.keyring
         if not self.fresh and (kept := self._store.cache.get(key)):
             return kept[1:], bool(kept[0])

@@ -24,7 +24,7 @@ from undrift.scan.handwritten import last_applied
 from undrift.scan.inventory import REQUESTS_AT_ONCE, take_inventory
 from undrift.scan.lifecycle import Lifecycle, Lifecycles
 from undrift.scan.placement import planned_kinds, resolve
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.scan.selection import Selection
 from undrift.sources import registry
 from undrift.sources.load import check_flags, load

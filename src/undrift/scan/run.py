@@ -1,58 +1,31 @@
-"""A whole scan: loads the sources, surveys each cluster, and gathers the report."""
+"""Surveys each cluster for the targets that were loaded, and gathers the report."""
 
 import contextlib
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import replace
 
 from undrift.cluster.base import Cluster
-from undrift.cluster.connect import Clusters
-from undrift.cluster.options import ClusterOptions
 from undrift.model.errors import ClusterError, InputError
-from undrift.model.policy import Policy
 from undrift.model.report import Failure, Report
 from undrift.model.times import format_time
-from undrift.scan.app_scope import app_namespace, apps_in_scope
+from undrift.scan.app_scope import apps_in_scope
 from undrift.scan.attribution.step import attribute
 from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors, selection_notes
 from undrift.scan.ignore_rules import rule_warnings
-from undrift.scan.matches import Matches
 from undrift.scan.owners import owner_notes
+from undrift.scan.progress import ComparedCounter, Progress, quiet
 from undrift.scan.record import doubts_render, rendered_afresh
 from undrift.scan.results import CheckResult
 from undrift.scan.selection import Selection
 from undrift.scan.survey import Survey
 from undrift.sources.app import AppRef
-from undrift.sources.load import load
-from undrift.sources.options import Sources
 from undrift.sources.target import Loaded, Target
 
-# A function that is told what the scan is doing now. It may be called from any thread.
-Progress = Callable[[str], None]
-
 _REQUESTS_AT_ONCE = 8
-# Fewer objects are compared in less time than it takes to remember them.
-_REMEMBER_FROM = 100
-
-
-class Request(Struct, frozen=True, kw_only=True):
-    """What to compare with what, as the flags of every command give it."""
-
-    sources: Sources
-    cluster: ClusterOptions = ClusterOptions()
-    policy: Policy = Policy()
-    selection: Selection = Selection()
-    # Files, folders or `-`, from which to name users.
-    audit_logs: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        """Derives the narrowing of apps here, so that no way of making a request can forget it."""
-        namespace = app_namespace(self.sources, self.cluster.namespace)
-        force_setattr(self, "selection", replace(self.selection, app_namespace=namespace))
 
 
 class Scan(Struct, frozen=True):
@@ -66,37 +39,6 @@ class Scan(Struct, frozen=True):
     unchosen: tuple[CheckResult, ...] = ()
 
 
-def quiet(_: str) -> None:
-    """The Progress that shows nothing."""
-
-
-@contextlib.contextmanager
-def scanning(
-    request: Request, *, explain: bool = False, progress: Progress = quiet, remember: bool = False
-) -> Iterator[Scan]:
-    """Loads the sources and scans them. The clusters stay connected until the block ends.
-
-    With `remember`, an object that matched in the last such scan is not compared again, provided
-    that nothing has changed on either side.
-    """
-    with Clusters(request.cluster) as clusters:
-        progress("reading desired state")
-        loaded = load(request.sources, clusters, request.policy)
-        matches = _matches(request, loaded) if remember and not explain else None
-        checker = Checker(request.policy, request.selection, explain, matches=matches)
-        found = scan(loaded, checker, progress, request.audit_logs)
-        if matches:
-            matches.save()
-        yield found
-
-
-def _matches(request: Request, loaded: Loaded) -> Matches | None:
-    if sum(len(target.objects) for target in loaded.targets) < _REMEMBER_FROM:
-        return None
-    clusters = sorted({target.cluster.name for target in loaded.targets})
-    return Matches(request.sources, request.selection, clusters)
-
-
 def scan(
     loaded: Loaded, checker: Checker, progress: Progress = quiet, audit_logs: Sequence[str] = ()
 ) -> Scan:
@@ -108,7 +50,7 @@ def scan(
     by_cluster: dict[Cluster, list[Target]] = {}
     for target in loaded.targets:
         by_cluster.setdefault(target.cluster, []).append(target)
-    counter = _Counter(sum(len(target.objects) for target in loaded.targets), progress)
+    counter = ComparedCounter(sum(len(target.objects) for target in loaded.targets), progress)
     errors, notes, checked = list(loaded.errors), list(loaded.notes), []
     idle = list(checker.selection.exclude)
     # The targets whose cached render proved to be out of date.
@@ -194,15 +136,3 @@ def _pool(size: int) -> Iterator[ThreadPoolExecutor]:
         yield pool
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-class _Counter:
-    def __init__(self, total: int, progress: Progress) -> None:
-        self._done, self._total, self._progress = 0, total, progress
-        self._lock = threading.Lock()
-        self.add(0)
-
-    def add(self, count: int) -> None:
-        with self._lock:
-            self._done += count
-            self._progress(f"compared {self._done} of {self._total} objects")

@@ -4,12 +4,11 @@ import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import compress
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from msgspec import Struct
 
 from undrift.cluster.resources import Resource
-from undrift.compare.findings import Drift
 from undrift.compare.patterns import any_glob, covers, glob_matches, parse_pattern
 from undrift.model.errors import InputError
 from undrift.model.objects import Ref
@@ -17,6 +16,9 @@ from undrift.model.paths import Path, format_path, is_within
 from undrift.model.regex import regex
 from undrift.model.report import SEVERITIES, Actor, Finding, Severity
 from undrift.model.times import now, parse_time
+
+if TYPE_CHECKING:
+    from undrift.compare.findings import Drift
 
 ACTORS: tuple[Actor, ...] = get_args(Actor)
 
@@ -97,7 +99,7 @@ class Selection(Struct, frozen=True):
         """Whether the user asked for just this whole object, by name."""
         return any(_is_name(s) and not path for s, path in self.paths(ref, resource).items())
 
-    def names_finding(self, ref: Ref, resource: Resource | None, drift: Drift) -> bool:
+    def names_finding(self, ref: Ref, resource: Resource | None, drift: "Drift") -> bool:
         """Whether the user asked for this chosen finding by its id, or by its object and path."""
         paths = self.paths(ref, resource)
         named = [path for selector, path in paths.items() if path and _is_name(selector)]
@@ -107,7 +109,7 @@ class Selection(Struct, frozen=True):
         # selector is a name then one of them chose the finding, unless it came with a linked one.
         return bool(named) and len(named) == len(paths) and not drift.linked
 
-    def chosen(self, drifts: Sequence[Drift], paths: Collection[Path]) -> tuple[Drift, ...]:
+    def chosen(self, drifts: Sequence["Drift"], paths: Collection[Path]) -> tuple["Drift", ...]:
         """The chosen drifts of one object. `paths` are those that `only` has for that object.
 
         To choose a finding is to choose those that are linked to it, since they are one change.
@@ -118,7 +120,7 @@ class Selection(Struct, frozen=True):
             d for d, keep in zip(drifts, kept, strict=True) if keep or d.finding.id in linked
         )
 
-    def _keeps(self, drift: Drift, paths: Iterable[Path]) -> bool:
+    def _keeps(self, drift: "Drift", paths: Iterable[Path]) -> bool:
         if not self._passes(drift.finding):
             return False
         if not self.only or drift.finding.id in self.only:
@@ -151,11 +153,11 @@ class Selection(Struct, frozen=True):
         latest = parse_time(finding.time)
         return latest is None or now() - latest <= self.since
 
-    def names_manager(self, drift: Drift) -> bool:
+    def names_manager(self, drift: "Drift") -> bool:
         """Whether the user named a manager that wrote this finding."""
         return any(any_glob(self.named_managers, manager) for manager in drift.finding.managers)
 
-    def idle_managers(self, drifts: Iterable[Drift]) -> list[str]:
+    def idle_managers(self, drifts: Iterable["Drift"]) -> list[str]:
         """The globs in `managers` that match none of these findings."""
         if not self.managers:
             return []
@@ -177,7 +179,7 @@ def _is_name(selector: str) -> bool:
     return rest.startswith("/") and not ({*"*?["} & {*kind} or "*" in rest or "[]" in rest)
 
 
-def _reaches(path: Path, drift: Drift) -> bool:
+def _reaches(path: Path, drift: "Drift") -> bool:
     """Whether the path chooses the finding.
 
     A path with no wildcard also chooses a finding that contains it. A pattern would choose too

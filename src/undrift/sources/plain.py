@@ -1,6 +1,7 @@
 """The app of manifests that the user gave, which no deploy tool keeps a record of."""
 
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -8,9 +9,11 @@ from undrift.model.objects import Desired, Object, Ref
 from undrift.model.writes import WriteLog
 from undrift.sources.app import AppRef, AppStatus, Home, Method, ObjectOptions, Record
 from undrift.sources.marking import sync_wave
-from undrift.sources.revealing import Revealer
 from undrift.sources.session import Session
 from undrift.sources.write_policy import AppWide, WritePolicy
+
+if TYPE_CHECKING:
+    from undrift.sources.revealing import Revealer
 
 FILES = AppRef("files")
 
@@ -34,7 +37,7 @@ class PlainApp(Struct, frozen=True, kw_only=True):
     def write_policy(self, *, automatic: bool) -> WritePolicy:
         return AppWide()
 
-    def revealer(self) -> Revealer | None:
+    def revealer(self) -> "Revealer | None":
         return None
 
     def visible(self, refs: Collection[Ref]) -> set[Ref]:

@@ -1,19 +1,21 @@
 """What every source turns into: desired objects, and the cluster where they belong."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
 from undrift.cluster.base import Cluster
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
-from undrift.compare.known_types import KnownType
 from undrift.model.errors import UndriftError, bug
 from undrift.model.objects import Desired, Object, Ref, identical
 from undrift.model.policy import IgnoreRule
 from undrift.model.report import AppReport, Failure
 from undrift.sources.app import App
+
+if TYPE_CHECKING:
+    from undrift.compare.known_types import KnownType
 
 
 class Marks(Struct, frozen=True):
@@ -38,7 +40,7 @@ class Tracking(Protocol):
         """
 
     def covers(self, group: str, kind: str) -> bool:
-        """False for a kind that the deployer is set to leave out."""
+        """False for a kind that the deployer never tracks, or is set to leave out."""
 
 
 class Deployer(Struct, frozen=True):
@@ -58,7 +60,7 @@ class Target(Struct, frozen=True, kw_only=True):
     # Hooks and excluded kinds are already left out.
     objects: tuple[Desired, ...]
     ignore: tuple[IgnoreRule, ...] = ()
-    known_types: tuple[KnownType, ...] = ()
+    known_types: tuple["KnownType", ...] = ()
     # The rest is None for plain files and kustomizations.
     report: AppReport | None = None
     tracking: Tracking | None = None

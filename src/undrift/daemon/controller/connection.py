@@ -14,7 +14,7 @@ from undrift.model.errors import InputError
 from undrift.model.policy import Policy
 from undrift.model.stamps import stamp_of
 from undrift.model.threads import Spawner
-from undrift.scan.run import Request
+from undrift.scan.request import Request
 from undrift.sources import registry
 from undrift.sources.load import check_sources
 from undrift.sources.session import Session

@@ -25,8 +25,8 @@ from undrift.scan.checker import Checker
 from undrift.scan.coverage import is_chosen, selection_errors
 from undrift.scan.ignore_rules import rule_warnings
 from undrift.scan.record import doubts_render
+from undrift.scan.request import Request
 from undrift.scan.results import CheckResult
-from undrift.scan.run import Request
 from undrift.sources.target import Target
 from undrift.sources.watching import WatchContext
 

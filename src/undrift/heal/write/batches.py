@@ -12,8 +12,8 @@ from undrift.heal.write.readiness import NotReady, readiness
 from undrift.model.errors import ClusterError
 from undrift.model.report import Failure
 from undrift.model.times import format_duration
+from undrift.scan.progress import Progress, quiet
 from undrift.scan.results import Compared
-from undrift.scan.run import Progress, quiet
 
 # The `rule` of a step that was not made, because an earlier workload did not become ready.
 NOT_READY = "not-ready"

@@ -13,8 +13,9 @@ from undrift.model.times import format_time, now
 from undrift.model.unmanaged import UnmanagedReport
 from undrift.scan.attribution.audit.log import read_audit_logs
 from undrift.scan.attribution.change import Subject
+from undrift.scan.progress import Progress, quiet
+from undrift.scan.request import Request
 from undrift.scan.results import Unmanaged
-from undrift.scan.run import Progress, Request, quiet
 from undrift.scan.selection import Selection
 from undrift.scan.unmanaged.apps import Apps
 from undrift.scan.unmanaged.search import Search, declared_by

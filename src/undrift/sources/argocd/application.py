@@ -6,6 +6,7 @@ from undrift.cluster.base import Cluster
 from undrift.model.objects import Object, Ref
 from undrift.sources.argocd.deployed import Basis, Deployed
 from undrift.sources.argocd.kinds import APPLICATIONS
+from undrift.sources.argocd.names import label_of
 from undrift.sources.argocd.repo_server.source import Source
 from undrift.sources.argocd.spec import Spec
 from undrift.sources.argocd.status import Status
@@ -79,14 +80,3 @@ class Application(Struct, frozen=True, kw_only=True):
 def is_syncing(raw: Object, status: Status) -> bool:
     running = status.operation_state is not None and status.operation_state.is_running
     return running or raw.get("operation") is not None
-
-
-def label_of(raw: Object, argocd_namespace: str) -> str:
-    """The Application's name in reports and in `--app`."""
-    name, namespace = raw["metadata"]["name"], raw["metadata"].get("namespace", "")
-    return str(name) if namespace == argocd_namespace else f"{namespace}/{name}"
-
-
-def instance_of(raw: Object, argocd_namespace: str) -> str:
-    """The Application's name in its tracking marks."""
-    return label_of(raw, argocd_namespace).replace("/", "_")

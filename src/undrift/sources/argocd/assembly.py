@@ -3,10 +3,11 @@
 from undrift.model.objects import Ref
 from undrift.model.report import AppReport
 from undrift.sources.argocd.app import ArgoApp
-from undrift.sources.argocd.application import Application, instance_of
+from undrift.sources.argocd.application import Application
 from undrift.sources.argocd.desired import DesiredState
 from undrift.sources.argocd.destinations import ResolvedDestination
 from undrift.sources.argocd.live import CONTROLLER
+from undrift.sources.argocd.names import instance_of
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.argocd.tracking import ArgoTracking
 from undrift.sources.session import Session

@@ -12,10 +12,10 @@ from undrift.model.paths import value_at
 from undrift.model.times import now
 from undrift.sources.app import AppRef
 from undrift.sources.argocd import selection
-from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.destinations import Destinations
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.live import read_live
+from undrift.sources.argocd.names import label_of
 from undrift.sources.argocd.project.objections import window_objections
 from undrift.sources.argocd.refresh import request_refresh
 from undrift.sources.argocd.secrets import Secrets

@@ -9,8 +9,8 @@ from undrift.cluster.selectors import selector
 from undrift.model.errors import UndriftError
 from undrift.model.objects import Object, Ref
 from undrift.sources.argocd import selection
-from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
+from undrift.sources.argocd.names import label_of
 from undrift.sources.argocd.settings import Settings
 from undrift.sources.argocd.status import Status
 from undrift.sources.options import Sources

@@ -16,11 +16,12 @@ from undrift.model.report import AppReport
 from undrift.render.result import Rendered
 from undrift.sources.argocd import selection
 from undrift.sources.argocd.app import ArgoApp
-from undrift.sources.argocd.application import Application, Declared, instance_of, label_of
+from undrift.sources.argocd.application import Application, Declared
 from undrift.sources.argocd.assembly import assemble
 from undrift.sources.argocd.desired import find_desired
 from undrift.sources.argocd.destinations import Destinations
 from undrift.sources.argocd.keyring import ProjectKeyring
+from undrift.sources.argocd.names import instance_of, label_of
 from undrift.sources.argocd.notes import notes_on
 from undrift.sources.argocd.own_spec import own_spec_target
 from undrift.sources.argocd.plan import Planner, Step

@@ -1,17 +1,15 @@
 """Loads the Applications that the user named, once."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from undrift.cluster.live import Live
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.objects import Object
 from undrift.model.report import Failure
 from undrift.sources.argocd import selection
-from undrift.sources.argocd.application import Declared, label_of
-from undrift.sources.argocd.lineage import Lineage
+from undrift.sources.argocd.names import label_of
 from undrift.sources.options import Sources
 from undrift.sources.parallel import render_pool
 from undrift.sources.session import Session
@@ -23,13 +21,11 @@ if TYPE_CHECKING:
 
 def load_applications(session: Session) -> Loaded:
     """Loads the chosen Applications. Raises InputError if none matches."""
-    sources = session.sources
+    sources, home = session.sources, session.clusters.current()
     # The server is slow to list Applications, so all else is done meanwhile.
-    pages = SimpleQueue[Sequence[Live] | None]()
+    pages = SimpleQueue[list[Object] | None]()
     with render_pool() as pool, contextlib.ExitStack() as stack:
-        listing = pool.submit(
-            lambda: selection.read_candidates(session.clusters.current(), sources, pages.put)
-        )
+        listing = pool.submit(selection.read_candidates, home, sources, pages.put)
         listing.add_done_callback(lambda _: pages.put(None))
         from undrift.sources.argocd.loader import ApplicationLoader
 
@@ -57,10 +53,10 @@ def load_applications(session: Session) -> Loaded:
 
 
 def _load_pages(
-    loader: "ApplicationLoader", sources: Sources, pages: Iterable[Sequence[Live]]
+    loader: "ApplicationLoader", sources: Sources, pages: Iterable[list[Object]]
 ) -> dict[str, Loaded]:
     """Loads the chosen Applications of each page as it arrives, and gives them by name."""
-    batches = (list(filter(loader.selects, map(Live.whole, page))) for page in pages)
+    batches = (list(filter(loader.selects, page)) for page in pages)
     return {_name(raw, sources): part for raw, part in loader.load_batches(batches)}
 
 
@@ -85,6 +81,8 @@ def _with_descendants(
     loader: "ApplicationLoader", sources: Sources, roots: list[Object]
 ) -> tuple[list[Object], Loaded]:
     """Loads one generation after another, since a render may show more of them."""
+    from undrift.sources.argocd.lineage import Lineage
+
     everything = Sources(all_apps=True, argocd_namespace=sources.argocd_namespace)
     others, notes = selection.list_applications(loader.home, everything, loader.settings)
     by_name = {_name(raw, sources): raw for raw in (*others, *roots)}
@@ -110,6 +108,8 @@ def _none_match(sources: Sources, cluster: str) -> str:
 
 
 def _addresses(raw: Object) -> list[str]:
+    from undrift.sources.argocd.application import Declared
+
     try:
         return [source.repo_url for source in Declared.of(raw).spec.current_sources]
     except UndriftError:

@@ -1,6 +1,8 @@
 """Finds the Applications that the user asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -12,14 +14,18 @@ from undrift.model.errors import ClusterError, InputError
 from undrift.model.objects import Object, Ref
 from undrift.model.paths import value_at
 from undrift.sources import shards
-from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
-from undrift.sources.argocd.settings import Settings
+from undrift.sources.argocd.names import label_of
 from undrift.sources.needed import without_exclude
 from undrift.sources.options import Sources
 from undrift.sources.target import Listed
 
+if TYPE_CHECKING:
+    from undrift.sources.argocd.settings import Settings
+
 APPLICATION_SET = "ApplicationSet"
+
+_OnPage = Callable[[list[Object]], None]
 
 
 class Candidates(Struct, frozen=True):
@@ -31,7 +37,7 @@ class Candidates(Struct, frozen=True):
     # The listing, if nothing narrowed it.
     listed: tuple[Listed, ...] = ()
 
-    def matching(self, sources: Sources, settings: Settings) -> tuple[list[Object], list[str]]:
+    def matching(self, sources: Sources, settings: "Settings") -> tuple[list[Object], list[str]]:
         """Gives those that match, in all shards, with notes on where it could not look."""
         found = [raw for raw in self.applications if matches(raw, sources, settings)]
         found.sort(key=lambda raw: label_of(raw, sources.argocd_namespace))
@@ -41,14 +47,14 @@ class Candidates(Struct, frozen=True):
 
 
 def list_applications(
-    home: Cluster, sources: Sources, settings: Settings
+    home: Cluster, sources: Sources, settings: "Settings"
 ) -> tuple[list[Object], list[str]]:
     """Lists those that match, in all shards, with notes on where it could not look."""
     require_argo_cd(home)
     return read_candidates(home, sources).matching(sources, settings)
 
 
-def read_candidates(home: Cluster, sources: Sources, on_page: OnPage = None) -> Candidates:
+def read_candidates(home: Cluster, sources: Sources, on_page: _OnPage | None = None) -> Candidates:
     """Reads the Applications that the flags name, or else lists all. Raises UndriftError.
 
     `on_page` is given those that are listed, as they arrive.
@@ -65,7 +71,7 @@ def require_argo_cd(home: Cluster) -> None:
         )
 
 
-def matches(raw: Object, sources: Sources, settings: Settings) -> bool:
+def matches(raw: Object, sources: Sources, settings: "Settings") -> bool:
     """Matches names, ApplicationSets and projects. The API server applies the label selector."""
     if sources.projects and project_of(raw) not in sources.projects:
         return False
@@ -79,7 +85,7 @@ def matches(raw: Object, sources: Sources, settings: Settings) -> bool:
     return is_named and is_managed(raw, sources, settings)
 
 
-def is_managed(raw: Object, sources: Sources, settings: Settings) -> bool:
+def is_managed(raw: Object, sources: Sources, settings: "Settings") -> bool:
     """Whether it is this Argo CD's, which names itself in the status of each of its apps."""
     namespace, _ = _place(raw)
     home = (namespace, value_at(raw, ("status", "controllerNamespace")))
@@ -175,9 +181,12 @@ def _named(home: Cluster, sources: Sources) -> Candidates:
     return Candidates([live.whole() for live in reading.objects.values()])
 
 
-def _listed(home: Cluster, sources: Sources, on_page: OnPage) -> Candidates:
+def _listed(home: Cluster, sources: Sources, on_page: _OnPage | None) -> Candidates:
+    decoded = cache(Live.whole)
+    tell: OnPage = (lambda page: on_page(list(map(decoded, page)))) if on_page else None
+
     def listed(namespace: str | None) -> tuple[Live, ...]:
-        return home.list(APPLICATIONS, namespace, labels=sources.selector, on_page=on_page).items
+        return home.list(APPLICATIONS, namespace, labels=sources.selector, on_page=tell).items
 
     try:
         items = listed(None)
@@ -185,7 +194,7 @@ def _listed(home: Cluster, sources: Sources, on_page: OnPage) -> Candidates:
         if error.status != 403:
             raise
         namespaces = sorted({sources.argocd_namespace, *named_namespaces(sources)})
-        found = [live.whole() for each in namespaces for live in listed(each)]
+        found = [decoded(live) for each in namespaces for live in listed(each)]
         return Candidates(found, str(error))
     whole = () if sources.selector else (Listed(home, APPLICATIONS, items),)
-    return Candidates([live.whole() for live in items], listed=whole)
+    return Candidates(list(map(decoded, items)), listed=whole)

@@ -15,10 +15,10 @@ from undrift.model.errors import UndriftError
 from undrift.model.objects import Object
 from undrift.model.report import Failure
 from undrift.sources.argocd import selection
-from undrift.sources.argocd.application import label_of
 from undrift.sources.argocd.kinds import APPLICATIONS
 from undrift.sources.argocd.lineage import Lineage
 from undrift.sources.argocd.loader import ApplicationLoader
+from undrift.sources.argocd.names import label_of
 from undrift.sources.argocd.own_spec import own_spec_name
 from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target

@@ -17,8 +17,9 @@ from undrift.model.paths import ABSENT, value_at, with_value
 from undrift.render.dependencies import with_dependencies
 from undrift.sources.app import App
 from undrift.sources.argocd.app import ArgoApp
-from undrift.sources.argocd.application import Declared, label_of
+from undrift.sources.argocd.application import Declared
 from undrift.sources.argocd.loader import ApplicationLoader
+from undrift.sources.argocd.names import label_of
 from undrift.sources.argocd.repo_server import helm, tools, values
 from undrift.sources.argocd.repo_server.job import Job
 from undrift.sources.argocd.repo_server.source import Parameter, Source

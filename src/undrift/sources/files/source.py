@@ -1,17 +1,14 @@
 """The source for `-f` and `-k`. Everything that they name forms one app with no name."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from undrift.cluster.base import Cluster
-from undrift.model.manifest_files import read_files
-from undrift.model.objects import Desired, Object
-from undrift.sources.files.parse_cache import ParseCache
+from undrift.model.objects import Object
 from undrift.sources.flags import Flag
 from undrift.sources.options import Sources
-from undrift.sources.plain import FILES, PlainApp
+from undrift.sources.plain import FILES
 from undrift.sources.session import Session
-from undrift.sources.target import Loaded, Target
+from undrift.sources.target import Loaded
 
 if TYPE_CHECKING:
     from undrift.sources.watching import SourceWatcher, WatchContext
@@ -41,6 +38,8 @@ class FilesSource:
         return None
 
     def load(self, session: Session) -> Loaded:
+        from undrift.sources.files.loading import load_files
+
         return load_files(session, session.sources.files, session.sources.kustomize)
 
     def watch(self, session: Session, context: "WatchContext") -> "SourceWatcher":
@@ -53,22 +52,3 @@ class FilesSource:
 
     def workspaces(self, session: Session) -> None:
         return None
-
-
-def load_files(session: Session, files: tuple[str, ...], folders: tuple[str, ...] = ()) -> Loaded:
-    """Reads `files` and builds the kustomizations in `folders`, into one target."""
-    objects, notes = list[Desired](), list[str]()
-    if files:
-        objects, notes = read_files(files, partial(ParseCache, files))
-    for folder in folders:
-        from undrift.render.kustomize import build
-
-        objects += build(folder)
-    cluster = session.clusters.current()
-    target = Target(
-        app=PlainApp(session=session),
-        cluster=cluster,
-        namespace=cluster.namespace,
-        objects=tuple(objects),
-    )
-    return Loaded(targets=(target,), notes=tuple(notes))

@@ -10,7 +10,7 @@ from undrift.model.errors import UndriftError
 from undrift.model.manifest_files import EXTENSIONS
 from undrift.model.report import Failure
 from undrift.model.stamps import stamp_of
-from undrift.sources.files.source import load_files
+from undrift.sources.files.loading import load_files
 from undrift.sources.plain import FILES
 from undrift.sources.session import Session
 from undrift.sources.target import Loaded, Target
