@@ -8,7 +8,8 @@ from tests.support.samples import autoscaler, config_map, crd, deployment, secre
 from undrift.cluster.options import ClusterOptions
 from undrift.compare import schema
 from undrift.model.policy_file import parse_policy
-from undrift.scan import checker, run
+from undrift.scan import checker, scanning
+from undrift.scan.request import Request
 from undrift.sources.load import load
 from undrift.sources.options import Sources
 from undrift.sources.target import Deployer
@@ -26,7 +27,7 @@ def compared(monkeypatch):
         return compare(source, *args)
 
     monkeypatch.setattr(checker, "compare", spy)
-    monkeypatch.setattr(run, "_REMEMBER_FROM", 1)
+    monkeypatch.setattr(scanning, "_REMEMBER_FROM", 1)
     return names
 
 
@@ -34,12 +35,12 @@ def compared(monkeypatch):
 def diff(space, compared):
     def reports(policy="", **options):
         compared.clear()
-        request = run.Request(
+        request = Request(
             sources=Sources(files=(str(space.folder / "git.yaml"),)),
             cluster=ClusterOptions(kubeconfig=str(space.plane.reader), namespace=space.namespace),
             policy=parse_policy(policy, "policy"),
         )
-        with run.scanning(request, remember=True, **options) as scan:
+        with scanning.scanning(request, remember=True, **options) as scan:
             return {resource.name: resource for resource in scan.report.resources}
 
     return reports
@@ -117,7 +118,7 @@ def test_a_match_ends_when_the_deployer_changes(space, diff, compared, monkeypat
         loaded = load(*args)
         return replace(loaded, targets=(replace(loaded.targets[0], deployer=Deployer("helm")),))
 
-    monkeypatch.setattr(run, "load", with_deployer)
+    monkeypatch.setattr(scanning, "load", with_deployer)
     diff()
     assert compared == ["flags"]
 

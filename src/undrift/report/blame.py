@@ -19,6 +19,7 @@ from undrift.report.terminal import Paint, note_line, printable, when, who
 from undrift.scan.attribution.audit.log import read_audit_logs
 from undrift.scan.attribution.change import NOBODY, Author, FieldChange, Subject
 from undrift.scan.inventory import is_snapshot
+from undrift.sources.needed import without_exclude
 
 _LOOKS = {"person": "yellow", "deployer": "green", "controller": "dim", "unknown": "cyan"}
 _WIDEST_MANAGERS = 48
@@ -99,7 +100,7 @@ def _read(cluster: Cluster, kind: str, name: str) -> tuple[Resource, Live]:
             return resource, reading.objects[place]
         failure = failure or reading.failures.get(place)
     if failure:
-        raise ClusterError(failure.partition(", or pass --exclude")[0])
+        raise ClusterError(without_exclude(failure))
     where = f' in "{place[0]}": check the name and -n' if place[0] else ": check the name"
     raise InputError(f"there is no {named.kind}/{name}{where}")
 
