@@ -9,20 +9,26 @@ FORMER, SYNCED, NEWER = "a" * 40, "b" * 40, "c" * 40
 
 
 @pytest.mark.parametrize(
-    ("phase", "compared", "second", "lags"),
+    ("phase", "automated", "compared", "second", "lags"),
     [
-        ("Failed", NEWER, 29, True),
-        ("Failed", NEWER, 30, False),
-        ("Failed", FORMER, 30, True),
-        ("Failed", FORMER, 31, False),
-        ("Succeeded", NEWER, 30, True),
+        ("Failed", True, NEWER, 29, True),
+        ("Failed", True, NEWER, 30, False),
+        ("Failed", True, FORMER, 30, True),
+        ("Failed", True, FORMER, 31, False),
+        ("Succeeded", True, NEWER, 30, True),
+        # The commit may have changed only a README, and been compared before the sync.
+        ("Failed", False, NEWER, 30, True),
+        ("Failed", False, NEWER, 31, False),
     ],
 )
-def test_only_a_new_commit_after_a_failed_sync_settles_a_tie(phase, compared, second, lags):
+def test_only_a_new_commit_after_a_failed_automated_sync_settles_a_tie(
+    phase, automated, compared, second, lags
+):
     status = {
         "history": [{"revision": FORMER, "deployedAt": "2026-01-01T00:00:00Z"}],
         "operationState": {
             "phase": phase,
+            "operation": {"initiatedBy": {"automated": automated}},
             "finishedAt": "2026-01-01T00:00:30Z",
             "syncResult": {"revision": SYNCED},
         },

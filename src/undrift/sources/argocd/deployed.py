@@ -132,12 +132,13 @@ def _is_current(
     finished = None if real.is_running else real.finished_at
     if not (finished and status.reconciled_at):
         return False
-    # Times are in whole seconds. After a failed sync, a commit that was never deployed settles a
-    # tie: it cannot be the former release, for which a lagging status would vouch.
+    if status.reconciled_at != finished:
+        return status.reconciled_at > finished
+    # Times are in whole seconds, so a tie needs other evidence. An automated sync follows a
+    # comparison of its own release, so a comparison of a new commit came later. A person may sync
+    # any release at any time, and the history lacks the commits that needed no sync.
     is_new = compared not in (entry.release(usual) for entry in status.history)
-    if status.reconciled_at == finished:
-        return real.has_failed and is_new
-    return status.reconciled_at > finished
+    return real.has_failed and real.operation.initiated_by.automated and is_new
 
 
 def _base(
