@@ -6,29 +6,35 @@ from tests.support.repos import application
 from undrift.sources.argocd.application import Declared
 
 FORMER, SYNCED, NEWER = "a" * 40, "b" * 40, "c" * 40
+AUTOMATED = {"initiatedBy": {"automated": True}, "sync": {"revision": SYNCED}}
+MANUAL = {"initiatedBy": {"username": "admin"}, "sync": {"revision": SYNCED}}
+ROLLING = AUTOMATED | {"sync": {}}
+RETRIED_AT_ANOTHER = AUTOMATED | {"sync": {"revision": "d" * 40}}
 
 
 @pytest.mark.parametrize(
-    ("phase", "automated", "compared", "second", "lags"),
+    ("phase", "operation", "compared", "second", "lags"),
     [
-        ("Failed", True, NEWER, 29, True),
-        ("Failed", True, NEWER, 30, False),
-        ("Failed", True, FORMER, 30, True),
-        ("Failed", True, FORMER, 31, False),
-        ("Succeeded", True, NEWER, 30, True),
-        # The commit may have changed only a README, and been compared before the sync.
-        ("Failed", False, NEWER, 30, True),
-        ("Failed", False, NEWER, 31, False),
+        ("Failed", AUTOMATED, NEWER, 29, True),
+        ("Failed", AUTOMATED, NEWER, 30, False),
+        ("Failed", AUTOMATED, FORMER, 30, True),
+        ("Failed", AUTOMATED, FORMER, 31, False),
+        ("Succeeded", AUTOMATED, NEWER, 30, True),
+        # The commit may have changed only a README, and be older than the one that was synced.
+        ("Failed", MANUAL, NEWER, 30, True),
+        ("Failed", ROLLING, NEWER, 30, True),
+        ("Failed", RETRIED_AT_ANOTHER, NEWER, 30, True),
+        ("Failed", MANUAL, NEWER, 31, False),
     ],
 )
-def test_only_a_new_commit_after_a_failed_automated_sync_settles_a_tie(
-    phase, automated, compared, second, lags
+def test_only_a_commit_that_replaced_the_failed_one_settles_a_tie(
+    phase, operation, compared, second, lags
 ):
     status = {
         "history": [{"revision": FORMER, "deployedAt": "2026-01-01T00:00:00Z"}],
         "operationState": {
             "phase": phase,
-            "operation": {"initiatedBy": {"automated": automated}},
+            "operation": operation,
             "finishedAt": "2026-01-01T00:00:30Z",
             "syncResult": {"revision": SYNCED},
         },

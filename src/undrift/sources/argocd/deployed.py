@@ -134,11 +134,10 @@ def _is_current(
         return False
     if status.reconciled_at != finished:
         return status.reconciled_at > finished
-    # Times are in whole seconds, so a tie needs other evidence. An automated sync follows a
-    # comparison of its own release, so a comparison of a new commit came later. A person may sync
-    # any release at any time, and the history lacks the commits that needed no sync.
+    # Times are in whole seconds, so a tie needs other evidence. If Argo CD had compared the release
+    # that failed, then a new commit that it calls Synced has replaced that release in Git.
     is_new = compared not in (entry.release(usual) for entry in status.history)
-    return real.has_failed and real.operation.initiated_by.automated and is_new
+    return real.has_failed and real.followed_comparison and is_new
 
 
 def _base(

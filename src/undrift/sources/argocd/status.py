@@ -141,6 +141,19 @@ class Operation(Block, frozen=True):
         whole = not self.operation.sync.resources or self.operation.initiated_by.automated
         return self.phase == "Succeeded" and whole
 
+    @property
+    def followed_comparison(self) -> bool:
+        """Whether it applied the revisions that Argo CD had just found OutOfSync.
+
+        A person may sync any revision. A rolling sync of an ApplicationSet, and a retry that
+        refreshes, take the newest one without comparing it.
+        """
+        asked, applied = (
+            block.revisions or (block.revision,)
+            for block in (self.operation.sync, self.sync_result)
+        )
+        return self.operation.initiated_by.automated and all(asked) and asked == applied
+
     def release(self, usual: tuple[Source, ...]) -> Release | None:
         return self.sync_result.release(usual) or self.operation.sync.release(usual)
 
