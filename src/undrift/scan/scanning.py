@@ -1,6 +1,6 @@
 """A whole scan, from the user's request to its result.
 
-A third of a short run is imports. So the code of the check is imported only after the sources have
+Much of a short run is imports. So the code of the check is imported only after the sources have
 sent their requests, and the server need not wait for it.
 """
 
