@@ -16,10 +16,11 @@ from undrift.heal.journal import Journal
 from undrift.heal.plan import plan, plan_automatic
 from undrift.model import policy as sections
 from undrift.model.clock import Clock
+from undrift.model.errors import ClusterError
 from undrift.model.objects import LAST_APPLIED
 from undrift.model.paths import ABSENT
 from undrift.model.reveals import reveals_of
-from undrift.sources.argocd import refresh
+from undrift.sources.argocd import index, refresh
 
 MODES = pytest.mark.parametrize("server_side", [False, True])
 REFRESH = 'metadata.annotations["argocd.argoproj.io/refresh"]'
@@ -264,3 +265,22 @@ def test_a_refresh_that_may_have_missed_the_reveal_is_followed_by_another(bench,
     monkeypatch.setattr(refresh, "time", SimpleNamespace(sleep=finish_the_refresh))
     assert reveal(bench).exit_code() == 0
     assert (taken, bench.get(bench.app, REFRESH)) == (["normal"], "normal")
+
+
+def test_an_undo_asks_for_one_refresh_when_all_is_hidden(bench, repo, monkeypatch):
+    install(bench, repo, [config_map(), service()])
+    names = ("cm/flags", "svc/web")
+    for name in names:
+        bench.edit(name, {"metadata": {"labels": {"by": "hand"}}})
+    made = reveal(bench).id
+    standing = []
+
+    def note_what_stands(*_):
+        standing.append([name for name in names if reveals_of(bench.get(name))])
+        raise ClusterError("no refresh today")
+
+    monkeypatch.setattr(index, "request_refresh", note_what_stands)
+    result = bench.undo(made)
+    assert standing == [[]]
+    assert [o.state for o in result.outcomes] == ["done", "done"]
+    assert all("no refresh today" in o.notes[-1] for o in result.outcomes)

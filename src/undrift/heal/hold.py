@@ -14,7 +14,7 @@ from undrift.heal.annotate import annotate
 from undrift.heal.brakes.record import BRAKES_ANNOTATION, Brake, read_brakes, with_brakes
 from undrift.heal.hold_paths import is_index_in_set, maybe_linked_reveals, without_indexes
 from undrift.heal.retry import writable
-from undrift.heal.revealing import hide, refresh_tracker, refreshed
+from undrift.heal.revealing import Refreshes, hide
 from undrift.model.errors import InputError, UndriftError
 from undrift.model.holds import HOLD_ANNOTATION, Hold, format_holds, read_holds, split_place
 from undrift.model.objects import Object, Ref, annotations_of
@@ -96,7 +96,7 @@ def hold(session: Session, name: str, *, span: timedelta, reason: str, path: str
     subject = _find(cluster, name)
     held, live = _set(subject, new.at(path and subject.without_indexes(path)))
     if hidden := subject.hide((each.path for each in held.holds), and_linked=True):
-        hidden += refresh_tracker(session, cluster, cluster, live)
+        hidden += Refreshes().of_tracker(session, cluster, cluster, live)
     warnings = [*_deployer_warnings(session, cluster, live), *held.warnings, *hidden]
     if path and path.endswith("]") and is_index_in_set(parse_path(path), subject.shape()):
         warnings.append(_WHOLE_SET)
@@ -136,8 +136,8 @@ def _hide_reveals(result: Compared | Orphaned, paths: Iterable[str | None]) -> l
         return []
     app, cluster = result.target.app, result.target.cluster
     if revealer := app.revealer():
-        return [*hidden, *refreshed(revealer.refresh)]
-    return [*hidden, *refresh_tracker(app.session, cluster, cluster, result.live.whole())]
+        return [*hidden, *Refreshes().of_app(app.ref, revealer.refresh)]
+    return [*hidden, *Refreshes().of_tracker(app.session, cluster, cluster, result.live.whole())]
 
 
 def _new_hold(cluster: Cluster, policy: Policy, span: timedelta, reason: str) -> Hold:

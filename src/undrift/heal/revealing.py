@@ -13,6 +13,7 @@ from undrift.model.field_sets import granted, members_of
 from undrift.model.objects import Object, Ref
 from undrift.model.reveals import REVEAL_MANAGER, Reveal, reveals_of, standing_reveals, with_reveals
 from undrift.sources import registry
+from undrift.sources.app import AppRef
 from undrift.sources.session import Session
 
 
@@ -75,22 +76,38 @@ def hide(
     raise gave_up(last)
 
 
-def refreshed(refresh: Callable[[], None]) -> list[str]:
-    """Has a deployer compare its app again. A failure only delays that, so it is just a note."""
-    try:
-        refresh()
-    except UndriftError as error:
-        return [f"its deployer will notice only at its next comparison: {error}"]
-    return []
+class Refreshes:
+    """Has deployers compare their apps again, each app once.
+
+    A failure only delays that comparison, so each method gives notes and raises nothing.
+    """
+
+    def __init__(self) -> None:
+        self._notes: dict[AppRef, list[str]] = {}
+
+    def of_app(self, app: AppRef, refresh: Callable[[], None]) -> list[str]:
+        if app not in self._notes:
+            try:
+                refresh()
+                self._notes[app] = []
+            except UndriftError as error:
+                self._notes[app] = [_late(error)]
+        return self._notes[app]
+
+    def of_tracker(
+        self, session: Session, home: Cluster, cluster: Cluster, live: Object
+    ) -> list[str]:
+        """Refreshes the app that the object's marks name."""
+        notes = []
+        try:
+            for index in dict.fromkeys(registry.indexes(session, home).values()):
+                claimant = index.tracking(cluster, Ref.of(live), live)
+                if claimant and claimant.refresh:
+                    notes += self.of_app(claimant.ref, claimant.refresh)
+        except UndriftError as error:
+            notes.append(_late(error))
+        return notes
 
 
-def refresh_tracker(session: Session, home: Cluster, cluster: Cluster, live: Object) -> list[str]:
-    """Like `refreshed`, for the app that the object's marks name."""
-
-    def refresh() -> None:
-        for index in dict.fromkeys(registry.indexes(session, home).values()):
-            claimant = index.tracking(cluster, Ref.of(live), live)
-            if claimant and claimant.refresh:
-                claimant.refresh()
-
-    return refreshed(refresh)
+def _late(error: UndriftError) -> str:
+    return f"its deployer will notice only at its next comparison: {error}"

@@ -10,7 +10,7 @@ from undrift.daemon.selfheal.schedule import FIRST_PAUSE, Finding, WorkItem
 from undrift.heal.exposure import lapsed, revealable
 from undrift.heal.outcome import Outcome
 from undrift.heal.retry import writable
-from undrift.heal.revealing import hide, refreshed
+from undrift.heal.revealing import Refreshes, hide
 from undrift.model.errors import UndriftError, bug
 from undrift.scan.results import CheckResult, Compared
 
@@ -75,5 +75,5 @@ class RevealLoop(Healer):
         if revealer := result.target.app.revealer():
             cluster, paths = writable(result.target.cluster), lapsed(result)
             if hidden := hide(cluster, result.resource, result.live, lambda r: r.path in paths):
-                notes = refreshed(revealer.refresh)
+                notes = Refreshes().of_app(result.target.app.ref, revealer.refresh)
                 log("info", "hidden", **key.log_fields, paths=hidden, notes=notes)

@@ -2,21 +2,21 @@
 
 from datetime import datetime
 
+from undrift.cluster.api import ApiCluster
 from undrift.cluster.live import Live
 from undrift.cluster.resources import Resource
 from undrift.heal.annotate import annotate
 from undrift.heal.brakes.record import Brake, with_brakes
 from undrift.heal.journal import Intent
 from undrift.heal.outcome import Outcome, Verdict
-from undrift.heal.revealing import hide, refresh_tracker
-from undrift.heal.undo.cluster import Place
+from undrift.heal.revealing import hide
 from undrift.model.paths import ABSENT, is_within, parse_path, value_at
 from undrift.model.reveals import Reveal, reveals_of
 
 
 def hide_again(
     intent: Intent,
-    place: Place,
+    cluster: ApiCluster,
     resource: Resource,
     live: Live | None,
     success: Outcome,
@@ -29,7 +29,7 @@ def hide_again(
     """
     if live is None or live.uid != value_at(intent.before, ("metadata", "uid")):
         return success.needless("it has been deleted since the reveal")
-    cluster, whole, paths = place.cluster, live.whole(), [parse_path(p) for p in intent.paths]
+    whole, paths = live.whole(), [parse_path(p) for p in intent.paths]
 
     def is_ours(reveal: Reveal) -> bool:
         return any(is_within(path, parse_path(reveal.path)) for path in paths)
@@ -46,5 +46,4 @@ def hide_again(
     elif success.state == "done":
         annotate(cluster, resource, live, lambda obj: with_brakes(obj, now, add=brakes))
         hide(cluster, resource, cluster.get(resource, live.namespace, live.name), is_ours)
-        notes += refresh_tracker(place.session, place.home, cluster, whole)
     return success.ended(success.state, None, *notes)

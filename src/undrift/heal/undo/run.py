@@ -13,6 +13,7 @@ from undrift.heal.evidence.gather import Evidence
 from undrift.heal.evidence.view import View
 from undrift.heal.journal import Heal, Journal, Sequel, Write
 from undrift.heal.outcome import Result
+from undrift.heal.revealing import Refreshes
 from undrift.heal.undo.cluster import locate
 from undrift.heal.undo.step import Mode, Pass, UndoStep
 from undrift.model.errors import InputError
@@ -37,19 +38,23 @@ class Undo:
         """Takes the writes back. Raises JournalError, having sent nothing, if it cannot log."""
         checker, progress = self._checker, Progress(simulated=mode != "write")
         evidence = Evidence(View((), checker, ()), progress, checker.clock)
-        outcomes = []
+        made = []
         with self._journal.reopen(self.id) if mode == "write" else contextlib.nullcontext() as log:
             heal = self._journal.find(self.id)
             this = Pass(mode, checker, evidence, progress)
             for write in reversed(self._chosen(heal)):
                 step = UndoStep(write, self._places[write.intent.cluster], this)
                 ended = step.run()
-                outcomes += ended
+                made.append((step, ended))
                 whole = all(each.state not in ("refused", "failed") for each in ended)
                 if log and (whole or step.settled):
                     state: Literal["undone", "partly-undone"]
                     state = "undone" if whole else "partly-undone"
                     log.note(Sequel(number=write.number, state=state, paths=step.settled))
+        refreshes, outcomes = Refreshes(), []
+        for step, ended in made:
+            notes = step.refresh(refreshes)
+            outcomes += [replace(each, notes=(*each.notes, *notes)) for each in ended]
         return scrubbed(Result(id=self.id, dry_run=mode == "dry-run", outcomes=tuple(outcomes)))
 
     def _chosen(self, heal: Heal) -> list[Write]:

@@ -33,6 +33,7 @@ from undrift.heal.retry import (
     served,
     set_owners,
 )
+from undrift.heal.revealing import Refreshes
 from undrift.heal.undo.cluster import Place
 from undrift.heal.undo.plan import changes_from, forms_to_recreate, is_the_one_created, reversal
 from undrift.heal.undo.reveal import hide_again
@@ -72,6 +73,8 @@ class UndoStep:
         self._policy = this.checker.policy
         # The object just before the undo patched it. One that is made anew has no such past.
         self._unpatched: Object = {"metadata": {}}
+        # The object in which a reveal was hidden.
+        self._hidden: Live | None = None
         # The paths at which a later undo of the same heal must not write again.
         self.settled: tuple[str, ...] = ()
         action, status = _OPPOSITES[write.intent.action]
@@ -93,6 +96,13 @@ class UndoStep:
         except ClusterError as error:
             return [self._outcome.ended("failed", f"{error}: settle that, and undo again")]
 
+    def refresh(self, refreshes: Refreshes) -> list[str]:
+        """Has the deployer notice what `run` has hidden, if anything, and gives notes."""
+        if self._hidden is None:
+            return []
+        place = self._place
+        return refreshes.of_tracker(place.session, place.home, place.cluster, self._hidden.whole())
+
     def _with_retries(self) -> list[Outcome]:
         intent, cluster = self._intent, self._cluster
         versions = cluster.discovery().versions(self._ref.group, intent.kind)
@@ -108,7 +118,9 @@ class UndoStep:
         if intent.reveals:
             brakes, now = self._brakes(intent.paths), self._pass.checker.clock.now()
             planned = self._outcome.ended(_SUCCESS[self._mode])
-            return [hide_again(intent, self._place, resource, live, planned, brakes, now)]
+            outcome = hide_again(intent, cluster, resource, live, planned, brakes, now)
+            self._hidden = live if outcome.state == "done" else None
+            return [outcome]
         last = None
         for _ in attempts():
             self._pass.evidence.renew()

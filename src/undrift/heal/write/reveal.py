@@ -7,7 +7,7 @@ from undrift.heal.exposure import exposure_of
 from undrift.heal.last_applied import fits, without_new_values
 from undrift.heal.outcome import Outcome
 from undrift.heal.retry import writable
-from undrift.heal.revealing import disown, hide, refreshed, write_records
+from undrift.heal.revealing import Refreshes, disown, hide, write_records
 from undrift.heal.steps import Step
 from undrift.heal.write.patch import Patch
 from undrift.heal.write.writer import Writer
@@ -15,7 +15,6 @@ from undrift.model.errors import ClusterError
 from undrift.model.objects import Object
 from undrift.model.reveals import Reveal, standing_reveals, with_reveals
 from undrift.scan.results import Compared
-from undrift.sources.app import AppRef
 
 
 class RevealPatch(Patch):
@@ -72,14 +71,12 @@ def with_refreshes(made: Sequence[tuple[Step, list[Outcome]]]) -> list[Outcome]:
 
     That comes last, since the sync that it may start would hold up the app's other reveals.
     """
-    notes: dict[AppRef, list[str]] = {}
-    noted = []
+    refreshes, noted = Refreshes(), []
     for step, outcomes in made:
         app = step.checked.target.app
         for outcome in outcomes:
             is_news = outcome.state == "done" and outcome.action in ("reveal", "hide")
             revealer = app.revealer() if is_news else None
-            if revealer and app.ref not in notes:
-                notes[app.ref] = refreshed(revealer.refresh)
-            noted.append(outcome.ended("done", None, *notes[app.ref]) if revealer else outcome)
+            notes = refreshes.of_app(app.ref, revealer.refresh) if revealer else []
+            noted.append(outcome.ended("done", None, *notes) if revealer else outcome)
     return noted
