@@ -45,9 +45,13 @@ class Driver:
 
     def sync(self, *flags):
         """Syncs and waits for the end, whether that is a success or a failure."""
-        before = self._operation()
-        self.app("sync", "--async", *flags)
-        self.until(lambda _: self._operation() not in (before, None) and self._has_ended())
+        self._operate(lambda: self.app("sync", "--async", *flags))
+
+    def sync_with_kubectl(self, **request):
+        """Argo CD merges such a sync into the record of the one before, and does not replace it."""
+        patch = json.dumps({"operation": {"sync": request}})
+        words = ("patch", "-n", NAMESPACE, f"application/{self.name}", "--type=merge", "-p", patch)
+        self._operate(lambda: self.space.plane.kubectl(*words))
 
     def sync_local(self, files):
         write_files(self.space.folder / "local", files)
@@ -82,6 +86,11 @@ class Driver:
             return said == verdict and status.get("reconciledAt", "") > finished
 
         self.until(is_settled)
+
+    def _operate(self, start):
+        before = self._operation()
+        start()
+        self.until(lambda _: self._operation() not in (before, None) and self._has_ended())
 
     def _operation(self):
         state = self.read().get("status", {}).get("operationState")

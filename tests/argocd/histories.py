@@ -55,6 +55,17 @@ def fail_halfway(app):
     app.sync()
 
 
+def drop_a_parameter(app, **request):
+    """Syncs with a parameter, and then with kubectl and without it. Someone edits the result."""
+    app.commit(chart({"colour": "{{ .Values.colour }}"}) | {"values.yaml": "colour: blue"})
+    app.create("--parameter=colour=broken")
+    app.sync()
+    app.app("unset", "--parameter=colour")
+    app.sync_with_kubectl(**request)
+    app.edit("shop", colour="red")
+    app.settles("OutOfSync")
+
+
 @history(found={"flags": ["data.debug"]}, healed={"flags": "blue"})
 def synced(app):
     released(app, flags="blue")
@@ -151,6 +162,44 @@ def synced_selectively(app):
     app.commit(maps(flags="green", other="green"))
     app.sync("--resource=:ConfigMap:flags")
     app.edit("flags", colour="red")
+    app.edit("other", colour="red")
+    app.settles("OutOfSync")
+
+
+@history(found={"other": ["data.colour"]}, healed={"flags": "green", "other": "blue"})
+def synced_selectively_with_kubectl(app):
+    released(app, *AUTOMATED, flags="blue", other="blue")
+    app.app("set", "--sync-policy=none")
+    app.commit(maps(flags="green", other="green"))
+    only = {"kind": "ConfigMap", "name": "flags"}
+    app.sync_with_kubectl(revision=list(app.commits)[-1], resources=[only])
+    app.edit("other", colour="red")
+    app.settles("OutOfSync")
+
+
+@history(found={"shop": ["data.colour"]}, healed={"shop": "blue"})
+def parameter_dropped_with_kubectl(app):
+    drop_a_parameter(app, prune=True)
+
+
+@history(
+    found={"shop": ["data.colour"]},
+    healed={"shop": "red"},
+    noted="other settings",
+    refused="other settings",
+)
+def parameter_dropped_selectively(app):
+    drop_a_parameter(app, resources=[{"kind": "ConfigMap", "name": "shop"}])
+
+
+@history(found={"other": ["data.colour"]}, healed={"flags": "blue", "other": "blue"})
+def self_healed(app):
+    policy = (*AUTOMATED, "--self-heal", "--revision-history-limit=0")
+    released(app, *policy, flags="blue", other="blue")
+    app.edit("flags", colour="red")
+    app.until(lambda status: "resources" in status["operationState"]["operation"]["sync"])
+    app.settles("Synced")
+    app.app("set", "--sync-policy=none")
     app.edit("other", colour="red")
     app.settles("OutOfSync")
 

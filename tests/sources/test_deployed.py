@@ -8,6 +8,7 @@ from undrift.sources.argocd.application import Declared
 FORMER, SYNCED, NEWER = "a" * 40, "b" * 40, "c" * 40
 AUTOMATED = {"initiatedBy": {"automated": True}, "sync": {"revision": SYNCED}}
 MANUAL = {"initiatedBy": {"username": "admin"}, "sync": {"revision": SYNCED}}
+WITH_KUBECTL = AUTOMATED | {"initiatedBy": {"automated": True, "username": "ci"}}
 ROLLING = AUTOMATED | {"sync": {}}
 RETRIED_AT_ANOTHER = AUTOMATED | {"sync": {"revision": "d" * 40}}
 
@@ -22,6 +23,7 @@ RETRIED_AT_ANOTHER = AUTOMATED | {"sync": {"revision": "d" * 40}}
         ("Succeeded", AUTOMATED, NEWER, 30, True),
         # The commit may have changed only a README, and be older than the one that was synced.
         ("Failed", MANUAL, NEWER, 30, True),
+        ("Failed", WITH_KUBECTL, NEWER, 30, True),
         ("Failed", ROLLING, NEWER, 30, True),
         ("Failed", RETRIED_AT_ANOTHER, NEWER, 30, True),
         ("Failed", MANUAL, NEWER, 31, False),

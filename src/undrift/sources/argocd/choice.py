@@ -20,6 +20,7 @@ Doubt = Literal[
     "local",
     "unrecorded",
     "abandoned",
+    "settings",
     "overwritten",
     "dropped",
     "unreleased",
@@ -34,6 +35,8 @@ DOUBTS: Mapping[Doubt, str] = {
     "local": "the Application's last sync was from local files: sync it from Git",
     "unrecorded": "the Application has no complete sync on record: sync it in full",
     "abandoned": "a failed sync has applied a revision that Git has left: sync the app in full",
+    "settings": "a selective sync is on record with other settings than the Application has: "
+    "sync the app in full",
     "overwritten": "Argo CD has written or may have written it since the last full sync, "
     "at a revision that it has not recorded: sync the app in full",
     "dropped": "the revision that awaits its sync no longer has it: sync the app",
@@ -106,8 +109,7 @@ def _answer(ref: Ref, declared: Declared, renders: Renders) -> tuple[Desired | N
         if renders.partial is None:
             return old or new, "overwritten" if partial.release else "local"
         applied = renders.partial.get(ref)
-        stands = partial.ending != "failed" or same_manifest(applied, new)
-        return applied, None if stands else "abandoned"
+        return applied, None if same_manifest(applied, new) else _doubt_about_partial(declared)
     if doubt := _doubt_about_base(declared):
         return old, doubt
     if renders.compared is not None and same_manifest(old, new):
@@ -142,6 +144,18 @@ def _has_verdicts(declared: Declared) -> bool:
 def _doubt_about_base(declared: Declared) -> Doubt | None:
     basis = declared.deployed.basis
     return basis if basis in ("local", "unrecorded") else None
+
+
+def _doubt_about_partial(declared: Declared) -> Doubt | None:
+    """The doubt about an object that a partial sync applied, and that Git now has otherwise."""
+    partial = declared.deployed.partial
+    assert partial
+    if partial.ending == "failed":
+        return "abandoned"
+    # The record may hold a parameter that is left from the sync before: see `Operation`.
+    sources = partial.release and partial.release.sources
+    is_unsure = partial.ending == "selective" and sources != declared.spec.current_sources
+    return "settings" if is_unsure else None
 
 
 def _untouched(refs: Collection[Ref], declared: Declared, read_live: ReadLive) -> list[Ref]:

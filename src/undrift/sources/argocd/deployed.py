@@ -71,6 +71,8 @@ class Deployed(Struct, frozen=True, kw_only=True):
     def of(cls, spec: Spec, status: Status) -> "Deployed":
         usual, last = spec.current_sources, status.operation_state
         real = last if last and not last.operation.sync.dry_run else None
+        if real and status.history:
+            real = real.as_in(status.history[-1])
         compared = _compared(status, usual)
         is_current = _is_current(status, real, compared, usual)
         said_synced = compared if status.sync.status == "Synced" else None

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from undrift.model.blocks import Block, typed
 from undrift.model.objects import Object, Ref
@@ -91,6 +92,7 @@ class _Comparison(Revised, frozen=True):
 
 
 class HistoryEntry(Revised, frozen=True):
+    deploy_started_at: datetime | None = None
     deployed_at: datetime | None = None
 
 
@@ -100,10 +102,13 @@ class _SyncRequest(Revised, frozen=True):
     resources: tuple[Listed, ...] = ()
     # Set for a sync from local files.
     manifests: tuple[str, ...] = ()
+    # Set for a self-heal, since Argo CD 2.13.
+    auto_heal_attempts_count: int = 0
 
 
 class _Initiator(Block, frozen=True):
     automated: bool = False
+    username: str = ""
 
 
 class _Request(Block, frozen=True):
@@ -117,9 +122,14 @@ class _SyncResult(Revised, frozen=True):
 
 
 class Operation(Block, frozen=True):
-    """The last sync, which may be running. The next one overwrites it, even a dry run."""
+    """The last sync, which may be running. The next one overwrites it, even a dry run.
+
+    A sync that is started by editing the Application is merged into this record instead. So a
+    field that it does not set, such as `automated`, may be left from the sync before.
+    """
 
     phase: str = ""
+    started_at: datetime | None = None
     finished_at: datetime | None = None
     operation: _Request = _Request()
     sync_result: _SyncResult = _SyncResult()
@@ -138,8 +148,9 @@ class Operation(Block, frozen=True):
 
         A self-heal counts, since it selects all the objects that differ.
         """
-        whole = not self.operation.sync.resources or self.operation.initiated_by.automated
-        return self.phase == "Succeeded" and whole
+        sync = self.operation.sync
+        is_self_heal = sync.auto_heal_attempts_count > 0 and self.followed_comparison
+        return self.phase == "Succeeded" and (is_self_heal or not sync.resources)
 
     @property
     def followed_comparison(self) -> bool:
@@ -152,7 +163,20 @@ class Operation(Block, frozen=True):
             block.revisions or (block.revision,)
             for block in (self.operation.sync, self.sync_result)
         )
-        return self.operation.initiated_by.automated and all(asked) and asked == applied
+        is_automated = self.operation.initiated_by == _Initiator(automated=True)
+        return is_automated and all(asked) and asked == applied
+
+    def as_in(self, entry: HistoryEntry) -> "Operation":
+        """Takes its sources from the history's entry, if that is of this sync.
+
+        An entry is written whole, so it has no parameter left from the sync before.
+        """
+        result = self.sync_result
+        is_entry = entry.revision == result.revision and entry.deploy_started_at == self.started_at
+        if not (is_entry and self.started_at and self.phase == "Succeeded"):
+            return self
+        sources = {"source": entry.source, "sources": entry.sources, "revisions": entry.revisions}
+        return replace(self, sync_result=replace(result, **sources))
 
     def release(self, usual: tuple[Source, ...]) -> Release | None:
         return self.sync_result.release(usual) or self.operation.sync.release(usual)
