@@ -14,6 +14,10 @@ from tests.support.samples import config_map, deployment
 
 AUTOMATED = ("--sync-policy=auto", "--sync-retry-limit=1", "--sync-retry-backoff-duration=1s")
 WAVE = "argocd.argoproj.io/sync-wave"
+TWO_COLOURED_MAPS = chart({"colour": "{{ .Values.colour }}"}) | {
+    "values.yaml": "colour: blue",
+    "templates/other.yaml": json.dumps(config_map("other", colour="{{ .Values.colour }}")),
+}
 
 
 class History(NamedTuple):
@@ -53,6 +57,15 @@ def fail_halfway(app):
     """Commits a release whose second wave the server rejects, and syncs it."""
     app.commit(maps(flags="green") | {"bad.yaml": in_wave(1, config_map("Not_Valid"))})
     app.sync()
+
+
+def self_heal_once(app, name):
+    """Has Argo CD revert an edit, and then switches its automatic syncs off."""
+    app.settles("Synced")
+    app.edit(name, colour="red")
+    app.until(lambda status: "resources" in status["operationState"]["operation"]["sync"])
+    app.settles("Synced")
+    app.app("set", "--sync-policy=none")
 
 
 def drop_a_parameter(app, **request):
@@ -177,6 +190,53 @@ def synced_selectively_with_kubectl(app):
     app.settles("OutOfSync")
 
 
+@history(
+    found={"other": ["data.colour"]},
+    healed={"flags": "blue", "other": "red"},
+    noted="has not written it",
+    refused="has not written it",
+)
+def nothing_synced_with_kubectl(app):
+    released(app, flags="blue", other="blue")
+    app.commit(maps(flags="green", other="green"))
+    app.sync_with_kubectl(resources=[{"kind": "ConfigMap", "name": "misspelt"}])
+    app.edit("other", colour="red")
+    app.settles("OutOfSync")
+
+
+@history(found={"other": ["data.colour"]}, healed={"shop": "green", "other": "blue"})
+def parameter_synced_selectively_after_a_self_heal(app):
+    app.commit(TWO_COLOURED_MAPS)
+    app.create(*AUTOMATED, "--self-heal")
+    self_heal_once(app, "shop")
+    app.app("set", "--parameter=colour=green")
+    app.sync_with_kubectl(resources=[{"kind": "ConfigMap", "name": "shop"}])
+    app.edit("other", colour="red")
+    app.settles("OutOfSync")
+
+
+@history(found={"other": ["data.colour"]}, healed={"shop": "blue", "other": "blue"})
+def synced_in_full_with_kubectl(app):
+    app.commit(TWO_COLOURED_MAPS)
+    app.create()
+    app.sync("--resource=:ConfigMap:shop")
+    app.sync_with_kubectl(prune=True)
+    app.app("set", "--parameter=colour=green")
+    app.edit("other", colour="red")
+    app.settles("OutOfSync")
+
+
+@history(found={"flags": ["data.colour"]}, healed={"flags": "blue"})
+def path_changed_after_a_selective_sync(app):
+    app.commit(below("old", maps(flags="blue")) | below("new", maps(flags="green")))
+    app.create(path="old")
+    app.sync()
+    app.sync("--resource=:ConfigMap:flags")
+    app.app("set", "--path=new")
+    app.edit("flags", colour="red")
+    app.settles("OutOfSync")
+
+
 @history(found={"shop": ["data.colour"]}, healed={"shop": "blue"})
 def parameter_dropped_with_kubectl(app):
     drop_a_parameter(app, prune=True)
@@ -196,10 +256,7 @@ def parameter_dropped_selectively(app):
 def self_healed(app):
     policy = (*AUTOMATED, "--self-heal", "--revision-history-limit=0")
     released(app, *policy, flags="blue", other="blue")
-    app.edit("flags", colour="red")
-    app.until(lambda status: "resources" in status["operationState"]["operation"]["sync"])
-    app.settles("Synced")
-    app.app("set", "--sync-policy=none")
+    self_heal_once(app, "flags")
     app.edit("other", colour="red")
     app.settles("OutOfSync")
 

@@ -61,6 +61,14 @@ def test_what_happens_to_the_application_after_the_plan_stops_the_write(space, r
         assert [outcome.state for outcome in undrift.heal(plan).outcomes] == ["done"]
 
 
+def test_an_object_without_managed_fields_does_not_disprove_a_selective_sync(space, repo):
+    recordings.restore("synced_selectively", space, repo)
+    space.patch("configmap/flags", {"metadata": {"managedFields": [{}]}})
+    report = Checks(space, space.namespace).diff()
+    (flags,) = (each for each in report.resources if each.name == "flags")
+    assert [finding.desired for finding in flags.findings] == ["green"]
+
+
 def test_a_hook_is_not_healed_if_the_revision_that_ran_it_is_gone(space, repo):
     recordings.restore("synced", space, repo)
     hook = config_map("hook", colour="never-run")

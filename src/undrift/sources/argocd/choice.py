@@ -21,6 +21,7 @@ Doubt = Literal[
     "unrecorded",
     "abandoned",
     "settings",
+    "unapplied",
     "overwritten",
     "dropped",
     "unreleased",
@@ -37,6 +38,8 @@ DOUBTS: Mapping[Doubt, str] = {
     "abandoned": "a failed sync has applied a revision that Git has left: sync the app in full",
     "settings": "a selective sync is on record with other settings than the Application has: "
     "sync the app in full",
+    "unapplied": "the last sync lists it as applied, but Argo CD has not written it since the last "
+    "full sync: sync the app in full",
     "overwritten": "Argo CD has written or may have written it since the last full sync, "
     "at a revision that it has not recorded: sync the app in full",
     "dropped": "the revision that awaits its sync no longer has it: sync the app",
@@ -79,9 +82,13 @@ def choose(declared: Declared, renders: Renders, read_live: ReadLive) -> Choice:
         return Choice(objects=renders.base)
     refs = dict.fromkeys([*renders.base, *(renders.partial or ()), *(renders.compared or ())])
     answers = {ref: _answer(ref, declared, renders) for ref in refs}
+    for ref, live in _untouched(_said_changed(declared, renders), declared, read_live).items():
+        if sync_entries(live):  # A snapshot may lack managedFields.
+            answers[ref] = renders.base[ref], "unapplied"
     objects = {ref: desired for ref, (desired, _) in answers.items() if desired}
     doubts = {ref: doubt for ref, (_, doubt) in answers.items() if doubt}
-    suspects = [ref for ref, doubt in doubts.items() if doubt == "overwritten"]
+    applied = deployed.partial.applied if deployed.partial else frozenset()
+    suspects = [ref for ref in doubts if doubts[ref] == "overwritten" and ref not in applied]
     for ref in _untouched(suspects, declared, read_live):
         del doubts[ref]
     compared = objects if renders.compared is None else renders.compared
@@ -150,24 +157,47 @@ def _doubt_about_partial(declared: Declared) -> Doubt | None:
     """The doubt about an object that a partial sync applied, and that Git now has otherwise."""
     partial = declared.deployed.partial
     assert partial
+    assert partial.release
     if partial.ending == "failed":
         return "abandoned"
     # The record may hold a parameter that is left from the sync before: see `Operation`.
-    sources = partial.release and partial.release.sources
-    is_unsure = partial.ending == "selective" and sources != declared.spec.current_sources
-    return "settings" if is_unsure else None
+    recorded, current = (
+        [(source.helm, source.kustomize, source.directory, source.plugin) for source in sources]
+        for sources in (partial.release.sources, declared.spec.current_sources)
+    )
+    return "settings" if partial.ending == "selective" and recorded != current else None
 
 
-def _untouched(refs: Collection[Ref], declared: Declared, read_live: ReadLive) -> list[Ref]:
-    """Lists the objects that exist, and that no sync has written since the last full one."""
-    since, partial = declared.deployed.unrecorded_since, declared.deployed.partial
-    try:
-        live = read_live([ref for ref in refs if not (partial and ref in partial.applied)])
-    except ClusterError:
+def _said_changed(declared: Declared, renders: Renders) -> list[Ref]:
+    """Lists the objects that a partial sync has changed, if its record is to be believed.
+
+    A sync that applied nothing may keep the list of the sync before: see `Operation`.
+    """
+    deployed, partial = declared.deployed, declared.deployed.partial
+    since, started = deployed.unrecorded_since, partial and partial.started_at
+    # Times are in whole seconds, so they cannot tell apart the writes of two syncs in one second.
+    if not (partial and since and started and started > since) or renders.partial is None:
         return []
     return [
-        ref for ref, obj in live.items() if since and not written_after(sync_entries(obj), since)
+        ref
+        for ref in partial.applied & renders.base.keys()
+        if deployed.verdicts.get(ref) != "synced"
+        and not same_manifest(renders.base[ref], renders.partial.get(ref))
     ]
+
+
+def _untouched(refs: Collection[Ref], declared: Declared, read_live: ReadLive) -> dict[Ref, Object]:
+    """Gives the objects that exist, and that no sync has written since the last full one."""
+    since = declared.deployed.unrecorded_since
+    try:
+        live = read_live(refs)
+    except ClusterError:
+        return {}
+    return {
+        ref: obj
+        for ref, obj in live.items()
+        if since and not written_after(sync_entries(obj), since)
+    }
 
 
 def with_move(choice: Choice, declared: Declared, read_live: ReadLive) -> Choice:

@@ -40,6 +40,7 @@ class PartialSync(Struct, frozen=True, kw_only=True):
     """The last sync, if it has applied only part of its release."""
 
     ending: Ending
+    started_at: datetime | None
     # None if it was from local files.
     release: Release | None
     applied: frozenset[Ref]
@@ -71,8 +72,6 @@ class Deployed(Struct, frozen=True, kw_only=True):
     def of(cls, spec: Spec, status: Status) -> "Deployed":
         usual, last = spec.current_sources, status.operation_state
         real = last if last and not last.operation.sync.dry_run else None
-        if real and status.history:
-            real = real.as_in(status.history[-1])
         compared = _compared(status, usual)
         is_current = _is_current(status, real, compared, usual)
         said_synced = compared if status.sync.status == "Synced" else None
@@ -175,6 +174,7 @@ def _partial(real: Operation, usual: tuple[Source, ...]) -> PartialSync | None:
         return None
     return PartialSync(
         ending="running" if real.is_running else "failed" if real.has_failed else "selective",
+        started_at=real.started_at,
         release=None if real.operation.sync.manifests else real.release(usual),
         applied=real.objects("Synced"),
         pruned=real.objects("Pruned"),

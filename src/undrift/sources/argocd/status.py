@@ -154,29 +154,31 @@ class Operation(Block, frozen=True):
 
     @property
     def followed_comparison(self) -> bool:
-        """Whether it applied the revisions that Argo CD had just found OutOfSync.
+        """Whether it applied the release that Argo CD had just found OutOfSync.
 
         A person may sync any revision. A rolling sync of an ApplicationSet, and a retry that
         refreshes, take the newest one without comparing it.
         """
-        asked, applied = (
-            block.revisions or (block.revision,)
-            for block in (self.operation.sync, self.sync_result)
-        )
-        is_automated = self.operation.initiated_by == _Initiator(automated=True)
-        return is_automated and all(asked) and asked == applied
+        request, result = self.operation.sync, self.sync_result
+        asked, applied = (block.revisions or (block.revision,) for block in (request, result))
+        is_as_asked = all(asked) and asked == applied and request.listed in ((), result.listed)
+        return is_as_asked and self.operation.initiated_by == _Initiator(automated=True)
 
     def as_in(self, entry: HistoryEntry) -> "Operation":
-        """Takes its sources from the history's entry, if that is of this sync.
+        """Corrects this record by the history's entry, if that is of the same sync.
 
-        An entry is written whole, so it has no parameter left from the sync before.
+        Only a full sync gets an entry, and nothing in it is left from the sync before.
         """
-        result = self.sync_result
-        is_entry = entry.revision == result.revision and entry.deploy_started_at == self.started_at
-        if not (is_entry and self.started_at and self.phase == "Succeeded"):
+        request, result = self.operation.sync, self.sync_result
+        is_alike = entry.revision == result.revision and entry.revisions in ((), result.revisions)
+        is_then = self.started_at is not None and self.started_at == entry.deploy_started_at
+        if not (is_alike and is_then and self.phase == "Succeeded"):
             return self
-        sources = {"source": entry.source, "sources": entry.sources, "revisions": entry.revisions}
-        return replace(self, sync_result=replace(result, **sources))
+        result = replace(
+            result, source=entry.source, sources=entry.sources, revisions=entry.revisions
+        )
+        operation = replace(self.operation, sync=replace(request, resources=()))
+        return replace(self, operation=operation, sync_result=result)
 
     def release(self, usual: tuple[Source, ...]) -> Release | None:
         return self.sync_result.release(usual) or self.operation.sync.release(usual)
@@ -209,7 +211,10 @@ class Status(Block, frozen=True):
         status: Any = raw.get("status") or {}
         if isinstance(status, dict):  # The rest of it can be large.
             status = {key: status[key] for key in cls.__struct_encode_fields__ if key in status}
-        return typed(status, cls, "its status")
+        read = typed(status, cls, "its status")
+        if read.operation_state and read.history:
+            return replace(read, operation_state=read.operation_state.as_in(read.history[-1]))
+        return read
 
     def has_condition(self, name: str) -> bool:
         return any(condition.type == name for condition in self.conditions)
