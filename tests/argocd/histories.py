@@ -191,16 +191,31 @@ def synced_selectively_with_kubectl(app):
 
 
 @history(
-    found={"other": ["data.colour"]},
+    found={"flags": ["data.colour"], "other": ["data.colour"]},
     healed={"flags": "blue", "other": "red"},
-    noted="has not written it",
-    refused="has not written it",
+    noted="shows no write",
+    refused="shows no write",
 )
 def nothing_synced_with_kubectl(app):
     released(app, flags="blue", other="blue")
     app.commit(maps(flags="green", other="green"))
     app.sync_with_kubectl(resources=[{"kind": "ConfigMap", "name": "misspelt"}])
     app.edit("other", colour="red")
+    app.settles("OutOfSync")
+
+
+@history(
+    found={"flags": ["data.colour"]},
+    healed={"flags": "blue", "other": "blue"},
+    noted="shows no write",
+    refused="shows no write",
+)
+def hotfix_synced_selectively_and_reverted(app):
+    released(app, "--sync-option=ServerSideApply=true", flags="blue", other="blue")
+    app.edit("flags", colour="green")
+    app.commit(maps(flags="green", other="green"))
+    app.sync("--resource=:ConfigMap:flags")
+    app.edit("flags", colour="blue")
     app.settles("OutOfSync")
 
 

@@ -38,8 +38,8 @@ DOUBTS: Mapping[Doubt, str] = {
     "abandoned": "a failed sync has applied a revision that Git has left: sync the app in full",
     "settings": "a selective sync is on record with other settings than the Application has: "
     "sync the app in full",
-    "unapplied": "the last sync lists it as applied, but Argo CD has not written it since the last "
-    "full sync: sync the app in full",
+    "unapplied": "the last sync lists it as applied, but it shows no write by Argo CD since the "
+    "last full sync: sync the app in full",
     "overwritten": "Argo CD has written or may have written it since the last full sync, "
     "at a revision that it has not recorded: sync the app in full",
     "dropped": "the revision that awaits its sync no longer has it: sync the app",
@@ -84,7 +84,7 @@ def choose(declared: Declared, renders: Renders, read_live: ReadLive) -> Choice:
     answers = {ref: _answer(ref, declared, renders) for ref in refs}
     for ref, live in _untouched(_said_changed(declared, renders), declared, read_live).items():
         if sync_entries(live):  # A snapshot may lack managedFields.
-            answers[ref] = renders.base[ref], "unapplied"
+            answers[ref] = answers[ref][0] or renders.base[ref], "unapplied"
     objects = {ref: desired for ref, (desired, _) in answers.items() if desired}
     doubts = {ref: doubt for ref, (_, doubt) in answers.items() if doubt}
     applied = deployed.partial.applied if deployed.partial else frozenset()
@@ -171,7 +171,9 @@ def _doubt_about_partial(declared: Declared) -> Doubt | None:
 def _said_changed(declared: Declared, renders: Renders) -> list[Ref]:
     """Lists the objects that a partial sync has changed, if its record is to be believed.
 
-    A sync that applied nothing may keep the list of the sync before: see `Operation`.
+    A sync that applied nothing may keep the list of the sync before: see `Operation`. An object
+    with no sign of the write casts doubt on the record, but does not disprove it. Kubernetes keeps
+    a manager's time if its apply changes no value, or its update only removes fields.
     """
     deployed, partial = declared.deployed, declared.deployed.partial
     since, started = deployed.unrecorded_since, partial and partial.started_at
