@@ -3,11 +3,14 @@
 import pytest
 
 import undrift
+from tests.adopt.support import planned, reasons
 from tests.argocd import recordings
 from tests.argocd.checks import Checks
+from tests.argocd.driver import maps
 from tests.argocd.histories import HISTORIES
 from tests.argocd.servers import NAMESPACE
 from tests.support.samples import config_map
+from undrift.scan.request import Request
 
 
 @pytest.mark.parametrize("name", HISTORIES)
@@ -67,6 +70,28 @@ def test_an_object_without_managed_fields_does_not_disprove_a_selective_sync(spa
     report = Checks(space, space.namespace).diff()
     (flags,) = (each for each in report.resources if each.name == "flags")
     assert [finding.desired for finding in flags.findings] == ["green"]
+
+
+def test_adopt_undoes_no_commit_that_a_sync_only_seems_to_have_applied(space, repo, tmp_path):
+    recordings.restore("nothing_synced_with_kubectl", space, repo)
+    checks = Checks(space, space.namespace, checkout=str(repo.clone(tmp_path / "clone")))
+    plan = planned(Request(sources=checks.sources, cluster=checks.cluster))
+    assert not plan.edits
+    assert "also changed" in reasons(plan)
+
+
+def test_a_sync_that_only_seems_to_have_applied_a_commit_allows_no_prune(space, repo):
+    recordings.restore("nothing_synced_with_kubectl", space, repo)
+    name = f"application/{space.namespace}"
+    status = space.get(name)["status"]
+    revision = repo.commit(maps(other=None))
+    status["sync"]["revision"] = status["operationState"]["syncResult"]["revision"] = revision
+    status["resources"][1]["requiresPruning"] = True
+    del status["operationState"]["syncResult"]["resources"][1]
+    space.patch(name, {"spec": {"syncPolicy": {"automated": {}}}, "status": status})
+
+    (outcome,) = Checks(space, space.namespace).heal(only=["ConfigMap/other"]).outcomes
+    assert (outcome.rule, "not been synced in full" in outcome.reason) == ("not-deployed", True)
 
 
 def test_a_hook_is_not_healed_if_the_revision_that_ran_it_is_gone(space, repo):

@@ -68,7 +68,7 @@ class Choice(Struct, frozen=True, kw_only=True):
     doubts: Mapping[Ref, Doubt] = {}
     # The doubt about each object that no release has.
     doubt_about_others: Doubt | None = None
-    # The objects that a sync of the compared release would create, change or drop.
+    # The objects that a sync of the compared release may create, change or drop.
     awaiting: frozenset[Ref] = frozenset()
 
     def doubt(self, ref: Ref) -> Doubt | None:
@@ -93,7 +93,9 @@ def choose(declared: Declared, renders: Renders, read_live: ReadLive) -> Choice:
         del doubts[ref]
     compared = objects if renders.compared is None else renders.compared
     awaiting = frozenset(
-        ref for ref in refs if not same_manifest(objects.get(ref), compared.get(ref))
+        ref
+        for ref in refs
+        if doubts.get(ref) == "unapplied" or not same_manifest(objects.get(ref), compared.get(ref))
     )
     if not awaiting:
         doubts = {ref: doubt for ref, doubt in doubts.items() if doubt != "unreleased"}
