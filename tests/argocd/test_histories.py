@@ -1,6 +1,7 @@
 """Each state in the life of an app: as recorded, and beside real Argo CD."""
 
 import pytest
+from msgspec.structs import replace
 
 import undrift
 from tests.adopt.support import planned, reasons
@@ -11,6 +12,12 @@ from tests.argocd.histories import HISTORIES
 from tests.argocd.servers import NAMESPACE
 from tests.support.samples import config_map
 from undrift.scan.request import Request
+from undrift.scan.selection import Selection
+
+
+def adoption(space, clone):
+    checks = Checks(space, space.namespace, checkout=str(clone))
+    return Request(sources=checks.sources, cluster=checks.cluster)
 
 
 @pytest.mark.parametrize("name", HISTORIES)
@@ -74,10 +81,28 @@ def test_an_object_without_managed_fields_does_not_disprove_a_selective_sync(spa
 
 def test_adopt_undoes_no_commit_that_a_sync_only_seems_to_have_applied(space, repo, tmp_path):
     recordings.restore("nothing_synced_with_kubectl", space, repo)
-    checks = Checks(space, space.namespace, checkout=str(repo.clone(tmp_path / "clone")))
-    plan = planned(Request(sources=checks.sources, cluster=checks.cluster))
+    request = adoption(space, repo.clone(tmp_path / "clone"))
+    plan = planned(request)
     assert not plan.edits
-    assert "also changed" in reasons(plan)
+    assert "shows no write" in reasons(plan)
+    named = Selection(only=("ConfigMap/other:data.colour",))
+    assert len(planned(replace(request, selection=named)).edits) == 1
+
+
+def test_adopt_undoes_no_waiting_revert_of_a_hotfix(space, repo, tmp_path):
+    recordings.restore("hotfix_synced_selectively_and_reverted", space, repo)
+    space.patch("configmap/flags", {"data": {"colour": "green"}})
+    revision = repo.commit(maps(flags="blue", other="blue"))
+    space.patch(f"application/{space.namespace}", {"status": {"sync": {"revision": revision}}})
+    plan = planned(adoption(space, repo.clone(tmp_path / "clone")))
+    assert not plan.edits
+    assert "ahead or behind" in plan.warnings[0]
+
+
+def test_adopt_takes_what_was_synced_from_local_files(space, repo, tmp_path):
+    recordings.restore("synced_from_local_files", space, repo)
+    plan = planned(adoption(space, repo.clone(tmp_path / "clone")))
+    assert (len(plan.edits), plan.refused) == (1, ())
 
 
 def test_a_sync_that_only_seems_to_have_applied_a_commit_allows_no_prune(space, repo):

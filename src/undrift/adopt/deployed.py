@@ -50,6 +50,8 @@ class Deployed:
                 if is_risky
                 else None
             )
+        if doubt := self._doubt(item):
+            return f"what was deployed is not known, because {doubt}; or, {insist}"
         here = drift.difference
         if any(
             d.difference.path == here.path and identical(d.difference.desired, here.desired)
@@ -61,6 +63,10 @@ class Deployed:
     def is_unknown(self, item: Compared) -> bool:
         """Whether the app has a deployed revision, and it cannot be read."""
         return self._workspace(item) is not None and self._checked(item) is None
+
+    def _doubt(self, item: Compared) -> str | None:
+        deployed = (self._checked(item) or {}).get(item.ref)
+        return deployed.target.app.revision_doubt(item.ref) if deployed else None
 
     def _overlapping(self, item: Compared, drift: Drift) -> list[Drift] | None:
         checked = self._checked(item)

@@ -141,6 +141,9 @@ class App(Protocol):
     def upcoming(self) -> Sequence[Desired]:
         """Renders the newer revision that awaits its deployment. Empty if none does."""
 
+    def revision_doubt(self, ref: Ref) -> str | None:
+        """If revisions differ in this object, why it is not known which one was deployed."""
+
     def render_afresh(self) -> Sequence[Desired] | None:
         """Renders the same revision without any cache. None if the app uses no cache."""
 

@@ -52,6 +52,9 @@ class PlainApp(Struct, frozen=True, kw_only=True):
     def upcoming(self) -> Sequence[Desired]:
         return ()
 
+    def revision_doubt(self, ref: Ref) -> str | None:
+        return None
+
     def render_afresh(self) -> Sequence[Desired] | None:
         return None
 

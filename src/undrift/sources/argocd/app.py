@@ -22,6 +22,7 @@ from undrift.sources.app import (
 )
 from undrift.sources.argocd.annotations import SYNC_OPTIONS, options_in
 from undrift.sources.argocd.application import Application
+from undrift.sources.argocd.choice import DOUBTS, same_manifest
 from undrift.sources.argocd.desired import DesiredState, Unrenderable
 from undrift.sources.argocd.extras import created_namespace
 from undrift.sources.argocd.kinds import APPLICATIONS
@@ -170,6 +171,12 @@ class ArgoApp(PlainApp, frozen=True, kw_only=True):
             return None
         seen = {",".join(filter(None, each.release.revisions)) for each in self.desired.rendered}
         return None if newest.report and newest.report.revision in seen else newest.objects
+
+    def revision_doubt(self, ref: Ref) -> str | None:
+        doubt = self.desired.choice.doubt(ref)
+        base, *others = (each.objects.get(ref) for each in self.desired.rendered)
+        differ = not all(same_manifest(base, other) for other in others)
+        return DOUBTS[doubt] if doubt and differ else None
 
     def render_afresh(self) -> Sequence[Desired] | None:
         from undrift.sources.argocd.loader import ApplicationLoader

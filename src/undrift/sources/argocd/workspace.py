@@ -101,7 +101,7 @@ class ApplicationWorkspace:
                 ApplicationLoader(replace(session, sources=way)) as loader,
             ):
                 if targets := loader.load([self.raw]).targets:
-                    return _without_unapplied(targets[0])
+                    return targets[0]
         return None
 
     @cached_property
@@ -240,17 +240,3 @@ class _Source:
 
 def _address(source: Any) -> list[Any]:
     return [value_at(source, (name,)) for name in ("repoURL", "path", "chart")]
-
-
-def _without_unapplied(target: Target) -> Target:
-    """Takes each object that the last sync may not have applied from the last full sync instead.
-
-    Otherwise a commit that still awaits its sync would look like drift, and adopt would undo it.
-    """
-    app = target.app
-    assert isinstance(app, ArgoApp)
-    state = app.desired
-    doubted = (ref for ref, doubt in state.choice.doubts.items() if doubt == "unapplied")
-    older = {ref: state.base.objects[ref] for ref in doubted}
-    objects = app.tracking.marked({**state.choice.objects, **older, **state.extras})
-    return replace(target, objects=objects)
