@@ -105,6 +105,16 @@ def test_adopt_takes_what_was_synced_from_local_files(space, repo, tmp_path):
     assert (len(plan.edits), plan.refused) == (1, ())
 
 
+def test_adopt_refuses_an_edit_of_the_application_and_takes_the_rest(space, repo, tmp_path):
+    recordings.restore("application_edited", space, repo)
+    space.patch("configmap/flags", {"data": {"colour": "red"}})
+    plan = planned(adoption(space, repo.clone(tmp_path / "clone")))
+    (refused,) = plan.refused
+    assert "own spec" in refused.reason
+    assert "ignoreDifferences" in refused.patch
+    assert len(plan.edits) == 1
+
+
 def test_a_sync_that_only_seems_to_have_applied_a_commit_allows_no_prune(space, repo):
     recordings.restore("nothing_synced_with_kubectl", space, repo)
     name = f"application/{space.namespace}"

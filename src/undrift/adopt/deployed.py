@@ -51,7 +51,7 @@ class Deployed:
                 else None
             )
         if doubt := self._doubt(item):
-            return f"what was deployed is not known, because {doubt}; or, {insist}"
+            return f"what was deployed is not known, because {doubt} ({insist})"
         here = drift.difference
         if any(
             d.difference.path == here.path and identical(d.difference.desired, here.desired)

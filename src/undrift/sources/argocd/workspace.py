@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from undrift.fetch.fetcher import Fetcher
 from undrift.model import globs
-from undrift.model.errors import UndriftError
+from undrift.model.errors import InputError, UndriftError
 from undrift.model.images import Image
 from undrift.model.objects import Desired, Object, Ref
 from undrift.model.paths import ABSENT, value_at, with_value
@@ -44,7 +44,8 @@ class ApplicationWorkspaces(contextlib.ExitStack):
         self.session = session
 
     def open(self, app: App) -> "ApplicationWorkspace":
-        assert isinstance(app, ArgoApp)
+        if not isinstance(app, ArgoApp):
+            raise InputError("it is the Application's own spec: edit whatever declares it")
         return ApplicationWorkspace(self, app.application.raw)
 
     @cached_property
