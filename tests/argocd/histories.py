@@ -61,9 +61,15 @@ def fail_halfway(app):
 
 def self_heal_once(app, name):
     """Has Argo CD revert an edit, and then switches its automatic syncs off."""
+
+    def has_begun(status):
+        # Argo CD clears the record of the last sync as it starts the next.
+        state = status.get("operationState")
+        return state and "resources" in state["operation"]["sync"]
+
     app.settles("Synced")
     app.edit(name, colour="red")
-    app.until(lambda status: "resources" in status["operationState"]["operation"]["sync"])
+    app.until(has_begun)
     app.settles("Synced")
     app.app("set", "--sync-policy=none")
 
@@ -309,7 +315,7 @@ def failure_hidden_by_a_preview(app):
 def failed_commit_reverted(app):
     released(app, *AUTOMATED, "--self-heal", flags="blue")
     app.commit({"bad.yaml": [config_map("Not_Valid")]})
-    app.until(lambda status: status["operationState"]["phase"] == "Failed")
+    app.until(lambda status: status.get("operationState", {}).get("phase") == "Failed")
     app.commit({"bad.yaml": None})
     app.edit("flags", debug="on")
     app.settles("Synced")
@@ -328,7 +334,7 @@ def sync_running(app):
     later = in_wave(2, config_map("later"))
     app.commit(maps(flags="green") | {"hook.yaml": hook, "later.yaml": later})
     app.app("sync", "--async")
-    app.until(lambda status: "migrate" in status["operationState"].get("message", ""))
+    app.until(lambda status: "migrate" in status.get("operationState", {}).get("message", ""))
     app.edit("flags", debug="on")
 
 
