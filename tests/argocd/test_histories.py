@@ -71,12 +71,13 @@ def test_what_happens_to_the_application_after_the_plan_stops_the_write(space, r
         assert [outcome.state for outcome in undrift.heal(plan).outcomes] == ["done"]
 
 
-def test_an_object_without_managed_fields_does_not_disprove_a_selective_sync(space, repo):
+def test_an_object_without_managed_fields_casts_no_doubt_on_a_selective_sync(space, repo):
     recordings.restore("synced_selectively", space, repo)
     space.patch("configmap/flags", {"metadata": {"managedFields": [{}]}})
     report = Checks(space, space.namespace).diff()
     (flags,) = (each for each in report.resources if each.name == "flags")
     assert [finding.desired for finding in flags.findings] == ["green"]
+    assert "shows no write" not in "\n".join(report.notes)
 
 
 def test_adopt_undoes_no_commit_that_a_sync_only_seems_to_have_applied(space, repo, tmp_path):
