@@ -14,8 +14,8 @@ from tests.support.samples import config_map, deployment
 
 AUTOMATED = ("--sync-policy=auto", "--sync-retry-limit=1", "--sync-retry-backoff-duration=1s")
 WAVE = "argocd.argoproj.io/sync-wave"
-TWO_COLOURED_MAPS = chart({"colour": "{{ .Values.colour }}"}) | {
-    "values.yaml": "colour: blue",
+ONE_COLOURED_MAP = chart({"colour": "{{ .Values.colour }}"}) | {"values.yaml": "colour: blue"}
+TWO_COLOURED_MAPS = ONE_COLOURED_MAP | {
     "templates/other.yaml": json.dumps(config_map("other", colour="{{ .Values.colour }}")),
 }
 
@@ -76,7 +76,7 @@ def self_heal_once(app, name):
 
 def drop_a_parameter(app, **request):
     """Syncs with a parameter, and then with kubectl and without it. Someone edits the result."""
-    app.commit(chart({"colour": "{{ .Values.colour }}"}) | {"values.yaml": "colour: blue"})
+    app.commit(ONE_COLOURED_MAP)
     app.create("--parameter=colour=broken")
     app.sync()
     app.app("unset", "--parameter=colour")
@@ -130,7 +130,7 @@ def auto_sync_never_prunes(app):
 
 @history(found={"shop": ["data.debug"]}, healed={"shop": "blue"}, noted="other settings")
 def parameter_rolled_back(app):
-    app.commit(chart({"colour": "{{ .Values.colour }}"}) | {"values.yaml": "colour: blue"})
+    app.commit(ONE_COLOURED_MAP)
     app.create()
     app.sync()
     app.app("set", "--parameter=colour=broken")

@@ -13,6 +13,11 @@ from undrift.cli.tuning import with_large_stack
 from undrift.model.regex import _Uncompiled, regex
 
 
+def loaded_by(*modules):
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
 def test_every_deferred_pattern_compiles():
     names = [module.name for module in pkgutil.walk_packages(undrift.__path__, "undrift.")]
     modules = [importlib.import_module(name) for name in names if not name.endswith("__main__")]
@@ -41,16 +46,13 @@ except InputError as error:
 
 
 def test_a_daemon_with_no_guard_loads_no_certificate_library():
-    code = "import sys, undrift.cli.watch, undrift.daemon.daemon; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    loaded = loaded_by("undrift.cli.watch", "undrift.daemon.daemon")
     assert "undrift.daemon.daemon" in loaded
     assert "cryptography" not in loaded
 
 
 def test_applications_are_listed_before_the_check_and_the_renderers_are_loaded():
-    needed = "undrift.cli.diff, undrift.sources.argocd.loading, undrift.cluster.api"
-    code = f"import sys, {needed}; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    loaded = loaded_by("undrift.cli.diff", "undrift.sources.argocd.loading", "undrift.cluster.api")
     assert "urllib3" in loaded
     assert not loaded & {"undrift.compare.findings", "undrift.fetch", "undrift.render"}
 
